@@ -21,14 +21,14 @@ def connected(station: Path | None, connect: str | None) -> "Iterator[Client]":
     """A client. Within it, a value that a request cannot hold is the user's mistake."""
     from pydantic import ValidationError
 
-    from ..core.value import describe_invalid
+    from ..core.value import unusable_value
     from ..daemon.client import Client
 
     with Client(station, connect) as client:
         try:
             yield client
         except ValidationError as error:
-            raise UserError(f"That value cannot be used ({describe_invalid(error)}). See --help.") from None
+            raise UserError(f"{unusable_value(error)} See --help.") from None
 
 
 def carry_out(client: "Client", action: "Action", attachment: bytes | None = None) -> "Job":

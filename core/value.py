@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from .errors import UserError
+
 
 class Value(BaseModel):
     """Immutable, refuses unknown fields, and holds no NaN."""
@@ -18,3 +20,7 @@ def describe_invalid(error: ValidationError) -> str:
         field = ".".join(map(str, fault["loc"]))
         faults.append(f"{field}: {cause}" if field else cause)
     return "; ".join(faults)
+
+
+def unusable_value(error: ValidationError) -> UserError:
+    return UserError(f"That value cannot be used ({describe_invalid(error)}).")

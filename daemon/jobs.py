@@ -10,7 +10,7 @@ import structlog
 from pydantic import ValidationError
 
 from ..core.errors import UserError
-from ..core.value import describe_invalid
+from ..core.value import unusable_value
 from ..engine.captures.script import Want
 from .keeper import Unsaved
 from .messages import Job
@@ -130,7 +130,7 @@ class Jobs:
         except OSError as failure:
             self._ending(job, "failed", Done(f"{failure}. Check the disk's free space and the folder's rights."))
         except ValidationError as invalid:
-            self._ending(job, "failed", Done(f"That value cannot be used ({describe_invalid(invalid)})."))
+            self._ending(job, "failed", Done(str(unusable_value(invalid))))
         except Exception as fault:  # a fault of ours in one command must not take the station down
             log.exception("job crashed", command=job.command)
             self._ending(job, "failed", Done(f"`{job.command}` failed unexpectedly ({fault!r}). See the daemon's log."))
