@@ -85,11 +85,11 @@ class Guide:
         self._simulates = move_scene and status.scene is not None
         self.rows: list[Cells] = []
         self.warnings: dict[Step, str] = {}
-        self._read_records()
+        self._read_records(lambda text: say(f"Caution: {text}"))
         self._visit = visit.resumed(self.rows)
 
-    def _read_records(self) -> None:
-        self.rows = rows_of(self._client.records(GetRecords()))
+    def _read_records(self, on_caution: Callable[[str], None]) -> None:
+        self.rows = rows_of(self._client.records(GetRecords(), on_caution))
 
     def _declare(self, probe: Probe) -> None:
         self._client.run(Set(**probe.model_dump()))
@@ -203,7 +203,7 @@ class Guide:
         gathering = result["verdict"]["withheld"] == [Reason.NO_MODEL]  # a cohort is measured before any model exists
         for line in measurement_lines(result | {"verdict": None} if gathering else result):
             say(f"  {line}")
-        self._read_records()
+        self._read_records(lambda _: None)  # damage was told at the start
         if result["state"] != "completed":
             raise UserError("It had too few good frames. Measure it again, or skip it to keep what there is.")
         measured = visit.taken(self.rows).get(step)

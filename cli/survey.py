@@ -71,11 +71,8 @@ def survey(
             protocol=planned, subject=subject, name=name, label=label or None, operator=operator or login_name()
         )
         progress = conduct(client, plan, True, repeat or [], move_scene)
-        surveyed = GetRecords(where={"protocol": planned.name})
-        study, completed = client.study(surveyed), client.records(surveyed).get("state", []).count("completed")
+        study = client.study(GetRecords(where={"protocol": planned.name}), lambda text: note(f"Caution: {text}"))
     note(progress["message"])
-    if study and len(study) < completed:
-        note(f"Caution: only the latest {len(study)} of {completed} measurements are used. `optaxon signal` takes all.")
     results = _show(study, options, report, force, as_json) if study else {"figures": [], "settings": [], "best": None}
     if as_json:
         print_json(progress | results)

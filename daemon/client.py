@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from warnings import warn
 
 import zmq
 from pydantic import ValidationError
@@ -197,23 +199,39 @@ class Client:
         except KeyboardInterrupt:
             return self.follow(self.start(Cancel(id=job.id)))
 
-    def records(self, request: GetRecords) -> dict[str, list[str]]:
-        """Columns as in an export. Empty where there are no measurements."""
-        return self.request(request, timeout_s=_READING_TIMEOUT_S)[0].columns or {}
+    def records(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> dict[str, list[str]]:
+        """Columns as in an export. Empty where there are no measurements. `on_caution` hears of any left out."""
+        return self._read_through(request, on_caution)[0]
 
-    def study(self, request: GetRecords) -> "Study | None":
+    def study(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> "Study | None":
         import numpy as np
 
         from ..core.study import Study
 
-        reply, blobs = self.request(request.model_copy(update={"spectra": True}), timeout_s=_READING_TIMEOUT_S)
-        if not reply.columns:
+        cells, pages = self._read_through(request.model_copy(update={"spectra": True}), on_caution)
+        if not cells:
             return None
-        arrays = _arrays(reply.arrays, blobs)
-        if not arrays.keys() >= {"axis", "spectra"}:
+        arrays = [_arrays(reply.arrays, blobs) for reply, blobs in pages]
+        if not all(each.keys() >= {"axis", "spectra"} for each in arrays):
             raise self._misunderstood()
-        columns = {name: np.array(cells, str) for name, cells in reply.columns.items()}
-        return Study(arrays["axis"], arrays["spectra"].astype(float), columns, "the station's record")
+        spectra = np.concatenate([each["spectra"] for each in arrays], dtype=float)
+        columns = {name: np.array(column, str) for name, column in cells.items()}
+        return Study(arrays[0]["axis"], spectra, columns, "the station's record")
+
+    def _read_through(
+        self, first: GetRecords, on_caution: Callable[[str], None]
+    ) -> tuple[dict[str, list[str]], list[tuple[Reply, list[bytes]]]]:
+        """The columns of all the pages, and the pages that hold rows, oldest first."""
+        pages = [self.request(first, timeout_s=_READING_TIMEOUT_S)]
+        while earlier := pages[0][0].earlier:
+            pages.insert(0, self.request(earlier, timeout_s=_READING_TIMEOUT_S))
+        for caution in dict.fromkeys(caution for reply, _ in pages for caution in reply.cautions):
+            on_caution(caution)
+        parts = [reply.columns for reply, _ in pages if reply.columns]
+        columns: dict[str, list[str]] = {name: [] for part in parts for name in part}
+        for part, name in product(parts, columns):
+            columns[name] += part.get(name, [""] * max(map(len, part.values())))  # a column may be imported meanwhile
+        return columns, [page for page in pages if page[0].columns]
 
     def subscribe(self, *topics: Topic) -> "Subscription":
         """To every topic, if none is named."""

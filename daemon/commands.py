@@ -11,8 +11,6 @@ from ..core.settings import Geometry
 from ..core.value import Value
 from .messages import ArraySpec, Job, Published, Status
 
-MOST_RECORD_ROWS = 5000
-
 
 class Ping(Value):
     """Reads the daemon's clock. The only request open to a display key."""
@@ -30,13 +28,14 @@ class GetJob(Value):
 
 
 class GetRecords(Value):
-    """The latest measurements as the columns of an export, oldest first."""
+    """As many of the latest measurements as fit a message, as the columns of an export, oldest first."""
 
     command: Literal["records"] = "records"
     purpose: Literal["study", "check"] = "study"
     since_unix_s: float = 0.0
     where: dict[Code, Code] = Field(default_factory=dict, description="Columns, and the text that they must hold.")
     spectra: bool = Field(False, description="Add the arrays `axis` and `spectra`, for the study's rows on one axis.")
+    before: int | None = Field(None, description="A place in the recording, as a reply's `earlier` gives it.")
 
 
 class Action(Value):
@@ -133,3 +132,5 @@ class Reply(Published):
     job: Job | None = None
     columns: dict[str, list[str]] | None = None
     arrays: tuple[ArraySpec, ...] = ()
+    earlier: GetRecords | None = Field(None, description="Send this for the rows before these. Null if there are none.")
+    cautions: tuple[str, ...] = Field((), description="Sentences for the user, on records that are left out.")

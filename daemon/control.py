@@ -59,9 +59,9 @@ class Control:
             if error := reading.exception():
                 self._reply(asked, error=str(error) or repr(error))
             else:
-                columns, arrays = reading.result()
-                specs, blobs = describe_arrays(arrays)
-                self._reply(asked, blobs, columns=columns, arrays=specs)
+                page = reading.result()
+                specs, blobs = describe_arrays(page.arrays)
+                self._reply(asked, blobs, **vars(page) | {"arrays": specs})
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)

@@ -50,7 +50,7 @@ class Console:
             "route": route,
             "picture": spectrum and make_picture(spectrum, asked.trace, steady_s()),
             "edition": book and book.edition,
-            "trouble": self._ledger.trouble or (book.caution_for(status.subject) if book else ""),
+            "trouble": f"{self._ledger.trouble} {book.caution_for(status.subject) if book else ''}".strip(),
         }
 
     def records(self) -> dict[str, object]:

@@ -80,8 +80,9 @@ class Ledger:
         status, before, day = self._status, self._book, date.today()
         if status is None or not self._is_due(status):
             return
+        cautions: list[str] = []
         with self._feed.client() as client:
-            rows = rows_of(client.records(GetRecords()))
+            rows = rows_of(client.records(GetRecords(), cautions.append))
         if (report := status.measurement) and report.state in ("measuring", "saving"):
             rows = [cells for cells in rows if cells["id"] != report.id]  # it has a row, and no ending yet
         by_subject = defaultdict(list)
@@ -98,7 +99,7 @@ class Ledger:
             caution=wording.for_page(count_rate_warning(rows[-1], rows) or "") if today else "",
             edition=before.edition if before and before.today == today else secrets.token_hex(8),
         )
-        self._read_s, self.trouble = steady_s(), ""
+        self._read_s, self.trouble = steady_s(), " ".join(cautions)
         if rows != self._compared:
             self._compared = rows
             self._to_compare.set()
@@ -108,8 +109,10 @@ class Ledger:
         time.sleep(_RETRY_S)
 
     def _compare(self) -> None:
+        cautions: list[str] = []
         with self._feed.client() as client:
-            self.settings = view_settings(client.study(GetRecords()))
+            view = view_settings(client.study(GetRecords(), cautions.append))
+        self.settings = replace(view, notes=[*cautions, *view.notes])
         self._comparisons += 1
 
     def _comparing_failed(self, error: Exception) -> None:
@@ -142,6 +145,6 @@ def _result(cells: Cells, blind: bool) -> tuple[str, str]:
         return "withheld", _ENDINGS.get(cells["state"], "Not finished")
     if cells["verdict"] and not blind:
         return "verdict", f"{cells['verdict']} {percent(float(cells['probability']))}"
-    reasons = (f"{cells['flags']} {Reason.BLIND}" if blind else cells["withheld"]).split()
-    reason = Reason(reasons[0])
+    codes = (f"{cells['flags']} {Reason.BLIND}" if blind else cells["withheld"]).split()
+    reason = next(Reason(code) for code in codes if code in wording.REASONS)  # a correction's flag is no reason
     return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.REASONS[reason]

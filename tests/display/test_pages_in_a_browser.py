@@ -14,6 +14,7 @@ from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon.commands import GetRecords, Measure, Set, SetBlind
 from optaxon.models.model_file import save_model
 from support.command import optaxon, wait_for
+from support.in_process import invoke
 from support.pages import Display, chromium, paused
 from support.rig import simulated_model
 from support.station import QUICK, Station
@@ -315,6 +316,8 @@ def test_blind_mode_hides_verdicts_on_both_pages(station, display, open_page):
     measure(station, "before")
     page = open_page(display.operator_url)
     expect(page.locator("#today tbody tr").first).to_contain_text(re.compile(r"control \d+%"))
+    correction = ("--where", "subject=before", "--separation-mm", 25, "--reason", "which flags the row")
+    invoke("records", "correct", *correction, "--station", station.path)
     station.client.run(SetBlind(blind=True))
     try:
         measure(station, "during")
