@@ -45,8 +45,8 @@ class Scorer:
         self._undecided_band = model.undecided_band
         rule = model.outliers
         # Lengths along the components count against their own limits, in place of the residual's.
-        discounts = (rule.component_limits**-2 - 1).astype(_SINGLE)
-        self._shape_rule = rule.view, rule.pixel_scales, rule.components.T, discounts
+        discounted = rule.components.T * np.sqrt(1 - rule.component_limits**-2)
+        self._shape_rule = rule.view, rule.pixel_scales, np.asfortranarray(discounted, _SINGLE)
         self._level_rule = (rule.level.view, self._shares / rule.level.limit) if rule.level else None
 
     def score(self, spectra: FloatArray) -> "Scores":
@@ -62,14 +62,19 @@ class Scorer:
             spectra = self._resample(spectra)
         seen = []
         for tone, normalisation, centre in self._views:
-            seen.append(view_with(spectra, tone, normalisation, self._shares, least) - centre)
+            view = view_with(spectra, tone, normalisation, self._shares, least)
+            view -= centre
+            seen.append(view)
         if self._judge:
             evidence, log_likelihoods = self._judge(_read(seen, self._matrices, self._offsets))
             logits = (log_likelihoods + self._log_prevalence).T
         else:
-            evidence = _read(seen, self._matrices, self._offsets, add=True)
+            evidence = self._offsets
+            for index, matrix in self._matrices:
+                evidence = evidence + seen[index].dot(matrix).astype(float)
             logits = evidence.T
-        return Scores(self, seen, evidence, np.exp(logits - np.logaddexp.reduce(logits)).T)
+        log_total = np.logaddexp.accumulate(logits)[-1]  # `reduce` takes twice as long to start
+        return Scores(self, seen, evidence, np.exp(logits - log_total).T)
 
 
 class Scores:
@@ -100,10 +105,9 @@ class Scores:
     @property
     def unlikeness(self) -> FloatArray:
         """Above 1 is unlike the training spectra. Independent pixel noise adds to its square."""
-        view, pixel_scales, components, discounts = self._scorer._shape_rule
+        view, pixel_scales, discounted = self._scorer._shape_rule
         scaled = self._seen[view] * pixel_scales
-        along = scaled.dot(components)
-        squared = squared_length(scaled) + (along * along).dot(discounts)
+        squared = squared_length(scaled) - squared_length(scaled.dot(discounted))
         if self._scorer._level_rule:
             view, shares = self._scorer._level_rule
             squared += self._seen[view].dot(shares) ** 2
@@ -123,11 +127,8 @@ def _matrices(blocks: Sequence[Block]) -> tuple[Matrices, FloatArray]:
     return [(block.view, block.weights.T) for block in blocks], np.concatenate([block.offsets for block in blocks])
 
 
-def _read(seen: list[FloatArray], matrices: Matrices, offsets: FloatArray, add: bool = False) -> FloatArray:
-    """The matrices' readings laid end to end, or added up."""
-    if add or len(matrices) == 1:
-        for view, matrix in matrices:
-            offsets = offsets + seen[view].dot(matrix)
-        return offsets
-    readings: FloatArray = np.concatenate([seen[view].dot(matrix) for view, matrix in matrices], -1) + offsets
+def _read(seen: list[FloatArray], matrices: Matrices, offsets: FloatArray) -> FloatArray:
+    """The matrices' readings, laid end to end."""
+    readings = np.concatenate([seen[view].dot(matrix) for view, matrix in matrices], -1).astype(float)
+    readings += offsets
     return readings

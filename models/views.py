@@ -23,20 +23,21 @@ def viewed(spectra: FloatArray, tone: Tone, normalisation: Normalisation) -> Flo
 
 
 def view_with(spectra: FloatArray, tone: Tone, normalisation: Normalisation, shares: FloatArray, least: float) -> Any:
-    """The same, for a caller that keeps `equal_shares` at hand, and knows that no value is below `least`."""
+    """The same in a new array, for a caller that keeps `equal_shares`, and knows that no value is below `least`."""
     if tone == "log":
-        spectra = np.log(spectra if least >= DARKEST else np.maximum(spectra, DARKEST))
+        seen = np.log(spectra if least >= DARKEST else np.maximum(spectra, DARKEST))
     elif tone == "sqrt":
-        spectra = np.sqrt(spectra if least >= 0 else np.maximum(spectra, 0))
-    if normalisation == "none":
-        return spectra
-    # Transposed, one number for each spectrum lines up with its pixels, for one spectrum as for many.
-    if normalisation == "area":
-        magnitudes = np.abs(spectra) if tone == "log" or (tone == "linear" and least < 0) else spectra
-        return (spectra.T / (magnitudes.dot(shares) + _SMALLEST_SCALE)).T
-    columns = spectra.T - spectra.dot(shares)
-    columns *= (squared_length(columns.T) / shares.size + _SMALLEST_VARIANCE) ** -0.5
-    return columns.T
+        seen = np.sqrt(spectra if least >= 0 else np.maximum(spectra, 0))
+    else:
+        seen = spectra.copy()
+    columns = seen.T  # so that one number for each spectrum lines up with its pixels, for one spectrum as for many
+    if normalisation == "snv":
+        columns -= seen.dot(shares)
+        columns *= (squared_length(seen) / len(shares) + _SMALLEST_VARIANCE) ** -0.5
+    elif normalisation == "area":
+        magnitudes = np.abs(seen) if tone == "log" or (tone == "linear" and least < 0) else seen
+        columns /= magnitudes.dot(shares) + _SMALLEST_SCALE
+    return seen
 
 
 def equal_shares(pixels: int, dtype: Any) -> FloatArray:
