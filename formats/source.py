@@ -22,6 +22,9 @@ class Text:
     def part(self, start: int, stop: int) -> "Text":
         return replace(self, lines=self.lines[start:stop], first_line=self.first_line + start)
 
+    def fault(self, index: int, message: str) -> UserError:
+        return UserError(f"{self.name}, line {self.first_line + index}: {message}")
+
 
 def quoted(text: str) -> str:
     """A cell as a message shows it."""
@@ -53,9 +56,10 @@ def decode(data: bytes, name: str) -> Text:
 
 def split_lines(text: str, name: str, delimiter: str | None = None) -> Text:
     text = text.replace("\0", " ")  # fixed-width fields are padded with NULs
+    if "\r" in text:
+        for line_end in ("\r\r\n", "\r\n", "\n\r", "\r"):  # OceanView writes the first and the third
+            text = text.replace(line_end, "\n")
     lines = text.split("\n", _MAX_LINES)
-    if "\r" in text and len(lines) <= _MAX_LINES:  # OceanView also ends lines with CR CR LF and LF CR
-        lines = [part for line in lines for part in line.strip("\r").split("\r", _MAX_LINES)]
     if len(lines) > _MAX_LINES:
         raise UserError(f"{name} has more than {_MAX_LINES:,} lines. Split it.")
     return Text(name, lines, delimiter=delimiter)

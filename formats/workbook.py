@@ -1,11 +1,12 @@
 """An XLSX file's sheets as tab-separated text, so that they take the same road as any other table."""
 
-import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+import orjson
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from ..core.errors import UserError
 from ..core.limits import MAX_FILE_BYTES
@@ -26,9 +27,7 @@ def read_sheets(data: bytes, members: Mapping[str, bytes], name: str) -> list[Te
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
-                skip_empty_area=False, preserve_errors=True
-            )
+            sheet.name: _as_text(book.get_sheet_by_name(sheet.name, load_merged_cells=False))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -36,21 +35,30 @@ def read_sheets(data: bytes, members: Mapping[str, bytes], name: str) -> list[Te
         raise
     except BaseException:  # a panic in calamine is no Exception, and its class cannot be imported
         raise UserError(f"{name} is a damaged workbook. Open it in a spreadsheet and save it again.") from None
-    filled = {title: rows for title, rows in sheets.items() if rows}
-    texts = []
-    for title, rows in filled.items():
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_shown, row) for row in rows)
-        texts.append(split_lines(text.getvalue(), f"{name}, sheet {quoted(title)}" if len(filled) > 1 else name, "\t"))
-    return texts
+    filled = {title: text for title, text in sheets.items() if text}
+    return [
+        split_lines(text, f"{name}, sheet {quoted(title)}" if len(filled) > 1 else name, "\t")
+        for title, text in filled.items()
+    ]
 
 
-def _as_shown(cell: object) -> object:
-    if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) < 1e16 else cell  # the code 7 is not 7.0
-    if isinstance(cell, str):
-        return " ".join(cell.splitlines())
-    return cell.value if isinstance(cell, CellError) else cell
+def _as_text(sheet: CalamineSheet) -> str:
+    return "\n".join(map(_line, sheet.iter_rows(preserve_errors=True))) if sheet.height else ""
+
+
+def _line(cells: Sequence[object]) -> str:
+    runs = (_numbers(list(run)) if kind is float else "".join(map(_word, run)) for kind, run in groupby(cells, type))
+    return "".join(runs)[:-1]
+
+
+def _numbers(numbers: list[object]) -> str:
+    """Each with a tab after it. orjson prints them far faster than repr does. The code 7 is not 7.0."""
+    return (orjson.dumps(numbers).decode()[1:-1] + ",").replace(".0,", ",").replace(",", "\t")
+
+
+def _word(cell: object) -> str:
+    text = " ".join(str(cell.value if isinstance(cell, CellError) else cell).splitlines())
+    return '"' + text.replace('"', '""') + '"\t' if '"' in text or "\t" in text else text + "\t"
 
 
 def _check_size(members: Mapping[str, bytes], name: str) -> None:
@@ -61,8 +69,8 @@ def _check_size(members: Mapping[str, bytes], name: str) -> None:
     for xml in members.values():
         if b"sheetData" in xml:
             rows = xml.split(b"row>")
-            height = max([len(rows), *map(int, set(_ROW.findall(xml)))])
-            width = max(map(_column_number, set(_COLUMN.findall(xml))), default=0)
+            height = max([len(rows), *(int(number) for row in rows for number in set(_ROW.findall(row)))])
+            width = max(map(_column_number, {letters for row in rows for letters in _COLUMN.findall(row)}), default=0)
             cells += height * max(width, *(row.count(b"c>") for row in rows))  # a cell need not state its place
             text_bytes += longest_text * (xml.count(b'"s"') + xml.count(b"'s'"))
     if cells > _MAX_CELLS or text_bytes > MAX_FILE_BYTES:

@@ -56,9 +56,9 @@ def no_spectra(sheet: Sheet) -> UserError:
 
 
 def _first_data_row(sheet: Sheet) -> int:
-    first = sheet.first_cells()
     for row in range(min(len(sheet), 10 * MAX_TITLE_ROWS)):
-        if is_number(first[row]) and any(map(is_number, sheet.cells(row)[1:])):
+        first, *others = sheet.cells(row)
+        if is_number(first) and any(map(is_number, others)):
             break
     else:
         raise no_spectra(sheet)

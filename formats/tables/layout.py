@@ -39,9 +39,8 @@ def find_layout(sheet: Sheet) -> Layout:
     points = axis_cells(header)
     if len(points) > 1 and len(header) > 2:
         return Layout.IN_ROWS if _runs_across(sheet, top, header, points) else Layout.IN_COLUMNS
-    names = list(map(column_name, sheet.cells(find_named_header(sheet, ["file"]))))
-    if "file" in names[1:] or (names[0] == "file" and not is_number(sheet.cells(len(sheet) - 1)[0])):
-        return Layout.FILE_LIST  # rather than a spectrum under a line such as "File, scan.txt"
+    if _lists_files(sheet):
+        return Layout.FILE_LIST
     if column_name(header[0]) in _ROW_NAMES and _are_codes(sheet.first_cells()[top + 1 :]):
         raise no_spectra(sheet)  # such as subject and age
     return Layout.IN_COLUMNS
@@ -50,6 +49,14 @@ def find_layout(sheet: Sheet) -> Layout:
 def read_spectra(sheet: Sheet, layout: Layout, any_order: bool = False) -> Study:
     """`any_order` lets an axis down the first column turn back, where a file leaves no doubt that it is the axis."""
     return read_in_rows(sheet, _top(sheet)) if layout is Layout.IN_ROWS else read_in_columns(sheet, any_order)
+
+
+def _lists_files(sheet: Sheet) -> bool:
+    """As opposed to a spectrum under a line such as `File, scan.txt`."""
+    if not any("file" in row.lower() for row in sheet.rows[:MAX_TITLE_ROWS]):  # spares the search for a header
+        return False
+    names = list(map(column_name, sheet.cells(find_named_header(sheet, ["file"]))))
+    return "file" in names[1:] or (names[0] == "file" and not is_number(sheet.cells(len(sheet) - 1)[0]))
 
 
 def _are_codes(cells: list[str]) -> bool:

@@ -27,6 +27,7 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 _CELLS_AT_ONCE = 200_000
+_ROW_BREAK = f"{CUT}\r{CUT}"  # a cell that no row can hold, so that many rows are respelled as one
 
 
 def is_number(cell: str) -> bool:
@@ -91,8 +92,9 @@ def read_numbers(sheet: Sheet, columns: Sequence[int], mark: Mark) -> FloatArray
     step = max(1, _CELLS_AT_ONCE // len(columns))
     for start in range(0, len(sheet), step):
         rows = range(start, min(start + step, len(sheet)))
+        text = _filled(_with_points(_ROW_BREAK.join(sheet.rows[start : rows.stop]), mark))
         try:
-            block = _parse([_filled(_with_points(sheet.rows[row], mark)) for row in rows], columns)
+            block = _parse(text.split(_ROW_BREAK), columns)
         except ValueError:
             block = _parse([_respelled(sheet, row, columns, mark) for row in rows], range(len(columns)))
         numbers[start : rows.stop] = block

@@ -1,11 +1,12 @@
 """Lines of text as rows of cells.
 
-A row stays one string, since splitting a large table into a string for each cell costs more than parsing it.
+A row stays one string, since splitting a large table into a string for each cell costs more than parsing it. A vendor's
+file has thousands of short rows, so what is done to every row is one string method, and never a call of our own.
 """
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...core.errors import UserError
@@ -46,6 +47,8 @@ class Sheet:
         return [row.partition(CUT)[0].strip() for row in self.rows]
 
     def up_to(self, column: int) -> "Sheet":
+        if not column:
+            return replace(self, rows=self.first_cells())
         return replace(self, rows=[CUT.join(row.split(CUT, column + 1)[: column + 1]) for row in self.rows])
 
     def fault(self, row: int, message: str) -> UserError:
@@ -53,8 +56,9 @@ class Sheet:
 
     def with_width(self, width: int, like: str) -> "Sheet":
         """Every row with exactly `width` cells. Blank ones beyond that are dropped; any other difference is refused."""
-        rows = []
-        for index, row in enumerate(self.rows):
+        rows = self.rows.copy()
+        for index in [index for index, row in enumerate(rows) if row.count(CUT) != width - 1]:
+            row = rows[index]
             extra = row.count(CUT) + 1 - width
             kept = row.rsplit(CUT, extra)[0] if extra > 0 else row
             if extra < 0 or row[len(kept) :].strip(_BLANK):
@@ -64,11 +68,13 @@ class Sheet:
                     f"this row has {found} cell{'s' * (found != 1)}, but {like} has {width}. "
                     "Complete or delete the row, and put quotes around any cell that holds the separator.",
                 )
-            rows.append(kept)
+            rows[index] = kept
         return replace(self, rows=rows)
 
     def columns(self, wanted: Sequence[int], width: int) -> list[list[str]]:
         """Whole columns of a sheet that is `width` wide, cutting each row only as far as needed from either end."""
+        if not wanted:
+            return []
         left = max((column + 1 for column in wanted if 2 * column < width), default=0)
         right = max((width - column for column in wanted if 2 * column >= width), default=0)
         ends = [
@@ -80,44 +86,57 @@ class Sheet:
 
 def split_cells(text: Text) -> Sheet:
     delimiter = text.delimiter or find_delimiter(text.lines)
-    rows, lines = [], []
-    numbered = enumerate(text.lines, text.first_line)
-    for number, line in numbered:
-        try:
-            row = _cut_quoted(line, delimiter, numbered) if '"' in line else _cut(line, delimiter)
-        except csv.Error:
-            raise UserError(f"{text.name}, line {number}: a quote opens here and is not closed. Close it.") from None
-        if len(row) > _MAX_CELLS_IN_ROW and row.count(CUT) > _MAX_CELLS_IN_ROW:
-            raise UserError(f"{text.name}, line {number}: more than {MAX_PIXELS:,} columns. Bin or split the spectra.")
-        if row[-1:] not in _BLANK or row.strip(_BLANK):
-            rows.append(row)
-            lines.append(number)
-    if not rows:
+    rows = _cut(text.lines, delimiter)
+    stop = 0
+    for start in [index for index, line in enumerate(text.lines) if '"' in line]:
+        if start >= stop:
+            try:
+                stop = _record_end(text.lines, start, delimiter)
+                rows[start:stop] = [_cut_quoted(text.lines[start:stop], delimiter), *[""] * (stop - start - 1)]
+            except csv.Error:
+                raise text.fault(start, "a quote opens here and is not closed. Close it.") from None
+    filled = [index for index, row in enumerate(rows) if row.strip(_BLANK)]
+    if not filled:
         raise UserError(f"{text.name} is empty. Export or copy it again.")
-    if len(rows) > MAX_SPECTRA + 1:
+    if len(filled) > MAX_SPECTRA + 1:
         raise UserError(f"{text.name} has more than {MAX_SPECTRA:,} rows. Split it.")
-    margin = min(len(row) - len(row.lstrip(CUT)) for row in rows)  # a table need not start in column A
-    return Sheet(text.name, [row[margin:] for row in rows], lines, delimiter)
+    for index in filled if max(map(len, rows)) > _MAX_CELLS_IN_ROW else ():
+        if rows[index].count(CUT) > _MAX_CELLS_IN_ROW:
+            raise text.fault(index, f"more than {MAX_PIXELS:,} columns. Bin or split the spectra.")
+    lines = [text.first_line + index for index in filled]
+    return Sheet(text.name, _without_margin([rows[index] for index in filled]), lines, delimiter)
 
 
-def _cut(line: str, delimiter: str) -> str:
-    return CUT.join(line.split()) if delimiter == " " else line.replace(delimiter, CUT)
+def _without_margin(rows: list[str]) -> list[str]:
+    """A table need not start in column A."""
+    if not all(row.startswith(CUT) for row in rows):
+        return rows
+    margin = min(len(row) - len(row.lstrip(CUT)) for row in rows)
+    return [row[margin:] for row in rows]
 
 
-def _cut_quoted(line: str, delimiter: str, following: Iterator[tuple[int, str]]) -> str:
-    """A quoted cell may hold the delimiter, and may run on over the following lines."""
-    parts = [line]
-    mark = re.escape(delimiter)
-    if line.count('"') % 2 and re.match(
-        rf'(?:(?: *+"(?:[^"]|"")*+"|(?! *+"))[^{mark}]*+{mark})*+ *"(?:[^"]|"")*+$', line
-    ):
-        while len(parts) == 1 or parts[-1].count('"') % 2 == 0:
-            _, more = next(following, (0, None))
-            if more is None or len(parts) > _MAX_LINES_IN_CELL:
-                raise csv.Error
-            parts.append(more)
-    record = "\n".join(parts).strip(" ")
+def _cut(lines: list[str], delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return [CUT.join(line.split()) for line in lines]
+    return [line.replace(delimiter, CUT) for line in lines]
+
+
+def _record_end(lines: list[str], start: int, delimiter: str) -> int:
+    """A quoted cell may run on over the following lines."""
+    line, mark = lines[start], re.escape(delimiter)
+    opens_a_cell = rf'(?:(?: *+"(?:[^"]|"")*+"|(?! *+"))[^{mark}]*+{mark})*+ *"(?:[^"]|"")*+$'
+    if line.count('"') % 2 == 0 or not re.match(opens_a_cell, line):
+        return start + 1
+    for index in range(start + 1, min(len(lines), start + 1 + _MAX_LINES_IN_CELL)):
+        if lines[index].count('"') % 2:
+            return index + 1
+    raise csv.Error
+
+
+def _cut_quoted(lines: list[str], delimiter: str) -> str:
+    """A quoted cell may hold the delimiter."""
+    record = "\n".join(lines).strip(" ")
     end = record.find(delimiter, record.rfind('"'))
-    head, numbers = (record, None) if end < 0 else (record[:end], record[end + 1 :])
-    cells = next(csv.reader([head], delimiter=delimiter, skipinitialspace=True, strict=len(parts) > 1))
-    return CUT.join(cells if numbers is None else [*cells, _cut(numbers, delimiter)])
+    head, numbers = (record, []) if end < 0 else (record[:end], [record[end + 1 :]])
+    cells = next(csv.reader([head], delimiter=delimiter, skipinitialspace=True, strict=len(lines) > 1))
+    return CUT.join(cells + _cut(numbers, delimiter))

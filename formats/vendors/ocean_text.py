@@ -48,18 +48,22 @@ def read_ocean_text(text: Text) -> Study:
 
 def _blocks(text: Text) -> Iterator[tuple[list[str], Text]]:
     """Each block of spectra with the header above it. There are several where saves were appended to one file."""
-    markers = [index for index, line in enumerate(text.lines) if _MARKER.match(line)]
+    markers = [index for index, line in enumerate(text.lines) if ">>>" in line and _MARKER.match(line)]
     header = text.lines[: markers[0]]
     for marker, stop in zip(markers, [*markers[1:], len(text.lines)], strict=True):
-        end = next((index for index in range(marker + 1, stop) if _starts_a_file(text.lines[index])), stop)
+        end = _next_file(text.lines, marker + 1, stop)
         data = text.part(marker + 1, end)
         if not _NOT_THE_SPECTRUM.search(text.lines[marker]) and any(map(_DATA.match, data.lines)):
             yield header, data
         header = text.lines[end:stop] or header
 
 
-def _starts_a_file(line: str) -> bool:
-    return line[:1].isalpha() and _NEXT_FILE.match(line[:_HEADER_LINES]) is not None
+def _next_file(lines: list[str], start: int, stop: int) -> int:
+    """The line at which an appended save's header begins, or else `stop`."""
+    for index in range(start, stop):
+        if lines[index][:1].isalpha() and _NEXT_FILE.match(lines[index][:_HEADER_LINES]):
+            return index
+    return stop
 
 
 def _read_block(text: Text, header: list[str], data: Text) -> Study:
