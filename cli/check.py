@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import UserError
-from .options import AsJson, StationFolder, print_json
+from .options import AsJson, StationFolder, note, print_json
 from .remote import carry_out, connected, login_name
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def check(
 
 
 def _say_damaged(part: str) -> None:
-    typer.echo(f"Caution: the recording is damaged ({part!r}). Run `optaxon records verify`.", err=True)
+    note(f"Caution: the recording is damaged ({part!r}). Run `optaxon records verify`.")
 
 
 def _limits(clauses: list[str]) -> "CheckLimits":

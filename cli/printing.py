@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
+from ..core.text import printable
 from ..display.reports import summary
 from ..models import progress
 
@@ -48,4 +49,4 @@ def _table(table: summary.Table) -> Table:
 
 def _text(words: str, style: str = "") -> Text:
     """Labels come from the user's files, so neither markup nor control characters in them take effect."""
-    return Text("".join(character if character.isprintable() else "?" for character in words), style)
+    return Text(printable(words), style)

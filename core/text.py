@@ -9,3 +9,9 @@ def printable(text: str) -> str:
 def percent(probability: float) -> str:
     """No model is certain, so rounding must not say that it is."""
     return ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

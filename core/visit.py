@@ -76,14 +76,11 @@ class VisitProtocol(Value):
         return self
 
     @property
-    def probes(self) -> list[Probe]:
-        """The fiber changes least often, since that is the slowest change to make."""
-        return [Probe(separation_mm=mm, fiber_um=um) for um, mm in product(self.fibers_um, self.separations_mm)]
-
-    @property
     def steps(self) -> list[Step]:
+        """The fiber changes least often, since that is the slowest change to make."""
+        probes = [Probe(separation_mm=mm, fiber_um=um) for um, mm in product(self.fibers_um, self.separations_mm)]
         sites: Sequence[str | None] = self.sites or (None,)
-        combinations = product(self.probes, sites, range(1, self.placements + 1))
+        combinations = product(probes, sites, range(1, self.placements + 1))
         return [Step(number, *combination) for number, combination in enumerate(combinations, 1)]
 
 
@@ -122,10 +119,10 @@ class Visit(Value):
         keys = {step: (step.probe, step.site or "", str(step.placement)) for step in self.protocol.steps}
         return {step: latest[key] for step, key in keys.items() if key in latest}
 
-    def remaining(self, rows: Sequence[Cells], skipped: Collection[int] = ()) -> list[Step]:
-        """The next step comes first. `skipped` holds step numbers."""
+    def remaining(self, rows: Sequence[Cells]) -> list[Step]:
+        """The next step comes first."""
         taken = self.taken(rows)
-        return [step for step in self.protocol.steps if step not in taken and step.number not in skipped]
+        return [step for step in self.protocol.steps if step not in taken]
 
     def resumed(self, rows: Sequence[Cells]) -> "Visit":
         """With the label of the steps already taken, so that one visit does not end up with two."""

@@ -1,7 +1,7 @@
 """The daemon's messages in words, for a terminal."""
 
 from ..core.quality import LiveQc, Quality
-from ..core.text import percent, printable
+from ..core.text import duration_text, percent, printable
 from ..daemon.messages import Message, Status, WireVerdict
 
 _NEXT_STEPS = {
@@ -21,12 +21,6 @@ def verdict_text(verdict: WireVerdict) -> str:
     if verdict.label is None or verdict.probabilities is None:
         return f"No verdict ({', '.join(verdict.withheld)}). {verdict.advice[0]}"
     return f"Verdict: {printable(verdict.label)}, probability {percent(verdict.probabilities[verdict.label])}"
-
-
-def duration_text(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 def quality_text(quality: Quality) -> str:

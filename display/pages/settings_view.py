@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...core.errors import UserError
 from ...core.study import Study
-from ...models.cohort.selection import PROBE_COLUMNS
+from ...models.cohort.selection import PROBE_COLUMNS, probes_of
 from ...models.settings_summary import summarise_settings
 from ..reports.settings_table import settings_table
 from .wording import for_page
@@ -29,13 +29,12 @@ def view_settings(study: Study | None) -> SettingsView:
     if study is None:
         return SettingsView("", "no measurements yet", [_WHAT_IT_TAKES])
     obstacle = _WHAT_IT_TAKES
-    summary = summarise_settings(study)
-    if len(study.distinct("label")) > 1 and len(summary.settings) > 1:
+    if len(study.distinct("label")) > 1 and len(probes_of(study)) > 1:
         try:
             return _compared(replace(study, name="this station"))
         except UserError as error:
             obstacle = for_page(str(error))
-    table = settings_table(summary)
+    table = settings_table(summarise_settings(study))
     notes = ["Light and noise alone cannot name a best separation.", obstacle, table.caption]
     rows = [[*map(for_page, row)] for row in table.rows]
     return SettingsView("", "light, noise and repeatability", notes, headings=table.header, rows=rows)

@@ -5,7 +5,8 @@ import re
 from pydantic import ValidationError
 
 from ...core.reasons import Reason
-from ...core.value import describe_invalid
+from ...core.text import duration_text
+from ...core.value import unusable_value
 from ...daemon.messages import State
 
 REASONS = {
@@ -67,14 +68,8 @@ def for_page(message: str) -> str:
 
 
 def refusal(error: Exception) -> str:
-    if isinstance(error, ValidationError):
-        return f"That cannot be used ({describe_invalid(error)})."
-    return for_page(str(error))
+    return for_page(str(unusable_value(error) if isinstance(error, ValidationError) else error))
 
 
 def age(seconds: float) -> str:
-    if seconds < 2:
-        return "just now"
-    if seconds < 120:
-        return f"{seconds:.0f} s ago"
-    return f"{seconds / 60:.0f} min ago" if seconds < 7200 else f"{seconds / 3600:.1f} h ago"
+    return "just now" if seconds < 2 else f"{duration_text(round(seconds))} ago"

@@ -41,8 +41,8 @@ def test_only_this_visits_completed_measurements_count(other):
 
 
 def test_a_corrected_setting_reopens_its_step_and_fills_the_other():
-    remaining = VISIT.remaining([stored(STEPS[0], separation_mm="25")], skipped=[2])
-    assert [step.number for step in remaining] == [1, 3, 4, 6, 7, 8]
+    remaining = VISIT.remaining([stored(STEPS[0], separation_mm="25")])
+    assert [step.number for step in remaining] == [1, 2, 3, 4, 6, 7, 8]
 
 
 def test_a_new_try_supersedes_one_that_timed_out():
