@@ -69,7 +69,8 @@ class Replay:
         if self._period_s:
             now_s = time.monotonic()
             self._due_s = self._due_s + self._period_s if now_s - self._due_s < _MOST_CATCH_UP_S else now_s
-            time.sleep(max(self._due_s - now_s, 0))
+            if self._due_s > now_s:  # even a sleep of 0 takes 50 us
+                time.sleep(self._due_s - now_s)
         begins, self._passage = passage is not self._passage, passage
         return Replayed(frame.counts, frame.detector_c, frame.stamp_s, passage.setup if begins else None, passage.blind)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import cast, get_args
 
@@ -13,9 +14,9 @@ from ..core.instrument import Instrument
 from ..core.settings import Geometry, Probe
 from ..core.setup import Setup
 from ..core.study import Study
-from .reader import read_study
-from .recording.database import is_recording
+from .reader import file_kind, read_study
 from .recording.reader import Recording
+from .source import quoted
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class Passage:
 class Playback:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._study = None if is_recording(path) else read_study(path)
+        self._table = None if file_kind(path) == "recording" else _Table(read_study(path))
 
     def passages(self) -> Iterator[Passage]:
-        if self._study is not None:
-            yield from study_passages(self._study)
+        if self._table:
+            yield from self._table.passages()
             return
         with Recording(self._path) as recording:
             for record in recording.records(continuous=True):
@@ -43,7 +44,23 @@ class Playback:
 
 
 def study_passages(study: Study) -> Iterator[Passage]:
-    """A new passage begins wherever a row's probe or reference geometry differs from the last row's."""
+    return _Table(study).passages()
+
+
+class _Table:
+    """Made ready once, so that a fault in any row shows before the first frame, and a loop costs nothing more."""
+
+    def __init__(self, study: Study) -> None:
+        self._spectra = np.clip(study.spectra, -3e38, 3e38, out=np.empty(study.spectra.shape, np.float32))
+        self._runs = list(_runs(study))
+
+    def passages(self) -> Iterator[Passage]:
+        for setup, rows in self._runs:
+            yield Passage(setup, (Frame(self._spectra[row], float(row)) for row in rows))
+
+
+def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
+    """A new run begins wherever a row's probe or reference geometry differs from the last row's."""
     instrument = Instrument(
         model="table",
         serial="",
@@ -57,16 +74,14 @@ def study_passages(study: Study) -> Iterator[Passage]:
     blank = np.full(len(study), "")
     stated = np.stack([study.columns.get(name, blank) for name in ("separation_mm", "fiber_um", "reference_geometry")])
     starts = [0, *(np.flatnonzero((stated[:, 1:] != stated[:, :-1]).any(axis=0)) + 1).tolist()]
-    spectra = np.clip(study.spectra, -3e38, 3e38).astype(np.float32)
-    for start, stop in zip(starts, [*starts[1:], len(study)], strict=True):
+    for start, stop in pairwise([*starts, len(study)]):
         separation_mm, fiber_um, geometry = stated[:, start].tolist()
         try:
             probe = Probe.model_validate({"separation_mm": separation_mm or None, "fiber_um": fiber_um or None})
         except ValueError:
             raise UserError(
-                f"{study.name}, spectrum {start + 1}: '{separation_mm}' and '{fiber_um}' are not a separation_mm and "
-                "a fiber_um. Give each as a plain number, or leave it blank."
+                f"{study.name}, spectrum {start + 1}: {quoted(separation_mm)} and {quoted(fiber_um)} are not a "
+                "separation_mm and a fiber_um. Give each as a plain number, or leave it blank."
             ) from None
         known_geometry = cast(Geometry, geometry.lower()) if geometry.lower() in get_args(Geometry) else None
-        setup = Setup(instrument=instrument, probe=probe, stated_geometry=known_geometry)
-        yield Passage(setup, (Frame(spectra[row], float(row)) for row in range(start, stop)))
+        yield Setup(instrument=instrument, probe=probe, stated_geometry=known_geometry), range(start, stop)

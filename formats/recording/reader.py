@@ -72,6 +72,7 @@ class Recording:
     def __init__(self, path: Path, on_damage: Callable[[str], None] | None = None) -> None:
         self.path, self._on_damage = path, on_damage
         self._axes: dict[str, FloatArray] = {}
+        self._last_setup: tuple[str, Setup] | None = None  # measurements in a row often share one
         self._connection = open_for_reading(path)
 
     def __enter__(self) -> Self:
@@ -186,7 +187,9 @@ class Recording:
         raise DamagedRecording(self.path, "a stored setup or model is missing or altered")
 
     def setup(self, record: Record) -> Setup:
-        return Setup.model_validate_json(self.document(record.setup_id))
+        if self._last_setup is None or self._last_setup[0] != record.setup_id:
+            self._last_setup = record.setup_id, Setup.model_validate_json(self.document(record.setup_id))
+        return self._last_setup[1]
 
     def axis(self, record: Record) -> FloatArray:
         if record.axis_id not in self._axes:
