@@ -4,9 +4,9 @@ from pathlib import Path
 
 from ..formats.recording.database import FORMAT_VERSION
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import read_rows, rows_to_study
+from ..formats.recording.table import read_rows, rows_to_study, time_text
 from ..formats.recording.tally import tally
-from .inspect import Description, describe_study
+from .describe_spectra import Description, describe_study
 
 _SHOWN = {"Spectra", "Axis", "Values", "subject", "label", "site", "instrument", "separation_mm", "fiber_um"}
 _SHOWN |= {"quantity", "origin", "model_id"}
@@ -27,17 +27,18 @@ def describe_recording(path: Path) -> Description:
             lines = [line for line in lines if line[0] in _SHOWN]
             lines += [("Other axes", f"{len(kept) - len(on_axis)} more measurement(s)")] * (len(on_axis) < len(kept))
         stretches = [row.record for row in rows if row.record.purpose == "continuous"]
-        frames = 0
+        frames, latest_s = 0, max((row.record.opening.started_unix_s for row in rows), default=0.0)
         for record in stretches:
             with recording.tolerating(record.name):
-                frames += len(recording.checked_stamps(record))
+                times_s = recording.checked_stamps(record)["unix_s"]
+                frames, latest_s = frames + len(times_s), float(times_s.max(initial=latest_s))
                 fields["axis"] = fields["axis"] or recording.axis(record).tolist()
     checks, name = len(rows) - len(of_study) - len(stretches), f"optaxon recording, version {FORMAT_VERSION}"
     fields |= {"kind": "recording", "format": name, "attempts": tally(of_study).model_dump(), "checks": checks}
     fields |= {"continuous_stretches": len(stretches), "continuous_frames": frames, "damaged": damage}
     overview = {
         "Format": name,
-        "Taken": f"{rows[0].cells['time']} to {rows[-1].cells['time']}" if rows else "nothing yet",
+        "Taken": f"{rows[0].cells['time']} to {time_text(latest_s)}" if rows else "nothing yet",
         "Measurements": str(tally(of_study)) if of_study else "",
         "Daily checks": str(checks or ""),
         "Continuous": f"{frames:,} frames in {len(stretches):,} stretch(es)" if stretches else "",
