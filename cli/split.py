@@ -28,10 +28,12 @@ def split(
 ) -> None:
     """Divide a study into a discovery set and a test set, keeping each subject whole.
 
+    By default the sets are written beside a table. Those of a station or a recording go into the current folder.
+
     Example: optaxon split study.csv --strata age --discovery discovery.csv --test test.csv
     """
     from ..display.reports.summary import Summary, subjects_line
-    from ..formats.reader import read_study
+    from ..formats.reader import file_kind, read_study
     from ..formats.study_table import write_study
     from ..models.cohort.split import split_study, subjects_by_class
     from .printing import print_summary
@@ -39,7 +41,8 @@ def split(
     selection = selection_from(where, classes, strata=strata, rows_are_subjects=rows_are_subjects)
     table = read_study(study)
     asked = {"discovery": discovery, "test": test}
-    paths = {name: path or study.with_name(f"{study.stem}-{name}.csv") for name, path in asked.items()}
+    folder = Path() if file_kind(study) == "recording" else study.parent  # a station's folder is the daemon's
+    paths = {name: path or folder / f"{study.stem}-{name}.csv" for name, path in asked.items()}
     check_outputs([*paths.values()], [study], force)
     *parts, notes = split_study(table, selection, test_share, seed)
     sets, facts = {}, []

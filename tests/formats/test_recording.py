@@ -12,6 +12,7 @@ from optaxon.formats.recording.reader import Recording
 from optaxon.formats.recording.subject_columns import plan_import
 from optaxon.formats.recording.table import read_rows, rows_to_study
 from optaxon.formats.recording.writer import Amendment
+from support.in_process import invoke
 from support.recordings import Archive
 
 
@@ -71,6 +72,15 @@ def test_a_recording_reads_as_its_study_and_refuses_two_axes(archive):
     archive.add("D", first_nm=701)
     with pytest.raises(UserError, match=r"different wavelength axes.*--where axis_id="):
         read_study(archive.path)
+
+
+def test_splitting_a_station_writes_nothing_into_its_folder(archive, tmp_path_factory, monkeypatch):
+    for subject in "ABCDEFGHIJKL":
+        archive.add(subject, label="ill" if subject < "G" else "well")
+    monkeypatch.chdir(desk := tmp_path_factory.mktemp("desk"))
+    invoke("split", archive.folder)
+    assert not list(archive.folder.glob("*.csv"))
+    assert [len(read_study(desk / f"measurements-{name}.csv")) for name in ("discovery", "test")] == [8, 4]
 
 
 def plan(archive, text, only=()):
