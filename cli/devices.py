@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import typer
 
+from ..core.text import printable
 from .options import AsJson, note, print_json
 
 
@@ -22,13 +23,8 @@ def devices(as_json: AsJson = False) -> None:
         return
     width = max((len(listing.uri) for listing in listings), default=0)
     for listing in listings:
-        typer.echo(_printable(f"{listing.uri:{width}}  {listing.description}"))
+        typer.echo(printable(f"{listing.uri:{width}}  {listing.description}"))
         if listing.problem:
-            typer.echo(_printable(f"    {listing.problem}"))
+            typer.echo(printable(f"    {listing.problem}"))
     if not any(listing.uri.startswith("usb:") for listing in listings):
         note("No Ocean spectrometer is on USB. If one is plugged in, check its cable and power.")
-
-
-def _printable(text: str) -> str:
-    """Devices choose their own names, which must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)

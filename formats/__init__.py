@@ -12,6 +12,8 @@ study_table       writing a study as CSV
 spreadsheet_text  keeping text from being run as a formula
 output            writing a file whole or not at all
 sealed            small state files with a checksum
+toml_file         a configuration or protocol that a person wrote
+visit_protocol    what a visit or a survey measures
 playback          a file as a run of frames
 recording/        a station's measurements
 """

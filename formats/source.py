@@ -47,11 +47,16 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
         raise UserError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from None
 
 
-def decode(data: bytes, name: str) -> Text:
+def as_text(data: bytes) -> str | None:
+    """None if it is not text."""
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    return None if match is None else str(match)
+
+
+def decode(data: bytes, name: str) -> Text:
+    if (text := as_text(data)) is None:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Export it as UTF-8 text or XLSX.")
-    return split_lines(str(match), name)
+    return split_lines(text, name)
 
 
 def split_lines(text: str, name: str, delimiter: str | None = None) -> Text:
