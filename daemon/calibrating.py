@@ -10,6 +10,7 @@ from ..core.setup import Setup
 from ..engine.captures.calibration import LampWarming, take_background, take_darks, take_reference
 from ..engine.captures.exposure import find_exposure_ms
 from ..engine.captures.script import Want, exposed
+from ..engine.correction import Linearizer
 from ..engine.faults import CalibrationChecks
 from .calibrations import Shelf
 from .clock import steady_s
@@ -58,8 +59,8 @@ def usable_dark(station: Station, settings: Settings) -> Part[Dark | None]:
     """The dark for these settings if it still holds. Otherwise a new one, where the instrument can take it alone."""
     setup = station.setup(settings)
     frame: Frame = yield Want(settings, "Checking the dark")
-    masked = frame.counts[list(setup.instrument.masked_pixels)]
-    if not CalibrationChecks(setup, False).reasons(frame, float(masked.mean()) if masked.size else None):
+    masked_level = Linearizer(setup.instrument, None).masked_level(frame.counts)
+    if not CalibrationChecks(setup, False).reasons(frame, masked_level):
         return setup.calibration.dark
     if not takes_own_darks(station):
         return None

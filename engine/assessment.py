@@ -34,7 +34,8 @@ class Assessor:
     def __init__(self, setup: Setup, corrector: Corrector, noise: NoiseModel, not_assessed: list[Check]) -> None:
         self._setup, self._corrector, self._noise = setup, corrector, noise
         self._not_assessed = not_assessed
-        self._fixed_flags = (corrector.dead * PixelFlag.DEAD + corrector.hot * PixelFlag.HOT).astype(np.uint8)
+        flags = corrector.dead * PixelFlag.DEAD + corrector.hot * PixelFlag.HOT + ~corrector.lit * PixelFlag.LOW_SIGNAL
+        self._fixed_flags = flags.astype(np.uint8)
         self._judged = corrector.lit & ~corrector.bad
         if not self._judged.any():
             self._judged = ~self._judged
@@ -61,7 +62,7 @@ class Assessor:
         variance = np.maximum(self._noise.variance(light), LEAST_VARIANCE) if estimated else scatter_variance(frames)
         snr = np.maximum(light, 0) / np.sqrt(variance)
         flags = self._fixed_flags | (clipped * np.uint8(PixelFlag.SATURATED))
-        flags |= ((snr < LOW_SNR) | ~corrector.lit) * np.uint8(PixelFlag.LOW_SIGNAL)
+        flags |= (snr < LOW_SNR) * np.uint8(PixelFlag.LOW_SIGNAL)
         quality = Quality(
             snr_median=round(middle(snr[self._judged]), 2),
             snr_estimated=estimated,

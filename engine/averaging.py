@@ -27,14 +27,14 @@ class RunningAverage:
             self._sum[:] = 0
         elif self.added >= self.capacity:
             self._sum -= slot
-        slot[:] = light
+        slot[...] = light
         self._sum += light
         self.added += 1
         if self.added % (16 * self.capacity) == 0:  # or rounding would build up over weeks
             self._ring.sum(axis=0, out=self._sum)
 
     def mean(self) -> FloatArray:
-        return self._sum * np.float32(1 / self.count)
+        return self._sum * (1 / self.count)
 
     def frames(self) -> FloatArray:
         """Oldest first."""

@@ -22,7 +22,7 @@ class Linearizer:
     def __init__(self, instrument: Instrument, dark: Dark | None) -> None:
         self._active = instrument.active
         self._masked = np.array(instrument.masked_pixels, np.intp)
-        self._masked_weights = np.full(self._masked.size, 1 / max(self._masked.size, 1), np.float32)
+        self._ones = np.ones(self._masked.size, np.float32)
         self._factors = _linearity_factors(instrument.nonlinearity, instrument.full_scale)
         self._dark_level = float(np.median(dark.counts)) if dark else 0.0
         self.dark_counts = np.zeros(instrument.axis.size, np.float32)
@@ -30,10 +30,11 @@ class Linearizer:
             self.dark_counts = self.linear(dark.counts, dark.masked_level)
 
     def masked_level(self, raw: FloatArray) -> float | None:
-        return float(raw[self._masked].dot(self._masked_weights)) if self._masked.size else None
+        """The electrical offset of one frame, or of a mean of frames."""
+        return float(raw.take(self._masked).dot(self._ones)) / self._masked.size if self._masked.size else None
 
     def linear(self, active_counts: FloatArray, masked_level: float | None) -> FloatArray:
-        counts = active_counts - np.float32(self._dark_level if masked_level is None else masked_level)
+        counts = active_counts - (self._dark_level if masked_level is None else masked_level)
         if self._factors is not None:
             counts *= self._factors.take(counts.astype(np.intp), mode="clip")
         return counts
@@ -60,13 +61,14 @@ class Bridge:
         good = np.flatnonzero(~bad)
         self._pixels: IntArray = np.flatnonzero(bad) if good.size else good
         after = np.searchsorted(good, self._pixels)
-        self._left, self._right = good.take(after - 1, mode="clip"), good.take(after, mode="clip")
-        self._share = ((self._pixels - self._left) / np.maximum(self._right - self._left, 1)).astype(np.float32)
+        left, right = good.take(after - 1, mode="clip"), good.take(after, mode="clip")
+        share = (self._pixels - left) / np.maximum(right - left, 1) * (right > left)
+        self._neighbours = np.column_stack([left, right])
+        self._shares = np.column_stack([1 - share, share]).astype(np.float32)
 
     def mend(self, values: FloatArray) -> None:
         if self._pixels.size:
-            left = values[self._left]
-            values[self._pixels] = left + self._share * (values[self._right] - left)
+            values.put(self._pixels, np.vecdot(values.take(self._neighbours), self._shares))
 
 
 def has_run(flagged: BoolArray, length: int) -> bool:
@@ -105,10 +107,10 @@ class Corrector:
 
         No optics are sharp enough to halve or double one pixel against both of its neighbours.
         """
-        middle, margin = light[1:-1], _BAD_PIXEL_SIGMAS * noise[1:-1]
+        middle, margin, good = light[1:-1], _BAD_PIXEL_SIGMAS * noise[1:-1], ~self.bad[1:-1]
         lower, higher = np.minimum(light[:-2], light[2:]), np.maximum(light[:-2], light[2:])
-        dead = (lower > 2 * margin) & (middle < 0.5 * lower - margin) & ~self.bad[1:-1]
-        hot = (middle > 2 * np.abs(higher) + margin) & ~self.bad[1:-1]
+        dead = (np.maximum(middle, 0) < 0.5 * lower - margin) & good
+        hot = (middle > 2 * np.abs(higher) + margin) & good
         found = np.count_nonzero(dead) + np.count_nonzero(hot)
         if not found or found + np.count_nonzero(self.bad) > _MOST_BAD_SHARE * light.size:
             return False

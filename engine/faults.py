@@ -7,10 +7,11 @@ from ..core.arrays import BoolArray, FloatArray
 from ..core.frame import Frame
 from ..core.reasons import Reason
 from ..core.setup import Setup
+from ..models.views import equal_shares
 from .correction import Bridge, Corrector, has_run
 from .noise import NoiseModel
 
-BANDS = 12
+_LEAST_BANDS = 12
 _MOST_BRIDGED_CLIPS = 4
 _LEAST_LIGHT_FRACTION = 0.002  # of full scale, in the brightest band
 _ROOM_LIGHT_FRACTION = 0.01  # of the brightest band; a spectrometer's own stray light lies below this
@@ -21,16 +22,16 @@ _FRINGE_POINTS, _FRINGE_LEAST_CYCLES = 256, 12
 
 
 class Bands:
-    """Sums a spectrum over a few equal bands, in which noise is small enough to judge one frame."""
+    """Averages a spectrum over a few equal bands, in which noise is small enough to judge one frame."""
 
     def __init__(self, axis: FloatArray) -> None:
-        edges = np.unique(np.linspace(0, axis.size, BANDS + 1).astype(np.intp))
-        self._starts, self.pixels = edges[:-1], np.diff(edges)
-        self._per_pixel = (1 / self.pixels).astype(np.float32)
+        self.pixels = max(axis.size // _LEAST_BANDS, 1)  # in each. Too few for another band are left over
+        self._whole = slice(axis.size - axis.size % self.pixels)
+        self._shares = equal_shares(self.pixels, np.float32)
         self.axis = self.means(axis)
 
     def means(self, light: FloatArray) -> FloatArray:
-        means: FloatArray = np.add.reduceat(light, self._starts, axis=-1) * self._per_pixel
+        means: FloatArray = light[self._whole].reshape(-1, self.pixels).dot(self._shares)
         return means
 
 
@@ -40,7 +41,6 @@ class FrameChecks:
         self._active = instrument.active
         self._clip_level = setup.rules.saturation_fraction * instrument.full_scale
         self._good = ~corrector.bad
-        self._good_weights = self._good.astype(np.float32)
         self._least_light = max(3 * noise.read_noise, _LEAST_LIGHT_FRACTION * instrument.full_scale) if dark else None
 
         guard = _room_light_pixels(setup, corrector)
@@ -56,13 +56,14 @@ class FrameChecks:
 
     def mend_clipping(self, raw: FloatArray, light: FloatArray) -> bool:
         """Bridge a few isolated clipped pixels, as a cosmic ray leaves. False where the frame is saturated."""
-        counts = raw[self._active] * self._good_weights
-        if counts[counts.argmax()] < self._clip_level:
+        counts = raw[self._active]
+        if counts.item(counts.argmax()) < self._clip_level:
             return True
         clipped = self.clipped(raw)
-        if clipped.sum() > _MOST_BRIDGED_CLIPS or has_run(clipped, 3):
-            return False
-        Bridge(clipped).mend(light)
+        if count := np.count_nonzero(clipped):
+            if count > _MOST_BRIDGED_CLIPS or has_run(clipped, 3):
+                return False
+            Bridge(clipped).mend(light)
         return True
 
     def light_faults(self, light: FloatArray, brightest_band: float, stamp_s: float) -> list[Reason]:

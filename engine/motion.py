@@ -21,7 +21,7 @@ class MotionWatch:
         self.still_from_s = -np.inf
         self._jumps = 0
         self._tests: FloatArray | None = None
-        self._expected: FloatArray = np.zeros(0)
+        self._place: FloatArray = np.zeros(0)
 
     def anchor(self, bands: FloatArray, noise: FloatArray) -> None:
         """Take `bands` as the probe's place, given each band's noise in one frame."""
@@ -31,15 +31,14 @@ class MotionWatch:
         shape_tests = np.eye(bands.size) - (level / total)[:, None]
         shape_limits = _SHAPE_SHARE * self._allowed * level + 0.002 * level.max() + _NOISE_SIGMAS * noise
         level_limit = self._allowed * total + _NOISE_SIGMAS * noise.sum()
-        tests = np.vstack([shape_tests / shape_limits[:, None], np.full(bands.size, 1 / level_limit)])
-        self._tests = tests.astype(np.float32)
-        self._expected = self._tests @ bands
+        tests = shape_tests / shape_limits[:, None], np.full((1, bands.size), 1 / level_limit)
+        self._tests, self._place = np.concatenate([*tests, -tests[0], -tests[1]], dtype=np.float32), bands
 
     def moved(self, bands: FloatArray) -> bool:
         if self._tests is None:
             return False
-        departures = np.abs(self._tests.dot(bands) - self._expected)
-        return bool(departures[departures.argmax()] > 1)
+        departures = self._tests.dot(bands - self._place)
+        return bool(departures.item(departures.argmax()) > 1)
 
     def note_jump(self, stamp_s: float) -> None:
         in_a_row = stamp_s < self.still_from_s + 4 * self._period_s

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray
+from ..core.arrays import FloatArray
 from ..core.setup import Setup
 
 FRAMES_TO_MEASURE = 64  # with fewer, the scatter is more than 10% out
@@ -12,6 +12,7 @@ NOISE_SAMPLES = 32
 _TYPICAL_SNR = 250  # of an uncooled unit near full scale; stands in until there is a reference
 _TYPICAL_READ_FRACTION = 2e-4  # of full scale; stands in until there is a dark
 _SMOOTH_TERMS = 8
+_CACHED_VALUES = 28_000  # larger arrays get fresh pages from the system, which costs more than the arithmetic
 LEAST_VARIANCE = 1e-6
 
 
@@ -29,7 +30,7 @@ class NoiseModel:
     def variance(self, light: FloatArray) -> FloatArray:
         return self.read_noise**2 + self.shot_gain * np.maximum(light, 0)
 
-    def band_noise(self, band_means: FloatArray, pixels: IntArray) -> FloatArray:
+    def band_noise(self, band_means: FloatArray, pixels: int) -> FloatArray:
         """The noise of a band's mean, with that of the offset which all its pixels share."""
         noise: FloatArray = np.sqrt(self.variance(band_means) / pixels + self.read_noise**2 / self._offset_pixels)
         return noise
@@ -53,25 +54,25 @@ def scatter_variance(frames: FloatArray) -> FloatArray:
     Differences of neighbouring frames remove drift. A pulse scales a frame by a gain that varies smoothly with
     wavelength, so that gain is fitted to each difference and removed.
     """
-    differences = frames[1:] - frames[:-1]
     gains = _cosines(frames.shape[1]) * (frames[0] + frames[len(frames) // 2] + frames[-1])
-    gains = gains.astype(np.float64)
-    products = gains @ gains.T
-    ridge = (1e-9 * np.trace(products) + 1e-30) * np.eye(len(gains))
-    basis = np.linalg.inv(np.linalg.cholesky(products + ridge)) @ gains  # orthonormal rows
-    amounts = differences @ basis.T.astype(np.float32)
-    # The squares of what the fit leaves, expanded so that no second array of all the frames is made.
-    fitted = (amounts.T @ amounts) @ basis - 2 * (amounts.T @ differences)
-    squares = np.einsum("ij,ij->j", differences, differences) + np.einsum("ij,ij->j", basis, fitted)
-    kept = 1 - np.einsum("ij,ij->j", basis, basis)  # the fit takes a little of the noise with it
-    variance = squares / (2 * len(differences) * np.maximum(kept, 0.5))
-    return np.asarray(np.maximum(variance, LEAST_VARIANCE), np.float32)
+    products = gains.dot(gains.T)
+    products.flat[:: len(gains) + 1] += 1e-9 * products.trace() + 1e-30
+    basis = np.linalg.inv(np.linalg.cholesky(products)).dot(gains).astype(np.float32)  # orthonormal rows
+    squares, pairs, at_once = np.zeros(frames.shape[1]), len(frames) - 1, _CACHED_VALUES // frames.shape[1] + 1
+    for start in range(0, pairs, at_once):
+        some = frames[start : start + at_once + 1]
+        left = some[1:] - some[:-1]
+        left -= left.dot(basis.T).dot(basis)
+        squares += np.einsum("ij,ij->j", left, left)
+    kept = np.maximum(1 - np.einsum("ij,ij->j", basis, basis), 0.5)  # the fit takes a little of the noise with it
+    return np.asarray(np.maximum(squares / (2 * pairs * kept), LEAST_VARIANCE), np.float32)
 
 
 @lru_cache(maxsize=2)
 def _cosines(pixels: int) -> FloatArray:
     terms = np.arange(min(_SMOOTH_TERMS, max(1, pixels // 32)))
-    return np.asarray(np.cos(np.outer(terms, np.linspace(0, np.pi, pixels))), np.float32)
+    cosines: FloatArray = np.cos(np.outer(terms, np.linspace(0, np.pi, pixels)))
+    return cosines
 
 
 def pair_differences(frames: FloatArray) -> FloatArray:

@@ -23,7 +23,7 @@ from .noise import NoiseModel
 from .result import Picture, Step
 
 SETTLE_FRAMES = 4
-_ASSESS_SOONEST_S, _ASSESS_LATEST_S = 0.5, 10.0
+_ASSESS_SOONEST_S, _ASSESS_LATEST_S, _ASSESS_UNUSABLE_S = 0.5, 10.0, 0.045
 
 
 class RawEngine:
@@ -70,10 +70,12 @@ class RawEngine:
         faults = self._find_faults(frame, light)
         self._average.add(light)
         mean, frames = self._average.mean(), self._average.count
-        if self._assessment_due(frame.stamp_s):
+        if self._assessment_due(frame.stamp_s, usable=frames > 1 and not faults):
             if self._learned_bad_pixels(mean, frames):
                 return self.step(frame)  # afresh, with those bridged
             self._assess(mean, frame.stamp_s)
+        elif frames == 1:
+            self._anchor(mean)
         assessment = self._assessment
         if assessment.fringes:
             faults.append(Reason.FIBER_DAMAGED)
@@ -112,7 +114,7 @@ class RawEngine:
         if not self._checks.mend_clipping(frame.counts, light):
             faults.append(Reason.SATURATED)
         bands = self._bands.means(light)
-        faults += self._checks.light_faults(light, float(bands[bands.argmax()]), frame.stamp_s)
+        faults += self._checks.light_faults(light, bands.item(bands.argmax()), frame.stamp_s)
 
         by_lamp = not faults and self._lamp.explains(bands, frame.stamp_s)
         changed = self._average.added > 0 and self._motion.moved(bands)
@@ -149,18 +151,23 @@ class RawEngine:
         self._assessor.restart()
         self._assessed_frames = 0
 
-    def _assessment_due(self, stamp_s: float) -> bool:
-        """Each time that a young average doubles, then each time that its frames have all been replaced."""
+    def _assessment_due(self, stamp_s: float, usable: bool) -> bool:
+        """Each time that a young average doubles, then each time that its frames have all been replaced.
+
+        A shaken probe restarts the average faster than it can be assessed, so frames that cannot be used may wait.
+        """
         added, capacity, waited_s = self._average.added, self._average.capacity, stamp_s - self._assessed_s
-        if added <= capacity and (added == capacity or added >= 2 * self._assessed_frames):
-            return True
+        if self._assessed_frames < capacity and added >= min(2 * self._assessed_frames, capacity):
+            return usable or waited_s >= _ASSESS_UNUSABLE_S
         renewed = added - self._assessed_frames >= capacity
         return waited_s >= (_ASSESS_SOONEST_S if renewed else _ASSESS_LATEST_S)
 
-    def _assess(self, mean: FloatArray, stamp_s: float) -> None:
-        frames, bands = self._average.frames(), self._bands.means(mean)
+    def _anchor(self, mean: FloatArray) -> None:
+        bands = self._bands.means(mean)
         self._motion.anchor(bands, self._band_noise(bands))
-        clipped = self._checks.clipped(self._raw)
-        watched = self._lamp.assessing
+
+    def _assess(self, mean: FloatArray, stamp_s: float) -> None:
+        self._anchor(mean)
+        frames, clipped, watched = self._average.frames(), self._checks.clipped(self._raw), self._lamp.assessing
         self._assessment = self._assessor.assess(frames, mean, self._raw, clipped, self.judge, self._takes, watched)
         self._assessed_s, self._assessed_frames = stamp_s, self._average.added

@@ -84,7 +84,7 @@ def _dark(setup: Setup, exposure_ms: float, frames: list[Frame]) -> Dark:
         **_capture(mean, frames[-1], exposure_ms, len(frames)),
         read_noise=read_noise,
         hot_pixels=np.flatnonzero(excess > max(15 * float(np.median(np.abs(excess))), 10 * read_noise)),
-        masked_level=float(raw[:, list(instrument.masked_pixels)].mean()) if instrument.masked_pixels else None,
+        masked_level=Linearizer(instrument, None).masked_level(raw.mean(axis=0)),
         detector_c=float(np.mean(temperatures_c)) if temperatures_c else None,
         cooler_c=setup.settings.cooler_c,
     )

@@ -70,7 +70,7 @@ class Measurement:
             return True
         if Reason.MOTION not in self._upsets:
             return False
-        before, after = Bands(self.engine.setup.instrument.axis).means(np.array([self._total, light]))
+        before, after = map(Bands(self.engine.setup.instrument.axis).means, (self._total, light))
         return bool(
             np.abs(after * before.sum() - before * after.sum()).max() > _MOST_RESHAPING * before.max() * after.sum()
         )
