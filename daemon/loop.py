@@ -24,6 +24,7 @@ from .station import Station, new_id
 from .status import StatusReporter
 
 _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
+_BEHIND_S = 0.005  # a frame as late as this has others queued behind it
 _CHORES_PERIOD_S = 0.25
 _AUTOMATIC_DARK_PAUSE_S = 60.0
 _DARK_REASONS = {Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED}
@@ -81,7 +82,9 @@ class Loop:
         if step is None:
             return
         self._publisher.frame(step, self._jobs.calibrating)
-        self._reporter.worst_latency_s = max(self._reporter.worst_latency_s, steady_s() - delivery.acquired_s)
+        latency_s = steady_s() - delivery.acquired_s
+        self._reporter.worst_latency_s = max(self._reporter.worst_latency_s, latency_s)
+        self._server.batching = latency_s > _BEHIND_S
         if self._jobs.running:
             self._jobs.on_frame()
 

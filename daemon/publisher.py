@@ -1,6 +1,7 @@
 """Turns the station's state into messages."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,9 @@ class Publisher:
             "replayed": source is not None and source.replayed,
         }
 
-    def send(self, message: Message, blobs: list[bytes] | None = None) -> None:
+    def send(self, message: Message, blobs: Sequence[bytes] = ()) -> None:
         self._sequences[message.topic] += 1
-        self._server.publish(message.topic.encode(), message.__pydantic_serializer__.to_json(message), blobs)
+        self._server.publish([message.topic.encode(), message.__pydantic_serializer__.to_json(message), *blobs])
 
     def frame(self, step: Step, calibrating: bool) -> None:
         """The result of the station's latest frame, and now and then its spectrum."""

@@ -40,6 +40,8 @@ class Server:
         self._context, self._folder, self._options = zmq.Context(), folder, options
         self._context.linger = 0
         self._gate: Gate | None = None
+        self.batching = False  # until the next `wait`, so that many messages wake ZeroMQ's thread only once
+        self._unsent: list[list[bytes]] = []
         self._publishers = [self._bind_local(self._publisher(), folder.publish_socket)]
         self._routers = [self._bind_local(self._router(MAX_MODEL_BYTES), folder.control_socket)]
         self._watched = [(self._routers[0], _READABLE)]
@@ -81,16 +83,23 @@ class Server:
         path.chmod(0o660)
         return socket
 
-    def publish(self, topic: bytes, body: bytes, blobs: list[bytes] | None) -> None:
-        for socket in self._publishers:
-            socket.send(topic, _MORE)
-            if blobs:
-                socket.send_multipart([body, *blobs])
-            else:
-                socket.send(body)
+    def publish(self, parts: list[bytes]) -> None:
+        self._unsent.append(parts)
+        if not self.batching:
+            self._send()
+
+    def _send(self) -> None:
+        for *parts, last in self._unsent:
+            for socket in self._publishers:
+                for part in parts:
+                    socket.send(part, _MORE)
+                socket.send(last)
+        self._unsent.clear()
+        self.batching = False
 
     def wait(self, descriptor: int | None, timeout_ms: int) -> list[Socket]:
         """Sleep until a request comes or `descriptor` is readable. Gives the sockets to call `requests` with."""
+        self._send()
         watched: list[tuple[Socket | int, int]] = [*self._watched]
         if descriptor is not None:
             watched.append((descriptor, _READABLE))
@@ -130,6 +139,7 @@ class Server:
                 socket.close()
 
     def close(self) -> None:
+        self._send()
         for socket in (*self._publishers, *self._routers):
             socket.close(linger=200)  # for the last messages
         self._context.destroy()
