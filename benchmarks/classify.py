@@ -3,7 +3,8 @@
 Run: python benchmarks/classify.py
 
 The model is absorbance, SNV, a Savitzky-Golay derivative, PCA and LDA. The peer is timed as those steps, and with the
-linear ones folded by hand into one matrix, each with SNV written two ways. Both sides give the probabilities alone.
+linear ones folded by hand into one matrix, each with SNV written two ways and called in two ways. The quickest
+counts. Both sides give the probabilities alone.
 """
 
 import time
@@ -28,6 +29,7 @@ from optaxon.models.training.freeze import freeze
 from optaxon.models.training.training_set import TrainingSet
 from optaxon.models.views import DARKEST
 
+Peer = Callable[[], np.ndarray]
 WINDOW = 15
 STEPS = parse_preprocessing(f"absorbance,snv,smooth={WINDOW},derivative=1")
 INNER = slice(WINDOW // 2, -(WINDOW // 2))  # a convolution has no answer for the ends
@@ -45,7 +47,8 @@ def made_up_study(pixels: int) -> TrainingSet:
     return TrainingSet(axis, spectra, classes, ("a", "b"), np.arange(150), quantity="reflectance")
 
 
-def onnx_peer(snv: list, linear: list, constants: dict[str, np.ndarray], frame: np.ndarray) -> Callable[[], np.ndarray]:
+def onnx_peers(snv: list, linear: list, constants: dict[str, np.ndarray], frame: np.ndarray) -> list[Peer]:
+    """One graph, called in the plain way and on buffers that were bound beforehand."""
     steps = [
         ("Max", ["frame", "darkest"], "lit", {}),
         ("Log", ["lit"], "log", {}),  # SNV cancels absorbance's factor, and its sign is in the weights
@@ -66,11 +69,20 @@ def onnx_peer(snv: list, linear: list, constants: dict[str, np.ndarray], frame: 
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
-    feed = {"frame": frame.reshape(1, 1, -1)}
-    return lambda: session.run(["probability"], feed)[0]
+    feed, binding = {"frame": frame.reshape(1, 1, -1)}, session.io_binding()
+    taken, answer = np.zeros_like(feed["frame"]), np.zeros((1, 1, 1), np.float32)
+    binding.bind_cpu_input("frame", taken)
+    binding.bind_ortvalue_output("probability", onnxruntime.OrtValue.ortvalue_from_numpy(answer))
+
+    def bound() -> np.ndarray:
+        taken[0, 0] = frame
+        session.run_with_iobinding(binding)
+        return answer
+
+    return [lambda: session.run(["probability"], feed)[0], bound]
 
 
-def linear_rivals(data: TrainingSet, frame: np.ndarray) -> tuple[Scorer, dict[str, list[Callable[[], np.ndarray]]]]:
+def linear_rivals(data: TrainingSet, frame: np.ndarray) -> tuple[Scorer, dict[str, list[Peer]]]:
     pixels = STEPS.apply(data.axis, data.spectra)[1]
     pca = PCA(10, random_state=0).fit(pixels[:, INNER])
     lda = LinearDiscriminantAnalysis().fit(pca.transform(pixels[:, INNER]), data.classes)
@@ -108,7 +120,10 @@ def linear_rivals(data: TrainingSet, frame: np.ndarray) -> tuple[Scorer, dict[st
         ],
         "folded by hand": [("MatMul", ["snv", "folded"], "product", {})],
     }
-    peers = {name: [onnx_peer(snv, linear, constants, frame) for snv in snvs] for name, linear in forms.items()}
+    peers = {
+        name: [peer for snv in snvs for peer in onnx_peers(snv, linear, constants, frame)]
+        for name, linear in forms.items()
+    }
     return Scorer(freeze(fit, data), data.axis), peers
 
 
