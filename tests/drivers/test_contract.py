@@ -108,9 +108,9 @@ def test_an_instrument_keeps_the_contract_and_gives_its_detectors_own_frames(nam
     assert firmware.calibration_writes == 0
 
 
-def test_checking_a_uri_loads_no_usb_library():
+def test_checking_a_uri_loads_no_usb_library_and_no_scipy():
     script = (
-        "import sys; from optaxon.drivers.registry import create_driver;"
+        "import sys; from optaxon.drivers.registry import create_driver; create_driver('sim:');"
         "create_driver('usb:?backend=cseabreeze'); create_driver('serial:/nowhere?protocol=obp');"
         "print({'usb', 'seabreeze', 'scipy'} & set(sys.modules))"
     )

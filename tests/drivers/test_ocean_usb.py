@@ -6,15 +6,14 @@ import time
 import numpy as np
 import pytest
 from seabreeze.pyseabreeze.transport import USBTransport
-from typer.testing import CliRunner
 
-from optaxon.cli.main import build_app
 from optaxon.core.errors import UserError
 from optaxon.core.settings import Settings
 from optaxon.drivers.protocol import SettingRefused, Unavailable
 from support.command import ask
 from support.emulators import legacy_usb, obp
 from support.emulators.driving import BRIEF, driving, instrument_at
+from support.in_process import invoke
 
 OTHER_MODELS = {name: family.other_model for family in (legacy_usb, obp) for name in family.OTHER_MODELS}
 # A real HR4000's, from python-seabreeze's issue 74. It collapses above 16383 counts.
@@ -43,7 +42,7 @@ def test_each_other_model_streams(model, lab):
 @pytest.mark.parametrize(
     ("name", "fault"),
     [
-        *[("usb-flame-s", fault) for fault in ("one_byte", "bad_ending", "double_length", "silence")],
+        *[("usb-flame-s", fault) for fault in ("short", "one_byte", "bad_ending", "double_length", "silence")],
         *[("usb-usb4000", fault) for fault in ("short", "double_length")],
         ("usb-sts", "short"),
         ("usb-sts", "double_length"),
@@ -189,7 +188,7 @@ def test_devices_lists_each_unit_quietly(lab):
     plugs.append(lab.bus.plug(legacy_usb.flame_s(), permitted=False))
     with driving("usb:USB4F0567") as running:
         listings = [row for row in ask("devices", env=lab.bus.environment()) if row["uri"].startswith("usb:")]
-        table = CliRunner().invoke(build_app(["devices"]), "devices").stdout
+        table = invoke("devices").stdout
         assert plugs[0].firmware.identify(running.counts()).lit
         assert [plug.resets for plug in plugs] == [0] * 5
     busy, qe_pro, _, unsupported, forbidden = listings

@@ -53,11 +53,8 @@ def test_a_unit_that_lacks_the_optional_commands_streams(lab):
     for kind in (0x00110110, 0x00110290, 0x00110410, 0x00110610, 0x00120010, 0x00121010, 0x00181100):
         del rig.firmware.handlers[kind]
     with driving(rig.uri) as unit:
-        assert (unit.instrument.has_lamp, unit.instrument.has_shutter, unit.instrument.nonlinearity) == (
-            False,
-            False,
-            (),
-        )
+        instrument = unit.instrument
+        assert (instrument.has_lamp, instrument.has_shutter, instrument.nonlinearity) == (False, False, ())
         assert rig.firmware.identify(unit.counts()).ms == 10
 
 

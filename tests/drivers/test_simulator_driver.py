@@ -1,7 +1,5 @@
 """The simulator as a device."""
 
-import subprocess
-import sys
 import time
 
 import pytest
@@ -95,8 +93,3 @@ def test_an_exposure_out_of_range_is_refused(integration_ms):
 def test_a_wrong_uri_is_refused(uri, cause):
     with pytest.raises(UserError, match=cause):
         create_driver(uri)
-
-
-def test_the_driver_loads_no_scipy():
-    script = "import sys, optaxon.drivers.simulated.driver; sys.exit('scipy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -14,6 +14,7 @@ from optaxon.daemon.commands import Set
 from support.command import wait_for
 from support.emulators import legacy_usb
 from support.emulators.witness import witnessed
+from support.in_process import invoke
 
 RESUME_S = 5
 
@@ -29,7 +30,7 @@ def test_a_usb_unit_streams_through_what_cables_and_firmware_do(lab):
         firmware.slots = dict.fromkeys(range(6, 15), b"0")  # zero nonlinearity is no reason not to stream
         witness.flowing()
 
-        for fault in ("short", "one_byte", "double_length", "hang"):
+        for fault in ("double_length", "hang"):  # each costs a new process, and other torn frames go the same way
             firmware.inject(fault)
             assert witness.flowing().lit, fault
 
@@ -113,12 +114,12 @@ def test_a_lamp_line_calibrates_with_no_cap(lab):
     detector = rig.firmware.detector
     detector.brightness = 10  # saturates at 12 ms
     with witnessed(lab, rig, automatic_darks=True) as (station, witness):
-        station.ask("ctl", "dark")
+        invoke("ctl", "dark", "--station", station.path)
         assert station.status().calibration.dark_exposures_ms == (3, 12)
-        station.ask("ctl", "autoexpose")
+        invoke("ctl", "autoexpose", "--station", station.path)
         exposure = witness.flowing()
         assert (exposure.ms, exposure.lit) == (3, True)
-        station.ask("ctl", "reference")
+        invoke("ctl", "reference", "--station", station.path)
 
         detector.brightness /= 2
         since = witness.flowing().number

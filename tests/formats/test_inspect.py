@@ -5,14 +5,14 @@ from optaxon.core.study import Study
 from optaxon.models.model_file import save_model
 from optaxon.models.training.options import TrainOptions
 from optaxon.models.training.train import train_model
-from support.command import ask, refusal
+from support.command import refusal
 from support.in_process import invoke, invoke_json
 from support.recordings import Archive
 from support.spectrum_files import AXIS, OCEANVIEW, TABLE, VALUES, saved
 
 
 def test_json_gives_the_first_spectrum_with_null_for_a_gap(tmp_path):
-    got = ask("inspect", saved(tmp_path, OCEANVIEW.replace("12.5", "NaN")))
+    got = invoke_json("inspect", saved(tmp_path, OCEANVIEW.replace("12.5", "NaN")))
     assert (got["format"], got["spectra"], got["integration_ms"]) == ("OceanView text", 1, 250)
     assert (got["axis"], got["values"]) == (AXIS, [None, *VALUES[1:]])
 

@@ -23,8 +23,8 @@ from optaxon.drivers.registry import create_driver
 from optaxon.models.model_file import save_model
 from support.command import attempt
 from support.emulators import legacy_usb
-from support.emulators.lab import Lab
-from support.emulators.usb_backend import EmulatedBackend
+from support.emulators.lab import lab_of_this_process
+from support.in_process import invoke_json
 from support.rig import simulated_model
 from support.station import Station
 
@@ -58,7 +58,7 @@ def used(tmp_path_factory):
         station.client.run(commands.LoadModel(), model.read_bytes())
         station.client.run(commands.Measure(entry=Entry(subject="Secret"), goal=Goal(frames=4)))
         station.wait_for_status(lambda status: status.quality, "a result")
-        said["ready"] = station.ask("doctor")
+        said["ready"] = invoke_json("doctor", "--station", station.path)
         station.client.run(commands.Set(fiber_um=50))
         station.wait_for_status(lambda status: "model_probe" in status.withheld, "the objection")
         said["other fiber"] = troubles(station.path)
@@ -75,11 +75,8 @@ def station(used, tmp_path):
 
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
-    with closing(Lab(tmp_path / "dev")) as lab:
-        backend = EmulatedBackend(lab.bus.path)
-        monkeypatch.setattr(usb.backend.libusb1, "get_backend", lambda: backend)
+    with lab_of_this_process(tmp_path, monkeypatch) as lab:
         yield lab
-        backend.disconnect()
 
 
 def test_a_running_station_is_told_its_next_step_and_is_not_disturbed(used):

@@ -15,7 +15,8 @@ from optaxon.core import limits
 from optaxon.core.errors import UserError
 from optaxon.daemon.configuration import Configuration, load_configuration
 from optaxon.systemd.files import FILES, install_files
-from support.command import OPTAXON, ask, optaxon, refusal
+from support.command import OPTAXON, optaxon
+from support.in_process import invoke, invoke_json
 
 DOCS = Path(__file__).parents[2] / "docs"
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
@@ -67,11 +68,12 @@ def test_nothing_is_replaced_unasked_and_a_configuration_never(tmp_path):
     config, rule, users = (tmp_path / FILES[name].path.relative_to("/") for name in ("config", "udev", "users"))
     rule.write_text("# mine\n")
     users.unlink()
-    assert "--force" in refusal("service", "install", "--root", tmp_path)
+    with pytest.raises(UserError, match=r"60-optaxon\.rules already exists.*--force"):
+        invoke("service", "install", "--root", tmp_path)
     assert (rule.read_text(), users.exists()) == ("# mine\n", False)
     with pytest.raises(UserError, match="never replaced"):
         install_files(tmp_path, "sim:", overwrite=True)
-    outcomes = ask("service", "install", "--root", tmp_path, "--force")["files"]
+    outcomes = invoke_json("service", "install", "--root", tmp_path, "--force")["files"]
     assert [outcomes[str(path)] for path in (config, rule, users)] == ["kept", "replaced", "written"]
     assert load_configuration(config, {}).device == device
 

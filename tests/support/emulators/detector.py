@@ -24,7 +24,7 @@ class Detector:
         self.pixels, self.lit_pixels, self.ceiling = pixels, slice(*lit_pixels), ceiling
         self.coefficients = [first_nm, (last_nm - first_nm) / pixels * 1.1, -(last_nm - first_nm) / pixels**2 / 10, 0]
         self.nonlinearity = [1.0, -0.02 / ceiling]
-        self.brightness, self.room_light = 0.3, 0.0
+        self.brightness = 0.3
         self.late_frames = 0  # that keep the old exposure after a change
         self.exposures = deque(maxlen=3000)
         self._random = np.random.default_rng(pixels)
@@ -51,7 +51,7 @@ class Detector:
     def expose(self, start_s=None):
         ms, lit = self.next_ms, self.lamp_on and self.shutter_open
         del self._old_exposures[:1]
-        light = (self.brightness * lit + self.room_light) * self.ceiling * ms / 50 * self._shape
+        light = self.brightness * lit * self.ceiling * ms / 50 * self._shape
         light = np.minimum(light, 2 * self.ceiling)
         noise = np.sqrt(max(2, self.ceiling / 5000) ** 2 + light * self.ceiling / 100_000)
         counts = 0.03 * self.ceiling + light / (1 + 0.02 * light / self.ceiling)

@@ -1,10 +1,14 @@
 """Every emulated instrument by name, plugged in and with its URI, for tests that run over all of them."""
 
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+
+import usb.backend.libusb1
 
 from . import legacy_serial, legacy_usb, obp, text
 from .firmware import Firmware
 from .serial_cable import SerialCable
+from .usb_backend import EmulatedBackend
 from .usb_bus import UsbBus
 
 USB_UNITS = {
@@ -75,3 +79,12 @@ class Lab:
         for cable in self._cables:
             cable.unplug()
         self.bus.close()
+
+
+@contextmanager
+def lab_of_this_process(folder, monkeypatch):
+    """This process's pyusb sees only the lab's bus."""
+    with closing(Lab(folder / "dev")) as lab, closing(EmulatedBackend(lab.bus.path)) as backend:
+        monkeypatch.setattr(usb.backend.libusb1, "get_backend", lambda: backend)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        yield lab

@@ -21,15 +21,14 @@ class SerialCable:
         self.spoil_command = None  # a function of the bytes that the host wrote
         self._thread = None
 
-    def plug(self, name="ttyUSB0", power_cycle=True):
+    def plug(self, name="ttyUSB0"):
         self._master, slave = os.openpty()
         tty.setraw(slave)
         self.path = self._dev / name
         terminal = os.ttyname(slave)
         os.close(slave)
         os.set_blocking(self._master, False)
-        if power_cycle:
-            self.firmware.power_up()
+        self.firmware.power_up()
         self._unplugged = threading.Event()
         self._thread = threading.Thread(target=self._carry, daemon=True)
         self._thread.start()

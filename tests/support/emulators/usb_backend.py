@@ -22,7 +22,7 @@ class EmulatedBackend(usb.backend.IBackend):
         self._socket.connect(path)
         self._answers = self._socket.makefile("rb")
 
-    def disconnect(self):
+    def close(self):
         self._answers.close()
         self._socket.close()
 
