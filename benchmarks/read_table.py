@@ -1,4 +1,4 @@
-"""Reading and writing study tables, beside NumPy's text routines on the same files.
+"""Reading and writing study tables, and reading vendors' files, beside NumPy's text routines on the same files.
 
 Run: python benchmarks/read_table.py
 """
@@ -15,6 +15,7 @@ from optaxon.formats.reader import read_study
 from optaxon.formats.study_table import write_study
 
 REPEATS = 3
+OCEANVIEW_HEADER = "Data from scan.txt Node\r\nIntegration Time (sec): 0.25\r\n>>>>>Begin Spectral Data<<<<<"
 
 
 def made_up_study(rows: int, pixels: int) -> Study:
@@ -47,6 +48,21 @@ def time_reading(path: Path, rows: int, pixels: int) -> None:
     print(f"read  {rows:5} x {pixels:4}: {ours * 1e3:6.0f} ms, {ours / peer:.2f} of numpy.loadtxt's time (target 2)")
 
 
+def time_listed_files(path: Path, rows: int, pixels: int) -> None:
+    study = made_up_study(rows, pixels)
+    scans = [path.with_name(f"scan{row}.txt") for row in range(rows)]
+    for scan, values in zip(scans, study.spectra, strict=True):
+        np.savetxt(scan, np.column_stack([study.axis, values]), "%.4f", "\t", "\r\n", OCEANVIEW_HEADER, comments="")
+    path.write_text("\n".join(["file", *(scan.name for scan in scans)]))
+
+    def loadtxt() -> list[np.ndarray]:
+        return [np.loadtxt(scan, delimiter="\t", skiprows=3, comments=None)[:, 1] for scan in scans]
+
+    np.testing.assert_array_equal(read_study(path).spectra, loadtxt())
+    ours, peer = best_seconds(lambda: read_study(path), loadtxt)
+    print(f"files {rows:5} x {pixels:4}: {ours * 1e3:6.0f} ms, {ours / peer:.2f} of numpy.loadtxt's time")
+
+
 def time_writing(path: Path, rows: int, pixels: int) -> None:
     study = made_up_study(rows, pixels)
     peer_path = path.with_name("peer.csv")
@@ -64,6 +80,7 @@ def main() -> None:
         for rows in (150, 1500):
             for pixels in (288, 2048, 3648):
                 time_reading(path, rows, pixels)
+        time_listed_files(path, 150, 2048)
         time_writing(path, 1000, 2048)
 
 
