@@ -10,7 +10,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from stage import Stage, build_stage
+from stage import PIXELS, Stage, build_stage
 from threadpoolctl import threadpool_limits
 
 from optaxon.engine.batch import create_engine
@@ -40,7 +40,7 @@ def time_step(stage: Stage, period_s: float) -> tuple[float, float]:
 
 def main() -> None:
     with threadpool_limits(1):
-        for pixels in (288, 2048, 3648):
+        for pixels in PIXELS:
             for period_ms in (1, 50):
                 ours_us, script_us = time_step(build_stage(pixels), period_ms / 1000)
                 print(

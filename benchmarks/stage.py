@@ -23,6 +23,7 @@ from optaxon.models.training.train import TrainOptions, train_model
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.rig import Rig
 
+PIXELS = (288, 2048, 3648)
 # Close enough to be well exposed at 1 ms, with the deep layer brought within its reach.
 PROBE, BENCH = Probe(separation_mm=10, fiber_um=1000), {"depth_mm": 3, "effect": 3}
 

@@ -2,7 +2,7 @@
 
 Run: python benchmarks/whole_daemon.py
 
-The daemon replays simulated raw frames of 2,048 pixels with the default model, and one subscriber hears every result.
+The daemon replays simulated raw frames with the default model, and one subscriber hears every result.
 The script has its frames in memory already, so it pays for no driver.
 """
 
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import zmq
-from stage import Stage, build_stage
+from stage import PIXELS, Stage, build_stage
 from threadpoolctl import threadpool_limits
 
 from optaxon.core.measurement import Opening
@@ -27,7 +27,7 @@ from optaxon.formats.recording.writer import RecordingWriter
 from optaxon.models.model_file import save_model
 from support.station import Station
 
-LATENCY_FRAMES, RATE_FRAMES, MEMORY_FRAMES = 8000, 50_000, 1_000_000
+LATENCY_FRAMES, RATE_FRAMES, MEMORY_FRAMES = 8000, 30_000, 1_000_000
 RECORDING = "[recording]\ncontinuous = true\ncontinuous_max_mb = 1000\n"
 
 
@@ -115,39 +115,44 @@ def watch_idle_cpu(folder: Path) -> None:
     with daemon(folder, 10) as station:
         station.wait_for_status(lambda status: status.frames > 70, "a full average")
         before_s = footprint(station)[3]
-        time.sleep(20)
-        print(f"at 10 frames a second: {(footprint(station)[3] - before_s) / 20:.1%} of a core (target 5%)")
+        time.sleep(10)
+        print(f"at 10 frames a second: {(footprint(station)[3] - before_s) / 10:.1%} of a core (target 5%)")
+
+
+def time_size(folder: Path, stage: Stage) -> None:
+    theirs, ours = (
+        1e6 * np.percentile(latencies_s, [50, 99])
+        for latencies_s, _ in (
+            time_script(stage, folder, 1000, LATENCY_FRAMES),
+            time_daemon(folder, 1000, LATENCY_FRAMES),
+        )
+    )
+    print(
+        f"latency at 1,000 frames a second: median {ours[0]:.0f} us, p99 {ours[1]:.0f} us; "
+        f"script {theirs[0]:.0f} us, p99 {theirs[1]:.0f} us; {theirs[0] / ours[0]:.1f}x faster (target 2x)"
+    )
+    script_hz = time_script(stage, folder, 0, RATE_FRAMES // 5)[1]
+    for name, config, target in (("not recording", "", 3), ("recording", RECORDING, 2)):
+        rate_hz = time_daemon(folder, 0, RATE_FRAMES, config)[1]
+        print(
+            f"{name}: {rate_hz:,.0f} frames a second; script {script_hz:,.0f}; "
+            f"{rate_hz / script_hz:.1f}x (target {target}x)"
+        )
+    watch_idle_cpu(folder)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        folder, stage = Path(scratch), build_stage(2048)
-        save_model(stage.model, folder / "model.json")
-        write_recording(stage, folder / "frames.sqlite")
-        gc.collect()
-        gc.freeze()  # or the listener's own collections would count as latency
-
-        theirs, ours = (
-            1e6 * np.percentile(latencies_s, [50, 99])
-            for latencies_s, _ in (
-                time_script(stage, folder, 1000, LATENCY_FRAMES),
-                time_daemon(folder, 1000, LATENCY_FRAMES),
-            )
-        )
-        print(
-            f"latency at 1,000 frames a second: median {ours[0]:.0f} us, "
-            f"p99 {ours[1]:.0f} us; script {theirs[0]:.0f} us, "
-            f"p99 {theirs[1]:.0f} us; {theirs[0] / ours[0]:.1f}x faster (target 2x)"
-        )
-        script_hz = time_script(stage, folder, 0, RATE_FRAMES // 5)[1]
-        for name, config, target in (("not recording", "", 3), ("recording", RECORDING, 2)):
-            rate_hz = time_daemon(folder, 0, RATE_FRAMES, config)[1]
-            print(
-                f"{name}: {rate_hz:,.0f} frames a second; script {script_hz:,.0f}; "
-                f"{rate_hz / script_hz:.1f}x (target {target}x)"
-            )
-        watch_idle_cpu(folder)
-        watch_memory(folder)
+    for pixels in PIXELS:
+        with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+            folder, stage = Path(scratch), build_stage(pixels)
+            save_model(stage.model, folder / "model.json")
+            write_recording(stage, folder / "frames.sqlite")
+            gc.collect()
+            gc.freeze()  # or the listener's own collections would count as latency
+            print(f"{pixels} pixels")
+            time_size(folder, stage)
+            if pixels == max(PIXELS):
+                watch_memory(folder)
 
 
 if __name__ == "__main__":
