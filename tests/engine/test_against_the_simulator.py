@@ -96,6 +96,17 @@ def test_motion_is_never_remembered_as_a_drifted_lamp():
     assert rig.engine.lamp_shift == 0
 
 
+def test_a_verdict_after_shaking_at_a_high_frame_rate_is_assessed_where_the_probe_came_to_rest():
+    rig = Rig(1, NEAR, 12, pixels=288).calibrate().start(simulated_model(pixels=288))
+    before = rig.steps(70)[-1]
+    shaken = rig.change(faults=("motion",)).run(2)
+    rested = [step for step in rig.change(faults=(), subject=4).run(3) if step.verdict.label]
+    rate_per_s = rested[0].light.mean() / 0.012
+    assert not any(step.verdict.label for step in shaken[-80:])
+    assert rested[0].quality.count_rate_per_s == pytest.approx(rate_per_s, rel=0.05)
+    assert before.quality.count_rate_per_s != pytest.approx(rate_per_s, rel=0.05)
+
+
 def test_hot_and_dead_pixels_are_flagged_and_bridged():
     rig = running(FAR, 3000)
     rig.steps(64)
