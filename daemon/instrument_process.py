@@ -115,7 +115,7 @@ class Streamer:
 
 
 def _same_statement(one: Setup, other: Setup) -> bool:
-    return one.model_dump_json() == other.model_dump_json()
+    return one is other or one.model_dump_json() == other.model_dump_json()
 
 
 def _serve(link: socket.socket, uri: str) -> Notice | None:
