@@ -1,5 +1,7 @@
 """The fraction-product: the chance that a cut between the class medians puts one subject of each on its own side."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
@@ -7,7 +9,7 @@ from ...core.arrays import BoolArray, FloatArray, IntArray
 NO_SEPARATION = 0.25
 NULL_QUANTILE = 0.95
 NULL_LABELLINGS, NULL_PIXELS = 200, 200  # enough to fix the threshold of a pixel
-CELLS_PER_BLOCK = 1 << 21
+CELLS_PER_BLOCK = 1 << 22
 
 
 class FractionProduct:
@@ -16,18 +18,18 @@ class FractionProduct:
     cells_per_batch = 1 << 22
 
     def __init__(self, spectra: FloatArray) -> None:
-        self._order = np.argsort(spectra, axis=0)
-        self._sorted = np.take_along_axis(spectra, self._order, axis=0)
+        by_pixel = np.ascontiguousarray(spectra.T)
+        self._order, self._sorted = np.argsort(by_pixel), np.sort(by_pixel)
 
     def strength(self, marks: BoolArray) -> FloatArray:
-        return self._at(np.arange(self._sorted.shape[1]), marks)
+        return self._at(np.arange(len(self._sorted)), marks)
 
     def log_s(self, magnitude: FloatArray) -> FloatArray:
         return magnitude
 
     def threshold(self, shuffled_marks: BoolArray) -> float:
         """fp / 0.25 is never below 1, so a pixel is held to what shuffled labels give for groups of these sizes."""
-        varying = np.flatnonzero(self._sorted[0] < self._sorted[-1])
+        varying = np.flatnonzero(self._sorted[:, 0] < self._sorted[:, -1])
         if not varying.size:
             return 0.0
         null = self._at(varying[:: max(varying.size // NULL_PIXELS, 1)], shuffled_marks[:NULL_LABELLINGS])
@@ -35,38 +37,60 @@ class FractionProduct:
 
     def _at(self, pixels: IntArray, marks: BoolArray) -> FloatArray:
         by_spectrum = np.ascontiguousarray(marks.T, np.min_scalar_type(marks.shape[1]))
-        blocks = np.array_split(pixels, min(pixels.size * marks.size // CELLS_PER_BLOCK + 1, pixels.size))
-        return np.vstack([_strength(self._sorted[:, at], self._order[:, at], by_spectrum) for at in blocks]).T
+        strength, step = np.empty((len(marks), pixels.size)), max(CELLS_PER_BLOCK // marks.size, 1)
+        for start in range(0, pixels.size, step):
+            at = pixels[start : start + step]
+            strength[:, start : start + step] = _strength(self._sorted[at], self._order[at], by_spectrum).T
+        return strength
 
 
 def _strength(values: FloatArray, order: IntArray, marks: IntArray) -> FloatArray:
-    """Pixels by labellings, from sorted values (ranks by pixels) and marks (spectra by labellings)."""
-    count, pixels = values.shape
-    marked_below = np.zeros((count + 1, pixels, marks.shape[1]), marks.dtype)  # among the lowest so many values
-    for rank in range(count):
-        np.add(marked_below[rank], marks[order[rank]], out=marked_below[rank + 1])
+    """Pixels by labellings, from sorted values (pixels by ranks) and marks (spectra by labellings)."""
+    count, marked = len(marks), int(marks[:, 0].sum())
+    others = count - marked
+    marked_below = np.zeros((count + 1, len(values), marks.shape[1]), marks.dtype)  # among the lowest so many values
+    marks.take(order.T, axis=0, out=marked_below[1:], mode="clip")  # the default mode would copy it all twice
+    for lower, upper in pairwise(marked_below):
+        upper += lower
     others_below = np.arange(count + 1, dtype=marks.dtype)[:, None, None] - marked_below
-    marked = int(marks[:, 0].sum())
-    cut = (_median(values, marked_below, marked) + _median(values, others_below, count - marked)) / 2
-    # A value equal to the cut counts a half: average the counts without it and with it.
-    ranks = [_count(compare(values[:, :, None], cut), marks) for compare in (np.less, np.less_equal)]
-    marked_low = sum(np.take_along_axis(marked_below, rank[None], axis=0)[0] / 2 for rank in ranks)
-    others_low = (ranks[0] / 2 + ranks[1] / 2 - marked_low) / (count - marked)
-    higher, lower = others_low * (1 - marked_low / marked), marked_low / marked * (1 - others_low)
-    best = np.maximum(np.maximum(higher, lower), NO_SEPARATION)
-    strength: FloatArray = np.sign(higher - lower) * np.log(best / NO_SEPARATION)
+    cut = (_median(values, marked_below, marked) + _median(values, others_below, others)) / 2
+    # A value equal to the cut counts a half, so count in halves: once without it, and once with it.
+    ranks, cells = _ranks(values, cut), np.arange(cut.size).reshape(cut.shape)
+    marked_low = np.add(*(marked_below.take(rank * cut.size + cells) for rank in ranks), dtype=float)
+    others_low = ranks[0] + ranks[1] - marked_low
+    # Products of whole numbers are exact, so equal fractions always fall on the same side of the threshold.
+    higher, lower = others_low * (2 * marked - marked_low), marked_low * (2 * others - others_low)
+    strength: FloatArray = np.log(np.maximum(np.maximum(higher, lower) / (4 * marked * others * NO_SEPARATION), 1))
+    strength *= np.sign(higher - lower)
     return strength
 
 
 def _median(values: FloatArray, below: IntArray, size: int) -> FloatArray:
-    middles = [
-        np.take_along_axis(values.T, _count(below[1:] <= place, below), axis=1)
-        for place in {(size - 1) // 2, size // 2}
-    ]
+    """Of a class of this size, given how many of it are among the lowest so many values."""
+    rest, firsts = values.shape[1] - size, np.arange(0, values.size, values.shape[1])[:, None]
+    middles = []
+    for place in {(size - 1) // 2, size // 2}:
+        # Its rank is its place in the class, plus however many of the rest come first. Narrow integers sum fastest.
+        passed = (below[place + 1 : place + 1 + rest] <= place).view(np.uint8).sum(axis=0, dtype=below.dtype)
+        middles.append(values.take(firsts + place + passed))
     median: FloatArray = (middles[0] + middles[-1]) / 2
     return median
 
 
-def _count(truths: BoolArray, like: IntArray) -> IntArray:
-    counts: IntArray = truths.view(np.uint8).sum(axis=0, dtype=like.dtype)  # narrow integers sum many times faster
-    return counts
+def _ranks(values: FloatArray, cuts: FloatArray) -> tuple[IntArray, IntArray]:
+    """How many of a pixel's sorted values are below each of its cuts, and how many are not above it."""
+    flat, count = values.ravel(), values.shape[1]
+    firsts = np.broadcast_to(np.arange(0, flat.size, count)[:, None], cuts.shape)
+    below = _bisected(flat, firsts, count, cuts)
+    tied, not_above = flat.take(below, mode="clip") == cuts, below.copy()
+    not_above[tied] = _bisected(flat, firsts[tied], count, np.nextafter(cuts[tied], np.inf))
+    return below - firsts, not_above - firsts
+
+
+def _bisected(flat: FloatArray, starts: IntArray, length: int, cuts: FloatArray) -> IntArray:
+    """For many sorted stretches of one length at once, the index of the first value that is not below the cut."""
+    while length:
+        step = max(length // 2, 1)
+        starts = starts + step * (flat[step - 1 :].take(starts) < cuts)
+        length -= step
+    return starts

@@ -54,6 +54,13 @@ def test_fraction_products_by_counting_match_the_definition_with_ties(first, sec
     np.testing.assert_allclose(0.25 * np.exp(np.abs(statistic_for("fp", values).strength(marks))), expected)
 
 
+def test_a_fraction_product_is_the_same_to_the_last_digit_whichever_class_is_higher():
+    random = np.random.default_rng(0)
+    values, marks = random.normal(size=(30, 500)), np.arange(30)[None] < 13
+    strength = statistic_for("fp", values).strength(marks)
+    np.testing.assert_array_equal(statistic_for("fp", -values).strength(marks), -strength)
+
+
 def test_a_p_too_small_for_a_float_still_has_its_logarithm():
     freedom, t = 998, 100.0
     tail = integrate.quad(lambda x: math.exp(stats.t.logpdf(x, freedom) - stats.t.logpdf(t, freedom)), t, t + 20)[0]
