@@ -11,6 +11,7 @@ from ..core.arrays import BoolArray, FloatArray
 from ..core.errors import UserError
 from ..core.settings import Quantity
 from ..core.value import Value, describe_invalid
+from .savitzky_golay import filtered, moved_back
 from .views import Normalisation, Tone, viewed
 
 USABLE_SIGNAL_TO_NOISE = 5.0
@@ -52,6 +53,11 @@ class Preprocessing(Value):
     def tone(self) -> Tone:
         return "log" if self.absorbance else "sqrt" if self.sqrt else "linear"
 
+    @property
+    def unfiltered(self) -> "Preprocessing":
+        """The steps that must be taken on each spectrum. The rest are linear, so they can follow a sum or a mean."""
+        return self.model_copy(update={"smooth": 0, "derivative": 0, "bin": 1})
+
     def kept(self, axis: FloatArray) -> slice:
         """The pixels that the crop keeps."""
         low, high = self.crop or (-np.inf, np.inf)
@@ -82,7 +88,7 @@ class Preprocessing(Value):
         kept = self.kept(axis)
         spectra = self.tone_factor * viewed(np.asarray(spectra[..., kept], float), self.tone, self.normalisation)
         if self._window:
-            spectra = _filter(spectra, self._coefficients()) / np.gradient(axis[kept]) ** self.derivative
+            spectra = filtered(spectra, self._window, self.derivative) / np.gradient(axis[kept]) ** self.derivative
         return self._binned(axis[kept]), self._binned(spectra)
 
     def fold(self, axis: FloatArray, weights: FloatArray) -> FloatArray:
@@ -92,7 +98,7 @@ class Preprocessing(Value):
         spread[:, : weights.shape[1] * self.bin] = np.repeat(weights * self.tone_factor / self.bin, self.bin, axis=1)
         if not self._window:
             return spread
-        return _filter_transposed(spread / np.gradient(cropped) ** self.derivative, self._coefficients())
+        return moved_back(spread / np.gradient(cropped) ** self.derivative, self._window, self.derivative)
 
     @property
     def tone_factor(self) -> float:
@@ -103,14 +109,6 @@ class Preprocessing(Value):
     def _window(self) -> int:
         return self.smooth or (3 if self.derivative else 0)
 
-    def _coefficients(self) -> FloatArray:
-        """Row i gives the fitted parabola's value or derivative at pixel i of the window."""
-        positions = np.arange(self._window) - self._window // 2
-        parabolas = np.linalg.pinv(np.vander(positions, 3, increasing=True))
-        return np.polynomial.polynomial.polyval(
-            positions, np.polynomial.polynomial.polyder(parabolas, self.derivative)
-        ).T
-
     def _binned(self, values: FloatArray) -> FloatArray:
         """Pixels left over at the end are dropped."""
         if self.bin == 1:
@@ -118,23 +116,6 @@ class Preprocessing(Value):
         bins = values.shape[-1] // self.bin
         means: FloatArray = values[..., : bins * self.bin].reshape(*values.shape[:-1], bins, self.bin).mean(axis=-1)
         return means
-
-
-def _filter(spectra: FloatArray, coefficients: FloatArray) -> FloatArray:
-    window, half = len(coefficients), len(coefficients) // 2
-    middle = np.einsum("...w,w->...", sliding_window_view(spectra, window, axis=-1), coefficients[half])
-    first, last = spectra[..., :window] @ coefficients[:half].T, spectra[..., -window:] @ coefficients[half + 1 :].T
-    return np.concatenate([first, middle, last], axis=-1)
-
-
-def _filter_transposed(weights: FloatArray, coefficients: FloatArray) -> FloatArray:
-    window, half = len(coefficients), len(coefficients) // 2
-    moved = np.zeros_like(weights)
-    for row, source in zip(moved, weights, strict=True):
-        row += np.convolve(source[half:-half], coefficients[half])
-    moved[:, :window] += weights[:, :half] @ coefficients[:half]
-    moved[:, -window:] += weights[:, -half:] @ coefficients[half + 1 :]
-    return moved
 
 
 def usable_pixels(spectra: FloatArray, quantity: Quantity | None = None) -> BoolArray:

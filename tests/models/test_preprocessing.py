@@ -33,6 +33,15 @@ def test_the_steps_match_their_textbook_forms(derivative):
     np.testing.assert_allclose(spectra, filtered.reshape(4, 10, 4).mean(axis=2), atol=1e-12)
 
 
+@pytest.mark.parametrize(("window", "pixels"), [(3, 3), (33, 64), (35, 65), (101, 101), (201, 700)])
+def test_any_window_is_filtered_exactly_and_equal_spectra_stay_equal(window, pixels):
+    spectrum = np.random.default_rng(0).normal(size=pixels)
+    steps, axis = Preprocessing(smooth=window, derivative=1), np.arange(float(pixels))
+    filtered = steps.apply(axis, np.tile(spectrum, (19, 1)))[1]
+    np.testing.assert_allclose(filtered[-1], savgol_filter(spectrum, window, 2, deriv=1), atol=1e-10)
+    assert not np.ptp(filtered, axis=0).any()
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [("none", [4, -1]), ("absorbance", [-np.log10(4), 9]), ("sqrt", [2, 0]), ("area", [1.6, -0.4]), ("snv", [1, -1])],
