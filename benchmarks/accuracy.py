@@ -21,7 +21,7 @@ from optaxon.models.training.flnd.options import FlndOptions
 from optaxon.models.training.train import TrainOptions, train_model
 
 METHODS = {
-    "auto": TrainOptions(folds=0),
+    "auto": TrainOptions(folds=0, jobs=1),
     "taxonomic": TrainOptions(method="taxonomic", folds=0),
     "flnd": TrainOptions(method="flnd", folds=0),
     "flnd-paper": TrainOptions(method="flnd", folds=0, flnd=FlndOptions(paper=True)),

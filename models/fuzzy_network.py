@@ -1,5 +1,6 @@
 """The head of `flnd`: discriminants, rescaled to truth values, into a layer of fuzzy ANDs and an OR for each class."""
 
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -81,13 +82,20 @@ class FuzzyNetwork(Value):
     def classes(self) -> int:
         return int(self.offsets.shape[1])
 
+    @cached_property
+    def _columns(self) -> tuple[FloatArray, FloatArray]:
+        """The offsets as one column, and the matrix that adds the sets' discriminants up into evidence."""
+        return self.offsets.reshape(-1, 1), self.sharpness * np.tile(np.eye(self.classes), len(self.offsets))
+
     def judge(self, readings: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The evidence is the sum of the sets' discriminants: the plain AND's log-likelihood, before any clipping."""
         terms = readings[:, None] if readings.ndim == 1 else readings.T
         if self.factors.size:
             pairs = terms.take(self.factors, axis=0)
             terms = np.concatenate([terms, pairs[0] * pairs[1]])
-        discriminants = self.slopes.dot(terms).reshape(*self.offsets.shape, terms.shape[1]) + self.offsets[..., None]
-        logs = log_outputs(truth_values(discriminants, self.rescaling), self.and_weights, self.or_weights)
-        evidence, logs = self.sharpness * np.add.reduce(discriminants), self.sharpness * logs
+        offsets, summing = self._columns
+        discriminants = self.slopes.dot(terms) + offsets
+        truths = truth_values(discriminants.reshape(*self.offsets.shape, terms.shape[1]), self.rescaling)
+        logs = self.sharpness * log_outputs(truths, self.and_weights, self.or_weights)
+        evidence = summing.dot(discriminants)
         return (evidence[:, 0], logs[:, 0]) if readings.ndim == 1 else (evidence.T, logs.T)

@@ -22,11 +22,7 @@ class Units:
 
     def mean(self, rows: FloatArray | BoolArray) -> FloatArray:
         """Each unit's average row."""
-        sums = np.zeros((len(self), *rows.shape[1:]))
-        for unit, row in zip(self.of_row.tolist(), rows, strict=True):
-            sums[unit] += row
-        means: FloatArray = (sums.T / np.bincount(self.of_row)).T
-        return means
+        return group_means(self.of_row, rows)
 
     @property
     def blocks(self) -> IntArray:
@@ -47,6 +43,16 @@ class Units:
             members = blocks == block
             shuffled[:, members] = random.permuted(shuffled[:, members], axis=1)
         return shuffled
+
+
+def group_means(groups: IntArray, rows: FloatArray | BoolArray) -> FloatArray:
+    """The average row of each group. Groups are numbered from 0, with none empty."""
+    sizes = np.bincount(groups)
+    sums = np.zeros((sizes.size, *rows.shape[1:]))
+    for group, row in zip(groups.tolist(), rows, strict=True):
+        sums[group] += row
+    means: FloatArray = (sums.T / sizes).T
+    return means
 
 
 def units_of(subjects: IntArray, classes: IntArray, strata: IntArray | None = None) -> Units:

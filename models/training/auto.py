@@ -23,9 +23,9 @@ _LEAST_SHARE = 0.1
 _MEMBERS_NAMED = 5
 
 
-def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int) -> Fit:
+def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, jobs: int = 1) -> Fit:
     folds = [(train, test) for train, test in splits(data, 10 if len(data) < 100 else 5, seed) if train.any()]
-    members = list(all_members(data, preprocessing, folds))
+    members = all_members(data, preprocessing, folds, jobs)
     held_out = np.array([member.held_out for member in members])
     stack = Stack(held_out, data)
     allowed = _affordable(members, stack)
@@ -46,7 +46,7 @@ def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int) 
 
 def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:
     """The members of the weightiest views, and of those with a kernel only the weightiest."""
-    _, views = np.unique([str(member.view) for member in members], return_inverse=True)
+    _, views = np.unique([str(member.preprocessing.unfiltered) for member in members], return_inverse=True)
     weights = stack.member_weights(np.ones(len(members), bool))
     of_views = np.bincount(views, weights)
     kept = np.argsort(-of_views, kind="stable")[:_MOST_VIEWS]
@@ -69,17 +69,17 @@ def _folded(members: Sequence[Member], blend: Blend, axis: FloatArray) -> tuple[
         if not weights.any():
             continue
         learned, steps = member.learned, member.preprocessing
-        slopes = np.tensordot(weights, learned.slopes, 1) @ blend.mixing
+        slopes = weights @ learned.slopes @ blend.mixing
         bias += weights @ learned.intercepts @ blend.mixing
         if learned.kernel and learned.projection is not None:
             kernel_rows.append(Rows(steps, learned.projection.T, -member.mean @ learned.projection))
             kernels.append(Kernel(start=0, centres=learned.kernel.centres, weights=slopes - slopes[:, :1]))
         else:
             bias -= member.mean @ slopes
-            rows = steps.fold(axis, (slopes[:, 1:] - slopes[:, :1]).T) / member.view.tone_factor
-            linear[member.view] = linear.get(member.view, 0.0) + rows
+            rows = steps.fold(axis, (slopes[:, 1:] - slopes[:, :1]).T) / steps.tone_factor
+            linear[steps.unfiltered] = linear.get(steps.unfiltered, 0.0) + rows
     # The kernel's view goes first, so that its rows and the linear ones of that view make one matrix.
-    shared = [(rows.preprocessing.tone, rows.preprocessing.normalisation) for rows in kernel_rows]
+    shared = [rows.view for rows in kernel_rows]
     views = sorted(linear, key=lambda view: (view.tone, view.normalisation) not in shared)
     summing = [np.zeros((len(rows.offsets), classes)) for rows in kernel_rows] + [np.eye(classes)[1:]] * len(views)
     head = SumHead(weights=np.vstack(summing), bias=bias - bias[0], kernels=tuple(kernels))

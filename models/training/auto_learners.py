@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import lapack
+from scipy.spatial.distance import pdist
 
 from ...core.arrays import FloatArray, IntArray
 from ..sum_head import Kernel
 from .algebra import principal_axes
 
 PENALTIES = np.logspace(-6, 0.5, 14)  # as shares of the features' total variance
-MOST_AXES = 300  # all there are, in a usual study
+_SCREENED_PIXELS = (200, 30)
+_SHARPNESSES = {"wide kernel": 0.3, "narrow kernel": 1.2}  # 1 is a usual width
 
 # These two set what a kernel adds to the time of every live frame.
 _KERNEL_COMPONENTS = 20
@@ -36,7 +39,7 @@ class Lesson:
 class Learned:
     """For each penalty, evidence that is linear in the features or, if there is a kernel, in its similarities."""
 
-    slopes: FloatArray  # penalties by terms by classes
+    slopes: FloatArray  # terms by penalties by classes
     intercepts: FloatArray  # penalties by classes
     projection: FloatArray | None = None  # from the features to the kernel's readings
     kernel: Kernel | None = None
@@ -45,47 +48,84 @@ class Learned:
         """Penalties by rows by classes."""
         if self.kernel and self.projection is not None:
             features = self.kernel.similarities(features @ self.projection)
-        return features @ self.slopes + self.intercepts[:, None]
+        return (np.tensordot(features, self.slopes, 1) + self.intercepts).swapaxes(0, 1)
 
 
-def ridge(lesson: Lesson) -> Learned:
-    mean, roots, targets = lesson.weights @ lesson.features, np.sqrt(lesson.weights)[:, None], lesson.targets
-    centred = (lesson.features - mean) * roots
-    squares, axes = principal_axes(centred, MOST_AXES)
-    covariances = axes.T @ (centred.T @ (targets * roots))
-    slopes = axes @ (covariances / (squares + PENALTIES[:, None] * squares.sum())[..., None])
-    return Learned(slopes, lesson.weights @ targets - mean @ slopes)
+def linear(lesson: Lesson) -> dict[str, Learned]:
+    return {"ridge": ridge(lesson)}
 
 
-def screened(lesson: Lesson, count: int) -> Learned:
+def screened(lesson: Lesson) -> dict[str, Learned]:
     """Ridge on the features that best part the classes one at a time, each scaled by how well it does."""
     shares = np.eye(lesson.class_count)[np.unique(lesson.classes)][:, lesson.classes] * lesson.weights
     centred = lesson.features - lesson.weights @ lesson.features
-    between, total = (1 / shares.sum(axis=1)) @ (shares @ centred) ** 2, lesson.weights @ centred**2
+    between = (1 / shares.sum(axis=1)) @ (shares @ centred) ** 2
+    total = lesson.weights @ np.square(centred, out=centred)
     ratios = between / (np.maximum(total - between, 0) + (0.05 * total.mean() or 1.0))
-    best = np.argsort(-ratios, kind="stable")[:count]
-    scales = np.sqrt(ratios[best])
-    learned = ridge(replace(lesson, features=lesson.features[:, best] * scales))
-    slopes = np.zeros((len(PENALTIES), ratios.size, lesson.class_count))
-    slopes[:, best] = learned.slopes * scales[:, None]
-    return replace(learned, slopes=slopes)
+    ranked = np.argsort(-ratios, kind="stable")
+
+    def on(best: IntArray) -> Learned:
+        scales = np.sqrt(ratios[best])
+        learned = ridge(replace(lesson, features=lesson.features.take(best, axis=1) * scales))
+        slopes = np.zeros((ratios.size, len(PENALTIES), lesson.class_count))
+        slopes[best] = learned.slopes * scales[:, None, None]
+        return replace(learned, slopes=slopes)
+
+    return {f"ridge on the best {count} pixels": on(ranked[:count]) for count in _SCREENED_PIXELS}
 
 
-def gaussian(lesson: Lesson, sharpness: float) -> Learned:
-    """Ridge on a Gaussian kernel of the leading components, by Nystrom's method. `sharpness` is 1 for a usual width."""
-    centred = lesson.features - lesson.features.mean(axis=0)
-    squares, axes = principal_axes(centred, _KERNEL_COMPONENTS)
+def gaussian(lesson: Lesson) -> dict[str, Learned]:
+    """Ridge on Gaussian kernels of the leading components, by Nystrom's method."""
+    squares, axes = principal_axes(lesson.features - lesson.features.mean(axis=0), _KERNEL_COMPONENTS)
     if not squares.size:
-        return ridge(lesson)
+        return dict.fromkeys(_SHARPNESSES, ridge(lesson))
     projection = axes / squares ** (_WHITENING / 2)
-    chosen = np.random.default_rng(0).choice(
-        len(centred), min(_KERNEL_CENTRES, len(centred)), replace=False, p=lesson.weights
-    )
-    centres = lesson.features[chosen] @ projection
-    distances = np.square(centres - centres[:, None]).sum(axis=-1)
-    scale = np.sqrt(sharpness / (np.median(distances[distances > 0]) if distances.any() else 1.0))
-    kernel = Kernel(start=0, centres=centres * scale, weights=np.empty(0))
-    strengths, modes = np.linalg.eigh(kernel.similarities(kernel.centres))
-    whitening = modes / np.sqrt(np.maximum(strengths, 1e-6))
-    learned = ridge(replace(lesson, features=kernel.similarities(lesson.features @ (projection * scale)) @ whitening))
-    return Learned(whitening @ learned.slopes, learned.intercepts, projection * scale, kernel)
+    readings = lesson.features @ projection
+    count = min(_KERNEL_CENTRES, len(readings))
+    chosen = np.random.default_rng(0).choice(len(readings), count, replace=False, p=lesson.weights)
+    distances = pdist(readings[chosen], "sqeuclidean")
+    usual = np.median(distances[distances > 0]) if distances.any() else 1.0
+
+    def at(scale: float) -> Learned:
+        kernel = Kernel(start=0, centres=readings[chosen] * scale, weights=np.empty(0))
+        similarities = kernel.similarities(readings * scale)
+        strengths, modes = np.linalg.eigh(similarities[chosen])
+        whitening = modes / np.sqrt(np.maximum(strengths, 1e-6))
+        learned = ridge(replace(lesson, features=similarities @ whitening))
+        return Learned(np.tensordot(whitening, learned.slopes, 1), learned.intercepts, projection * scale, kernel)
+
+    return {name: at(np.sqrt(sharpness / usual)) for name, sharpness in _SHARPNESSES.items()}
+
+
+def ridge(lesson: Lesson) -> Learned:
+    """Solved among the rows or among the features, whichever are fewer."""
+    mean, roots, targets = lesson.weights @ lesson.features, np.sqrt(lesson.weights)[:, None], lesson.targets
+    centred = lesson.features - mean
+    centred *= roots
+    if centred.shape[1] > len(centred):
+        slopes = np.tensordot(centred.T, _solve_penalised(centred @ centred.T, targets * roots), 1)
+    else:
+        slopes = _solve_penalised(centred.T @ centred, centred.T @ (targets * roots))
+    return Learned(slopes, lesson.weights @ targets - np.tensordot(mean, slopes, 1))
+
+
+def _solve_penalised(gram: FloatArray, sides: FloatArray) -> FloatArray:
+    """Rows by penalties by columns: x in (gram + penalty I) x = sides.
+
+    One rotation to tridiagonal form serves every penalty, as eigenvectors would, at a fifth of their cost.
+    """
+    size, count = len(gram), len(PENALTIES)
+    penalties = PENALTIES * (np.trace(gram) or 1.0)
+    if size < 2:  # there is nothing to rotate, and LAPACK takes no empty arrays
+        return np.asarray(sides[:, None] / (gram.sum() + penalties[:, None]))
+    packed, diagonal, beside, factors, _ = lapack.dsytrd(gram.T, lower=True, lwork=16 * size)
+    reflectors = np.asfortranarray(packed[1:, :-1])
+
+    def rotated(columns: FloatArray, transpose: str) -> FloatArray:
+        rest = lapack.dormqr("L", transpose, reflectors, factors, columns[1:], columns.shape[1])[0]
+        return np.vstack([columns[:1], rest])
+
+    # The penalties' systems lie end to end in one, with a zero between each and the next.
+    diagonals, besides = np.ravel(diagonal + penalties[:, None]), np.tile(np.append(beside, 0), count)[:-1]
+    solved = lapack.dptsv(diagonals, besides, np.tile(rotated(sides, "T"), (count, 1)))[2]
+    return rotated(solved.reshape(count, size, -1).swapaxes(0, 1).reshape(size, -1), "N").reshape(size, count, -1)

@@ -1,5 +1,6 @@
 """The members of `auto`: a preprocessing, a scaling of its pixels, and a learner. Each is tried out of fold."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,20 +10,14 @@ import numpy as np
 from ...core.arrays import BoolArray, FloatArray
 from ..preprocessing import Preprocessing
 from .algebra import principal_axes
-from .auto_learners import MOST_AXES, PENALTIES, Learned, Lesson, gaussian, ridge, screened
+from .auto_learners import PENALTIES, Learned, Lesson, gaussian, linear, screened
+from .parallel import run_all
 from .training_set import TrainingSet
 
-Learner = Callable[[Lesson], Learned]
+Learner = Callable[[Lesson], dict[str, Learned]]  # variants that share their work, by name
+Folds = Sequence[tuple[BoolArray, BoolArray]]
 
-_RIDGE: dict[str, Learner] = {"ridge": ridge}
-_KERNELS: dict[str, Learner] = {
-    "wide kernel": partial(gaussian, sharpness=0.3),
-    "narrow kernel": partial(gaussian, sharpness=1.2),
-}
-_SCREENED: dict[str, Learner] = {
-    "ridge on the best 200 pixels": partial(screened, count=200),
-    "ridge on the best 30 pixels": partial(screened, count=30),
-}
+_MOST_AXES = 300  # all there are, in a usual study
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,27 +28,29 @@ class Member:
     mean: FloatArray
     held_out: FloatArray  # penalties by rows by classes
 
-    @property
-    def view(self) -> Preprocessing:
-        """The steps that the frozen model must take on each spectrum. The rest fold into its weights."""
-        return self.preprocessing.model_copy(update={"smooth": 0, "derivative": 0, "bin": 1})
 
-
-def all_members(
-    data: TrainingSet, preprocessing: Preprocessing | None, folds: Sequence[tuple[BoolArray, BoolArray]]
-) -> Iterator[Member]:
+def all_members(data: TrainingSet, preprocessing: Preprocessing | None, folds: Folds, jobs: int) -> list[Member]:
     base = (preprocessing or Preprocessing()).cropped_to_light(data.axis, data.spectra, data.quantity)
     weights = [data.take(train).balanced_weights for train, _ in folds]
-    for steps, in_full in [(base, True)] if preprocessing else _searched(base, data):
-        pixels = steps.apply(data.axis, data.spectra)[1]
-        mean = pixels.mean(axis=0)
-        for scaling, basis, features, learners in _feature_sets(pixels - mean, in_full):
-            for name, learner in learners.items():
-                held_out = np.zeros((len(PENALTIES), len(data), len(data.class_names)))
-                for (train, test), own in zip(folds, weights, strict=True):
-                    held_out[:, test] = learner(_lesson(data, features, train, own)).evidence(features[test])
-                learned = learner(_lesson(data, features, slice(None), data.balanced_weights))
-                yield Member(f"{name}{scaling}", steps, _on_pixels(learned, basis), mean, held_out)
+    choices = [(base, True)] if preprocessing else _searched(base, data)
+    tasks = [partial(_members, data, folds, weights, *choice) for choice in choices]
+    return [member for members in run_all(tasks, jobs) for member in members]
+
+
+def _members(
+    data: TrainingSet, folds: Folds, weights: Sequence[FloatArray], steps: Preprocessing, in_full: bool
+) -> list[Member]:
+    """Those of one preprocessing. `weights` are of each fold's training rows."""
+    pixels = steps.apply(data.axis, data.spectra)[1]
+    mean, members = pixels.mean(axis=0), []
+    for scaling, basis, features, learners in _feature_sets(pixels - mean, in_full):
+        held_out = defaultdict[str, FloatArray](lambda: np.zeros((len(PENALTIES), len(data), len(data.class_names))))
+        for (train, test), own in zip(folds, weights, strict=True):
+            for name, learned in _learn(learners, data, features, train, own).items():
+                held_out[name][:, test] = learned.evidence(features[test])
+        for name, learned in _learn(learners, data, features, slice(None), data.balanced_weights).items():
+            members.append(Member(f"{name}{scaling}", steps, _on_pixels(learned, basis), mean, held_out[name]))
+    return members
 
 
 def _searched(base: Preprocessing, data: TrainingSet) -> Iterator[tuple[Preprocessing, bool]]:
@@ -81,9 +78,7 @@ def _searched(base: Preprocessing, data: TrainingSet) -> Iterator[tuple[Preproce
             yield base.model_copy(update=view | scale), in_full
 
 
-def _feature_sets(
-    centred: FloatArray, in_full: bool
-) -> Iterator[tuple[str, FloatArray, FloatArray, dict[str, Learner]]]:
+def _feature_sets(centred: FloatArray, in_full: bool) -> Iterator[tuple[str, FloatArray, FloatArray, list[Learner]]]:
     """A scaling's name, the map from pixels to features (a matrix, or one factor a pixel), the features, learners."""
     spreads = centred.std(axis=0)
     varies = spreads > 1e-9 * spreads.max()
@@ -91,17 +86,21 @@ def _feature_sets(
     standard = varies / (spreads + 0.1 * usual)  # the floor keeps a near-constant pixel from being blown up
     for scaling, factors in (("", varies / usual), (", pixels standardised", standard)):
         # These learners see only distances, so a rotation onto few axes changes nothing and makes each fold cheap.
-        basis = principal_axes(centred * factors, MOST_AXES)[1] * factors[:, None]
-        yield scaling, basis, centred @ basis, _RIDGE | (_KERNELS if in_full else {})
+        basis = principal_axes(centred * factors, _MOST_AXES)[1] * factors[:, None]
+        yield scaling, basis, centred @ basis, [linear, gaussian] if in_full else [linear]
     if in_full:
-        yield "", standard, centred * standard, _SCREENED
+        yield "", standard, centred * standard, [screened]
 
 
-def _lesson(data: TrainingSet, features: FloatArray, rows: BoolArray | slice, weights: FloatArray) -> Lesson:
-    return Lesson(features[rows], data.classes[rows], weights / weights.sum(), len(data.class_names))
+def _learn(
+    learners: list[Learner], data: TrainingSet, features: FloatArray, rows: BoolArray | slice, weights: FloatArray
+) -> dict[str, Learned]:
+    lesson = Lesson(features[rows], data.classes[rows], weights / weights.sum(), len(data.class_names))
+    return {name: learned for learner in learners for name, learned in learner(lesson).items()}
 
 
 def _on_pixels(learned: Learned, basis: FloatArray) -> Learned:
     if learned.projection is not None:
         return replace(learned, projection=basis @ learned.projection)
-    return replace(learned, slopes=basis @ learned.slopes if basis.ndim == 2 else basis[:, None] * learned.slopes)
+    slopes = np.tensordot(basis, learned.slopes, 1) if basis.ndim == 2 else basis[:, None, None] * learned.slopes
+    return replace(learned, slopes=slopes)

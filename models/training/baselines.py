@@ -5,23 +5,24 @@ Each is tuned as a careful analyst would tune it, by cross-validation inside the
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from functools import cache, partial
 
 import numpy as np
+from sklearn import config_context
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 from ...core.arrays import FloatArray, IntArray
 from ..assessment.figures import balanced_accuracy
 from ..preprocessing import Preprocessing
 from ..signal.recipe import smoothing_window
+from .flnd.discriminants import cross_validation, fit_discriminants
 from .folds import splits
 from .training_set import TrainingSet
 
 INNER_FOLDS = 3
 WINDOW_COUNTS = (185, 37, 12)
+LDA_SHRINKAGES = np.array([0.001, 0.1])
 SVM_SETTINGS = (("linear", 1.0), ("linear", 30.0), ("rbf", 1.0), ("rbf", 30.0))
 PLS_COMPONENTS = 15
 
@@ -35,7 +36,7 @@ def baseline_guesses(
     views = [preprocessing] if preprocessing else _usual_preprocessings(data)
     spectra = [(steps.apply(data.axis, data.spectra)[1], steps.apply(data.axis, test)[1]) for steps in views]
     families = {"LDA on window averages": _lda, "SVM on window averages": _svm, "PLS-DA": _pls}
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
         warnings.simplefilter("ignore")  # a setting that suits the data badly is simply not chosen
         return {name: _tuned(family, spectra, data, seed) for name, family in families.items()}
 
@@ -71,44 +72,50 @@ def _window_averages(train: FloatArray, test: FloatArray) -> Iterator[tuple[Floa
     """Standardised, and scaled so that a row's length is near 1 whatever the number of windows."""
     pixels = train.shape[1]
     for count in dict.fromkeys(min(count, pixels) for count in WINDOW_COUNTS):
-        sums = np.add.reduceat(np.vstack([train, test]), np.arange(count) * pixels // count, axis=1)
-        spread = sums[: len(train)].std(axis=0) * np.sqrt(count)
-        scaled = (sums - sums[: len(train)].mean(axis=0)) / np.where(spread > 0, spread, 1)
-        yield scaled[: len(train)], scaled[len(train) :]
+        sums, test_sums = (np.add.reduceat(rows, np.arange(count) * pixels // count, axis=1) for rows in (train, test))
+        mean, spread = sums.mean(axis=0), sums.std(axis=0) * np.sqrt(count)
+        spread[spread == 0] = 1
+        yield (sums - mean) / spread, (test_sums - mean) / spread
 
 
 def _lda(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:
-    count = np.unique(classes).size
-    for averages in _window_averages(train, test):
-        for shrinkage in (0.001, 0.1):
-            lda = LinearDiscriminantAnalysis("lsqr", shrinkage, priors=np.full(count, 1 / count))
-            yield partial(_guess, lda, classes, *averages)
+    present, index = np.unique(classes, return_inverse=True)
+    order = np.argsort(index, kind="stable")
+    design = cross_validation(index[order], np.zeros_like(index), np.ones(index.size), nested=False).whole()
+    for known, unknown in _window_averages(train, test):
+        slopes, offsets = (part[0, 0] for part in fit_discriminants(known[order].T[None], design, LDA_SHRINKAGES))
+        for discriminants in unknown @ slopes.mT + offsets[:, None]:
+            yield present[discriminants.argmax(axis=1)].copy
 
 
 def _svm(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:
-    for averages in _window_averages(train, test):
-        for kernel, cost in SVM_SETTINGS:
-            yield partial(_guess, SVC(kernel=kernel, C=cost, gamma=1.0, class_weight="balanced"), classes, *averages)
+    def guess(known: FloatArray, unknown: FloatArray, kernel: str, cost: float) -> IntArray:
+        svm = SVC(kernel=kernel, C=cost, gamma=1.0, class_weight="balanced")
+        return np.asarray(svm.fit(known, classes).predict(unknown))
 
-
-def _guess(estimator: Any, classes: IntArray, train: FloatArray, test: FloatArray) -> IntArray:
-    return np.asarray(estimator.fit(train, classes).predict(test))
+    return (
+        partial(guess, *averages, *setting) for averages in _window_averages(train, test) for setting in SVM_SETTINGS
+    )
 
 
 def _pls(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:
     """One fit serves every number of components. The class with the nearest mean prediction wins."""
     present, index = np.unique(classes, return_inverse=True)
     targets = np.eye(present.size)[index]
-    components = min(PLS_COMPONENTS, len(train) - 1, train.shape[1])
-    pls = PLSRegression(components, scale=False, tol=1e-4)
-    try:
-        pls.fit(train, targets[:, 1:] if present.size == 2 else targets)
-    except ValueError:  # it divides by zero where no pixel varies with the class
-        return (partial(np.full, len(test), present[0]) for _ in range(PLS_COMPONENTS))
-    means, scores = targets.T @ pls.transform(train) / targets.sum(axis=0)[:, None], pls.transform(test)
+
+    @cache
+    def fitted() -> tuple[FloatArray, FloatArray]:
+        """Test rows by classes by components: how far each lies from each class's mean. And the loadings."""
+        pls = PLSRegression(min(PLS_COMPONENTS, len(train) - 1, train.shape[1]), scale=False, tol=1e-4)
+        try:
+            pls.fit(train, targets[:, 1:] if present.size == 2 else targets)
+        except ValueError:  # it divides by zero where no pixel varies with the class
+            return np.zeros((len(test), present.size, 1)), np.zeros((1, 1))
+        means = pls.transform(targets.T @ train / targets.sum(axis=0)[:, None])
+        return pls.transform(test)[:, None] - means, pls.y_loadings_
 
     def guess(count: int) -> IntArray:
-        apart = (scores[:, None, :count] - means[:, :count]) @ pls.y_loadings_[:, :count].T
-        return np.asarray(present[np.square(apart).sum(axis=2).argmin(axis=1)])
+        apart, loadings = (part[..., :count] for part in fitted())
+        return np.asarray(present[np.square(apart @ loadings.T).sum(axis=2).argmin(axis=1)])
 
     return (partial(guess, count) for count in range(1, PLS_COMPONENTS + 1))

@@ -1,5 +1,7 @@
 """Turning out-of-fold evidence into log-probabilities."""
 
+from functools import reduce
+
 import numpy as np
 
 from ...core.arrays import FloatArray
@@ -31,20 +33,24 @@ class LogLoss:
         evidence = np.ascontiguousarray(candidates.transpose(2, 0, 1))  # sums over classes are quickest with them first
         sizes = np.sqrt(evidence.var(axis=0).mean(axis=1))
         sizes[sizes == 0] = 1
-        evidence = (evidence - evidence.max(axis=0)) / sizes[:, None]
-        expected = (evidence * self._targets.T[:, None]).sum(axis=0)
+        expected = np.einsum("cpr,rc->p", evidence, self._targets * self._weights[:, None])
+        # A row's favourite class has odds of 1 at any slope, so only the others are worked out, by how far they trail.
+        best, trailing = evidence[0], evidence[1:].copy()
+        for rival in trailing:
+            best, rival[:] = np.maximum(best, rival), np.minimum(best, rival)
+        trailing, expected = (trailing - best) / sizes[:, None], (expected - best @ self._weights) / sizes
         slopes = np.full(len(candidates), 0.5)
         for _ in range(20):  # Newton's method, held to modest steps
-            odds = np.exp(evidence * slopes[:, None])
-            total, weighted = odds.sum(axis=0), odds * evidence
-            mean = weighted.sum(axis=0) / total
-            curvature = ((weighted * evidence).sum(axis=0) / total - mean**2) @ self._weights
-            stepped = slopes - (mean - expected) @ self._weights / (curvature + 1e-9)
-            stepped = stepped.clip(np.maximum(slopes / 4, 0.01), slopes * 3)
+            odds = np.exp(trailing * slopes[:, None])
+            total, weighted = reduce(np.add, odds, 1.0), odds * trailing
+            mean = reduce(np.add, weighted) / total
+            curvature = (reduce(np.add, weighted * trailing) / total - mean * mean) @ self._weights
+            stepped = slopes - (mean @ self._weights - expected) / (curvature + 1e-9)
+            stepped = np.minimum(np.maximum(stepped, np.maximum(slopes / 4, 0.01)), slopes * 3)
             if (np.abs(stepped - slopes) < 0.01 * slopes).all():
                 break
             slopes = stepped
-        return slopes / sizes, (np.log(total) - slopes[:, None] * expected) @ self._weights
+        return slopes / sizes, np.log(total) @ self._weights - slopes * expected
 
 
 def calibration_slope(held_out_evidence: FloatArray, data: TrainingSet) -> float:

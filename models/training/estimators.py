@@ -96,7 +96,8 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _options(self) -> TrainOptions:
         steps = None if self.preprocess is None else parse_preprocessing(self.preprocess)
         shared = {"preprocessing": steps, "takes": self.takes, "folds": self.folds, "seed": self.random_state}
-        return TrainOptions.model_validate(shared | self._method_options())
+        jobs = None if self.folds else 1  # single fits are spread by the `n_jobs` of whatever makes many of them
+        return TrainOptions.model_validate(shared | {"jobs": jobs} | self._method_options())
 
     @abstractmethod
     def _method_options(self) -> dict[str, Any]: ...

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...core.arrays import FloatArray
 from ..frozen import Head, Region
 from ..preprocessing import Preprocessing
+from ..views import Normalisation, Tone
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +15,11 @@ class Rows:
     preprocessing: Preprocessing
     weights: FloatArray  # readings by preprocessed pixels
     offsets: FloatArray
+
+    @property
+    def view(self) -> tuple[Tone, Normalisation]:
+        """The steps that cannot be folded into the weights."""
+        return self.preprocessing.tone, self.preprocessing.normalisation
 
 
 @dataclass(frozen=True, eq=False)

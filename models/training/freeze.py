@@ -37,14 +37,14 @@ def freeze(
     Add validation figures with `model.model_copy(update={"validation": ...})`.
     """
     of_regions = [region_rows(region, data.axis) for region in fit.regions]
-    steps = [rows.preprocessing for rows in (*fit.rows, *of_regions)]
-    kept = steps[0].kept(data.axis)
-    if any(each.kept(data.axis) != kept for each in steps):
+    every = (*fit.rows, *of_regions)
+    kept = every[0].preprocessing.kept(data.axis)
+    if any(rows.preprocessing.kept(data.axis) != kept for rows in every):
         raise ValueError("a fit's preprocessings must share one crop")
     axis, spectra = data.axis[kept], np.asarray(data.spectra[:, kept], float)
     ceiling = _ceiling(spectra)
     views, centred = [], []
-    for tone, normalisation in dict.fromkeys((each.tone, each.normalisation) for each in steps):
+    for tone, normalisation in dict.fromkeys(rows.view for rows in every):
         seen = viewed(spectra, tone, normalisation)
         views.append(View(tone=tone, normalisation=normalisation, centre=seen.mean(axis=0)))
         centred.append(seen - views[-1].centre)
@@ -95,7 +95,7 @@ def _blocks(all_rows: Sequence[Rows], views: Sequence[View], axis: FloatArray) -
     """Fold each preprocessing's linear steps into its weights. Neighbours that share a view become one matrix."""
     keys = [(view.tone, view.normalisation) for view in views]
     blocks = []
-    for key, neighbours in groupby(all_rows, lambda rows: (rows.preprocessing.tone, rows.preprocessing.normalisation)):
+    for key, neighbours in groupby(all_rows, lambda rows: rows.view):
         group, index = list(neighbours), keys.index(key)
         weights = np.vstack([rows.preprocessing.fold(axis, rows.weights) for rows in group])
         offsets = np.concatenate([rows.offsets for rows in group]) + weights @ views[index].centre

@@ -104,7 +104,7 @@ def _preprocessed_means(
     """Each subject's mean. Filters are linear, so they are applied after the averaging, to fewer spectra."""
     averaged: dict[Preprocessing, tuple[FloatArray, FloatArray]] = {}
     for steps in candidates:
-        per_row = steps.model_copy(update={"smooth": 0, "derivative": 0, "bin": 1})
+        per_row = steps.unfiltered
         if per_row not in averaged:
             axis, spectra = per_row.apply(data.axis, data.spectra)
             averaged[per_row] = axis, data.unit_means(spectra)[0]

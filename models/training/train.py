@@ -1,12 +1,11 @@
 """From a study to a validated, frozen model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast, get_args
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ...core.errors import UserError
 from ...core.settings import Geometry, Quantity
@@ -21,13 +20,14 @@ from .fit import Fit
 from .folds import subject_folds
 from .freeze import freeze
 from .options import TrainOptions
+from .parallel import EVERY_CORE, run_all
 from .training_set import TrainingSet
 from .validation import gather, run_fold, validation_of
 
 __all__ = ["TrainOptions", "Trained", "train_model"]
 
 FEWEST_SUBJECTS = 3  # of a class: one held out by validation, one by the method's own search, and one to learn from
-QUICK_CELLS = 1_000_000  # a taxonomic study below this size is done before other processes would have started
+QUICK_CELLS = 2_000_000  # below this size, one fit or a taxonomic validation is too short to repay starting processes
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +50,10 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
         "subject_codes": cohort.study.distinct("subject"),
     }
     folds = subject_folds(data, options.folds, options.seed) if options.folds else np.empty(0, int)
-    tasks = [partial(run_fold, make_model, data, folds == fold, options) for fold in np.unique(folds)]
-    advance, results = stepper(progress, len(tasks) + 1), []
-    for result in _run([partial(make_model, data, **facts), *tasks], _jobs(options, data)):
+    tasks: list[Callable[[], Any]] = [partial(make_model, data, **facts)]
+    tasks += [partial(run_fold, make_model, data, folds == fold, options) for fold in np.unique(folds)]
+    advance, results = stepper(progress, len(tasks)), []
+    for result in run_all(tasks, _jobs(options, data)):
         results.append(result)
         advance(1)
     model, *held_out = results
@@ -114,24 +115,10 @@ def _fit(data: TrainingSet, options: TrainOptions) -> Fit:
         return fit_flnd(data, options.preprocessing, options.seed, options.flnd)
     from .auto import fit_auto
 
-    return fit_auto(data, options.preprocessing, options.seed)
+    jobs = 1 if options.folds else _jobs(options, data)  # where there are folds, they fill the cores
+    return fit_auto(data, options.preprocessing, options.seed, jobs)
 
 
 def _jobs(options: TrainOptions, data: TrainingSet) -> int:
-    quick = options.method == "taxonomic" and not options.benchmarks and data.spectra.size < QUICK_CELLS
-    return 1 if not options.folds else options.jobs or (1 if quick else -1)
-
-
-def _run(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Any]:
-    if jobs == 1:
-        return map(_on_one_thread, tasks)
-    from joblib import Parallel, delayed, effective_n_jobs
-
-    pool = Parallel(min(effective_n_jobs(jobs), len(tasks)), return_as="generator", max_nbytes=None)
-    return cast(Iterator[Any], pool(delayed(_on_one_thread)(task) for task in tasks))
-
-
-def _on_one_thread(task: Callable[[], Any]) -> Any:
-    """Threads add up their parts in no fixed order, which would make the model depend on the machine."""
-    with threadpool_limits(1):
-        return task()
+    light = not options.folds or (options.method == "taxonomic" and not options.benchmarks)
+    return options.jobs or (1 if light and data.spectra.size < QUICK_CELLS else EVERY_CORE)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.settings import Quantity
+from ..cohort.units import group_means
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,4 @@ class TrainingSet:
     def unit_means(self, values: FloatArray) -> tuple[FloatArray, IntArray]:
         """Rows of `values` averaged for each subject and label, and the class of each average."""
         units = self.units
-        order, sizes = np.argsort(units, kind="stable"), np.bincount(units)
-        starts = np.cumsum(sizes) - sizes
-        return np.add.reduceat(values[order], starts) / sizes[:, None], self.classes[order[starts]]
+        return group_means(units, values), self.classes[np.unique(units, return_index=True)[1]]

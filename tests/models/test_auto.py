@@ -7,13 +7,16 @@ from sklearn.metrics import balanced_accuracy_score
 
 from optaxon.core.errors import UserError
 from optaxon.drivers.simulated.cohort import simulate_cohort
+from optaxon.formats.reader import read_study
 from optaxon.models.scoring import Scorer
 from optaxon.models.training.algebra import principal_axes
 from optaxon.models.training.auto_learners import PENALTIES, Lesson, ridge
 from optaxon.models.training.calibration import calibration_slope
 from optaxon.models.training.folds import subject_folds
 from optaxon.models.training.train import TrainOptions, train_model
+from support.command import ask
 from support.spectra import AXIS, LINE_NM, auto_model, banded_model, banded_set
+from support.studies import made_up_study, saved
 
 UNSEEN = banded_set((200, 200), seed=1, scans=1)
 
@@ -45,6 +48,14 @@ def test_regions_state_their_direction_gap_and_spread():
 def test_the_same_seed_gives_the_same_model():
     first, again, other = (auto_model(banded_set(), "snv", seed).id for seed in (0, 0, 1))
     assert first == again != other
+
+
+def test_members_fitted_in_other_processes_give_the_same_model(tmp_path):
+    study = made_up_study(subjects=12)
+    study = replace(study, axis=study.axis[55:67], spectra=study.spectra[:, 55:67])
+    path = saved(study, tmp_path / "study.csv")
+    in_two = ask("train", path, "--out", tmp_path / "model.json", "--folds", 0, "--jobs", 2)
+    assert in_two["id"] == train_model(read_study(path), TrainOptions(folds=0, jobs=1)).model.id
 
 
 def test_classes_with_one_mean_are_parted_by_a_kernel():
@@ -105,13 +116,14 @@ def test_new_simulated_subjects_get_right_verdicts_from_noisier_spectra():
     assert np.mean(scores.unlikeness > 1) <= 0.05
 
 
-def test_ridge_equals_scikit_learn():
-    data = banded_set((9, 5, 4))
+@pytest.mark.parametrize("pixels", [1, 2, 20, 61])  # there are 36 rows
+def test_ridge_equals_scikit_learn(pixels):
+    data, unseen = banded_set((9, 5, 4), axis=AXIS[:pixels]), UNSEEN.spectra[:, :pixels]
     weights = data.balanced_weights / len(data)
     variance = weights @ np.square(data.spectra - weights @ data.spectra).sum(axis=1)
     peer = Ridge(PENALTIES[5] * variance).fit(data.spectra, np.eye(3)[data.classes] - 1 / 3, weights)
-    ours = ridge(Lesson(data.spectra, data.classes, weights, 3)).evidence(UNSEEN.spectra)[5]
-    np.testing.assert_allclose(ours, peer.predict(UNSEEN.spectra), atol=1e-6)
+    ours = ridge(Lesson(data.spectra, data.classes, weights, 3)).evidence(unseen)[5]
+    np.testing.assert_allclose(ours, peer.predict(unseen), atol=1e-6)
 
 
 @pytest.mark.parametrize("shape", [(30, 80), (80, 30), (250, 300)])

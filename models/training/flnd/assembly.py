@@ -33,17 +33,16 @@ def assemble(
         _block(kept, design.whole(), gain, shift)
         for kept, gain, shift in zip(final.sets, final.gains, final.shifts, strict=True)
     ]
-    firsts = np.cumsum([0] + [len(block.rows.offsets) for block in blocks])
+    # Rows that share a view are read as one matrix if they are neighbours, which saves time on every live frame.
+    order = sorted(range(len(blocks)), key=lambda index: blocks[index].rows.view)
+    sizes = np.array([len(block.rows.offsets) for block in blocks])
+    firsts = (np.cumsum(sizes[order]) - sizes[order])[np.argsort(order)]
     mix = with_absent(present)
-    slopes = np.hstack(
-        [
-            block_diag(*(mix @ block.linear for block in blocks)),
-            block_diag(*(mix @ block.products for block in blocks)),
-        ]
-    )
+    linear = np.split(block_diag(*(mix @ block.linear for block in blocks)), np.cumsum(sizes)[:-1], axis=1)
+    slopes = np.hstack([*(linear[index] for index in order), block_diag(*(mix @ block.products for block in blocks))])
     weights = widened(final.weights, present)
     head = FuzzyNetwork(
-        factors=np.hstack([block.factors + first for block, first in zip(blocks, firsts[:-1], strict=True)]),
+        factors=np.hstack([block.factors + first for block, first in zip(blocks, firsts, strict=True)]),
         slopes=slopes,
         offsets=np.array([mix @ block.offsets for block in blocks]),
         rescaling=rescaling,
@@ -51,7 +50,7 @@ def assemble(
         or_weights=weights.ors,
         sharpness=sharpness,
     )
-    return tuple(block.rows for block in blocks), head
+    return tuple(blocks[index].rows for index in order), head
 
 
 def with_absent(present: FloatArray) -> FloatArray:

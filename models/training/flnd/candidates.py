@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import cycle, islice, product
 from typing import Literal
 
@@ -33,8 +33,11 @@ class Spectra:
         np.cumsum((values - self.mean).T, axis=0, out=self._sums[1:])
 
     def bins(self, starts: IntArray, stops: IntArray) -> FloatArray:
-        """(..., bins, rows): the mean of each bin, less its mean over the rows."""
-        return (self._sums[stops] - self._sums[starts]) / (stops - starts)[..., None]
+        """(bins, rows): the mean of each bin, less its mean over the rows."""
+        means: FloatArray = self._sums.take(stops, axis=0)
+        means -= self._sums.take(starts, axis=0)
+        means *= 1 / (stops - starts)[:, None]
+        return means
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,14 @@ class Span:
     stop: int
     bins: int
 
-    def edges(self) -> list[int]:
-        return [self.start + (self.stop - self.start) * index // self.bins for index in range(self.bins + 1)]
+    def bounds(self) -> IntArray:
+        """Two rows: where each bin starts, and where it stops."""
+        return self.start + _bin_bounds(self.stop - self.start, self.bins)
+
+
+@lru_cache(4096)
+def _bin_bounds(pixels: int, bins: int) -> IntArray:
+    return pixels * (np.arange(bins) + np.arange(2)[:, None]) // bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +84,7 @@ class Candidate:
     literal: bool = False  # as in the paper: nothing is centred, and squares or products replace their regions
 
     def terms(self) -> Terms:
-        edges = [span.edges() for span in self.spans]
-        starts, stops = np.array(
-            [[edge for own in edges for edge in own[ends]] for ends in (slice(-1), slice(1, None))]
-        )
+        starts, stops = np.concatenate([span.bounds() for span in self.spans], axis=1)
         readings = self.spectra.bins(starts, stops)
         gains = self._gains(readings)
         if self.literal:  # each of the paper's bins is one pixel
@@ -107,17 +113,23 @@ class Candidate:
         return np.asarray(gains * (size / np.sqrt(scaled @ scaled / len(scaled))))
 
     def _layout(self) -> tuple[IntArray, IntArray]:
-        """Regions are multiplied two by two, in order. An odd one out stays as it is."""
-        every = np.arange(sum(span.bins for span in self.spans))
-        if self.combination == "plain":
-            return every, np.empty((2, 0), int)
-        if self.combination == "squared":
-            return every[:0] if self.literal else every, np.array([every, every])
-        groups = np.split(every, np.cumsum([span.bins for span in self.spans[:-1]]))
-        pairs = zip(groups[::2], groups[1::2], strict=False)
-        factors = np.hstack([(first.repeat(second.size), np.tile(second, first.size)) for first, second in pairs])
-        unpaired = groups[-1] if len(groups) % 2 else every[:0]
-        return unpaired if self.literal else every, factors
+        bins = tuple(span.bins for span in self.spans)
+        return _layout(bins if self.combination == "product" else (sum(bins),), self.combination, self.literal)
+
+
+@lru_cache(512)
+def _layout(bins: tuple[int, ...], combination: Combination, literal: bool) -> tuple[IntArray, IntArray]:
+    """`linear` and `factors`, as in `Terms`. Regions are multiplied two by two, and an odd one out stays as it is."""
+    every = np.arange(sum(bins))
+    if combination == "plain":
+        return every, np.empty((2, 0), int)
+    if combination == "squared":
+        return every[:0] if literal else every, np.array([every, every])
+    groups = np.split(every, np.cumsum(bins[:-1]))
+    pairs = zip(groups[::2], groups[1::2], strict=False)
+    factors = np.hstack([(first.repeat(second.size), np.tile(second, first.size)) for first, second in pairs])
+    unpaired = groups[-1] if len(groups) % 2 else every[:0]
+    return unpaired if literal else every, factors
 
 
 def _principal_directions(values: FloatArray, exact: bool) -> FloatArray | None:

@@ -1,9 +1,11 @@
 """Linear discriminant analysis of many candidates, training sets and shrinkages in one pass."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, pairwise
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from ....core.arrays import BoolArray, FloatArray, IntArray
 
@@ -29,11 +31,13 @@ class Design:
         everything = np.ones((1, count), bool)
         return Design(self.classes, self.folds, self.weights, self.priors, everything, np.zeros((1, count), int))
 
+    @cached_property
     def cell_bounds(self) -> IntArray:
         """Where the rows of each class in each fold begin, and where the last end."""
         cells = self.teaches.shape[1] * len(self.priors)
         return np.searchsorted(self.folds * len(self.priors) + self.classes, np.arange(cells + 1))
 
+    @cached_property
     def cell_shares(self) -> FloatArray:
         """(fits, folds, classes): the factor that makes the weights of a class sum to 1 in a fit."""
         totals = np.zeros((self.teaches.shape[1], len(self.priors)))
@@ -41,11 +45,18 @@ class Design:
         taught = (self.teaches @ totals)[:, None]
         return np.asarray(self.teaches[:, :, None] / np.where(taught > 0, taught, np.inf))
 
+    @cached_property
+    def mean_shares(self) -> FloatArray:
+        """(fits * classes, rows): each row's weight in each fit's class means."""
+        own = self.classes == np.arange(len(self.priors))[:, None]
+        shares = self.cell_shares[:, self.folds, self.classes] * self.weights
+        return np.asarray(shares[:, None] * own).reshape(-1, len(self.classes))
+
     def judged(self) -> FloatArray:
         """(rounds, classes, rows): each row's weight in a round's fitness, under its class. A round sums to 1."""
         hidden = self.folds == np.arange(len(self.scored_by))[:, None] - 1
         # A row cannot judge a fit that never met its class.
-        met = self.cell_shares().sum(axis=1)[self.scored_by[:, self.folds], self.classes] > 0
+        met = self.cell_shares.sum(axis=1)[self.scored_by[:, self.folds], self.classes] > 0
         return class_shares(self.classes, self.weights * (met & ~hidden), self.priors)
 
 
@@ -89,7 +100,11 @@ def fit_discriminants(terms: FloatArray, design: Design, shrinkages: FloatArray)
     shrunk = scatter[:, :, None] * (1 - shrinkages)[:, None, None]
     shrunk.reshape(*shrunk.shape[:3], -1)[..., :: size + 1] += (level[..., None] * shrinkages)[..., None]
     means = (means + centre.mT[:, None])[:, :, None]
-    slopes = np.linalg.solve(shrunk, means.mT).mT
+    slopes = means.repeat(len(shrinkages), axis=2)
+    # Cholesky's method, in place, takes half the time of NumPy's solver. It fails only on a covariance that is nothing
+    # but rounding, and then leaves the means as the slopes, which is the rule of the nearest mean.
+    for matrix, sides in zip(shrunk.reshape(-1, size, size).mT, slopes.reshape(-1, *means.shape[-2:]).mT, strict=True):
+        dposv(matrix, sides, lower=True, overwrite_a=True, overwrite_b=True)
     return slopes, np.log(design.priors) - (slopes * means).sum(axis=-1) / 2
 
 
@@ -99,7 +114,7 @@ def score_rows(terms: FloatArray, design: Design, shrinkages: FloatArray) -> Flo
     count, size, rows = terms.shape
     values = np.empty((count, len(design.scored_by), len(shrinkages), len(design.priors), rows))
     flat = values.reshape(count, -1, rows)
-    bounds = design.cell_bounds()[:: len(design.priors)]
+    bounds = design.cell_bounds[:: len(design.priors)]
     for fits, (start, stop) in zip(design.scored_by.T, pairwise(bounds), strict=True):
         linear = slopes[:, fits].reshape(count, -1, size) @ terms[..., start:stop]
         np.add(linear, offsets[:, fits].reshape(count, -1, 1), out=flat[..., start:stop])
@@ -109,14 +124,13 @@ def score_rows(terms: FloatArray, design: Design, shrinkages: FloatArray) -> Flo
 def _class_moments(terms: FloatArray, design: Design) -> tuple[FloatArray, FloatArray]:
     """Each fit's class means and pooled covariance. A row is visited once, however many fits it teaches."""
     count, size, _ = terms.shape
-    bounds, shares = design.cell_bounds(), design.cell_shares()
+    bounds, shares = design.cell_bounds, design.cell_shares
     fits, folds, classes = shares.shape
     weighted = terms * design.weights
-    sums, products = np.empty((count, folds * classes, size)), np.empty((count, folds * classes, size, size))
-    for cell, (start, stop) in enumerate(pairwise(bounds)):
-        sums[:, cell] = weighted[..., start:stop] @ np.ones(stop - start)
+    products = np.empty((count, folds * classes, size, size))
+    for cell, (start, stop) in enumerate(pairwise(bounds.tolist())):
         np.matmul(weighted[..., start:stop], terms[..., start:stop].mT, out=products[:, cell])
-    means = (shares.transpose(2, 0, 1) @ sums.reshape(count, folds, classes, size).swapaxes(1, 2)).swapaxes(1, 2)
+    means = (design.mean_shares @ terms.mT).reshape(count, fits, classes, size)
     scatter = (shares * design.priors).reshape(fits, -1) @ products.reshape(count, -1, size * size)
     scatter = scatter.reshape(count, fits, size, size)
     scatter -= (means.mT * design.priors) @ means
