@@ -11,27 +11,28 @@ import typer
 
 
 def demo(
-    seconds: Annotated[
-        float | None, typer.Option(min=0, help="Stop this long after calibrating. Default: Ctrl-C.")
-    ] = None,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Measure for this long. Default: Ctrl-C.")] = None,
     browser: Annotated[bool, typer.Option(help="Open the pages.")] = True,
 ) -> None:
     """See it all work on a simulated probe, with no set-up.
 
-    It trains a model on a simulated cohort, starts a daemon and its pages, calibrates, and measures a few subjects.
+    It starts a daemon and its pages, calibrates, trains a model on a simulated cohort, and measures a few subjects.
 
     Example: optaxon demo --seconds 20 --no-browser
     """
+    from concurrent.futures import ThreadPoolExecutor
+
     from .demo_stage import Stage
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda *_: sys.exit(0))
-    with suppress(KeyboardInterrupt), ExitStack() as running:
+    with suppress(KeyboardInterrupt), ThreadPoolExecutor(1) as trainer, ExitStack() as running:
         stage = Stage(Path(running.enter_context(tempfile.TemporaryDirectory(prefix="optaxon-demo-"))), running)
         from .demo_walk import Walk, train_demo_model  # only now, so that the children start while this loads
 
-        model = train_demo_model(stage.folder)
-        walk = Walk(stage.connect(), model)
+        walk = Walk(stage.connect())
         stage.open_pages(browser)
+        training = train_demo_model(trainer)  # while the calibration waits for its frames
         walk.calibrate()
+        walk.load(training.result(), stage.folder / "model.json")
         walk.run(seconds)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from concurrent.futures import Executor, Future
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,8 @@ from ..core.text import percent
 from ..daemon.client import Client, Unreachable
 from ..daemon.commands import AutoExpose, LoadModel, Measure, MoveScene, Set, TakeDark, TakeReference
 from ..daemon.messages import MeasurementReport
-from ..drivers.simulated.cohort import simulate_cohort
+from ..models.frozen import FrozenModel
 from ..models.model_file import save_model
-from ..models.training.train import TrainOptions, train_model
 from .demo_stage import say
 
 _SUBJECTS_PER_CLASS = 30
@@ -29,15 +29,16 @@ _STAGES: list[tuple[str, dict[str, Any]]] = [
 _STAGE_S, _LEAST_MEASURE_S, _LOOK_S = 8.0, 0.8, 0.1
 
 
-def train_demo_model(folder: Path) -> Path:
+def train_demo_model(trainer: Executor) -> Future[FrozenModel]:
+    def train() -> FrozenModel:
+        from ..drivers.simulated.cohort import simulate_cohort  # not at the top: these are slow to load
+        from ..models.training.train import TrainOptions, train_model
+
+        options = TrainOptions(method="taxonomic", benchmarks=False, jobs=1)
+        return train_model(simulate_cohort(_SUBJECTS_PER_CLASS, seed=0), options).model
+
     say(f"Training on {2 * _SUBJECTS_PER_CLASS} made-up subjects, half of them with a made-up disease...")
-    options = TrainOptions(method="taxonomic", benchmarks=False, jobs=1)
-    model = train_model(simulate_cohort(_SUBJECTS_PER_CLASS, seed=0), options).model
-    assert model.validation is not None
-    regions = " and ".join(f"{region.start:.0f}-{region.end:.0f}" for region in model.regions)
-    say(f"The model reads {regions} nm. Balanced accuracy by subject: {model.validation.balanced_accuracy:.0%}.")
-    save_model(model, folder / "model.json")
-    return folder / "model.json"
+    return trainer.submit(train)
 
 
 def _no_verdict(reasons: tuple[Reason, ...]) -> str:
@@ -45,9 +46,8 @@ def _no_verdict(reasons: tuple[Reason, ...]) -> str:
 
 
 class Walk:
-    def __init__(self, client: Client, model: Path) -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
-        client.run(LoadModel(), model.read_bytes())
         self._scene: Scene | None = None
         self._subject: str | None = None
         self._measurements = 0
@@ -66,6 +66,15 @@ class Walk:
             say(f"{error} The operator page leads through the rest.")
         else:
             self._scene = self._client.status().scene
+
+    def load(self, model: FrozenModel, path: Path) -> None:
+        save_model(model, path)
+        while self._client.status().job:  # someone's command from the operator page
+            time.sleep(_LOOK_S)
+        self._client.run(LoadModel(), path.read_bytes())
+        assert model.validation is not None
+        regions = " and ".join(f"{region.start:.0f}-{region.end:.0f}" for region in model.regions)
+        say(f"The model reads {regions} nm. Balanced accuracy by subject: {model.validation.balanced_accuracy:.0%}.")
 
     def run(self, seconds: float | None) -> None:
         end_s = time.monotonic() + (math.inf if seconds is None else seconds)
