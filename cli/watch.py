@@ -65,6 +65,9 @@ def _show_live(subscription: "Subscription") -> None:
     with Live(screen=True, auto_refresh=False) as live:
         while True:
             redraw_s = steady_s() + _REDRAW_S
+            subscription.want("result", True)
             while steady_s() < redraw_s and (received := subscription.receive(_REDRAW_S)):
                 view.take(received)
+                if received.message.topic == "result":  # one for each redraw, of perhaps thousands a second
+                    subscription.want("result", False)
             live.update(view.render(*live.console.size), refresh=True)

@@ -1,12 +1,14 @@
 """The live terminal view: the spectrum, a quality strip and the verdict, in plain characters that cross SSH."""
 
+from itertools import groupby
+
 import numpy as np
 from numpy.typing import NDArray
 from rich.console import Group
 from rich.panel import Panel
 from rich.text import Text
 
-from ..core.arrays import FloatArray
+from ..core.arrays import FloatArray, IntArray
 from ..core.quality import PixelFlag
 from ..core.text import printable
 from ..daemon.client import Received
@@ -16,6 +18,7 @@ from .status_text import qc_text, quality_text, source_marks, verdict_text
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _GUTTER = 7
 _STRIP_KEY = "= good  . low  x dead  h hot  S saturated"
+_MARK_STYLES = {"=": "green", ".": "yellow", "x": "magenta", "h": "magenta", "S": "bold red"}
 
 
 class TerminalView:
@@ -52,8 +55,9 @@ class TerminalView:
 
 def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: int, rows: int) -> list[Text]:
     axis, counts = arrays["wavelengths_nm"].astype(float), arrays["counts"].astype(float)
-    columns = np.array_split(np.arange(axis.size), max(1, min(width - _GUTTER - 1, axis.size)))
-    values = np.array([np.median(counts[pixels]) for pixels in columns])
+    columns = max(1, min(width - _GUTTER - 1, axis.size))
+    starts = np.arange(columns) * axis.size // columns
+    values = np.median(counts[starts[:, None] + np.arange(axis.size // columns)], axis=1)
     low, high = (0.0, spectrum.full_scale) if spectrum.full_scale else (float(values.min()), float(values.max()))
     labels = {0: high, rows - 1: low}
     lines = [
@@ -66,26 +70,31 @@ def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: in
         )
         for row, bars in enumerate(_bars((values - low) / (high - low or 1), rows))
     ]
-    flags = arrays["flags"].astype(np.uint8)
-    strip = Text.assemble(" " * _GUTTER, *(_mark(flags[pixels]) for pixels in columns))
-    ticks = "".join(f"{axis[pixels[0]]:<12.4g}" for pixels in columns[:-4:12])[: len(columns)]
+    ticks = "".join(f"{tick:<12.4g}" for tick in axis[starts[:-4:12]])[:columns]
     key = "finished spectrum: pixels are not assessed" if spectrum.full_scale is None else _STRIP_KEY
-    return [*lines, strip, Text(" " * _GUTTER + ticks, "dim"), Text(" " * _GUTTER + key, "dim")]
+    return [
+        *lines,
+        _strip(arrays["flags"].astype(np.uint8), starts),
+        Text(" " * _GUTTER + ticks, "dim"),
+        Text(" " * _GUTTER + key, "dim"),
+    ]
 
 
 def _bars(shares: FloatArray, rows: int) -> list[str]:
-    eighths = np.round(shares * rows * 8).astype(int)
-    return ["".join(_BLOCKS[fill] for fill in np.clip(eighths - 8 * row, 0, 8)) for row in reversed(range(rows))]
+    fills = np.clip(np.round(shares * rows * 8).astype(int) - 8 * np.arange(rows)[::-1, None], 0, 8)
+    return ["".join(_BLOCKS[fill] for fill in row) for row in fills.tolist()]
 
 
-def _mark(flags: NDArray[np.uint8]) -> tuple[str, str]:
-    if (flags & PixelFlag.SATURATED).any():
-        return "S", "bold red"
-    if ((flags & PixelFlag.LOW_SIGNAL) > 0).mean() > 0.5:
-        return ".", "yellow"
-    if (flags & PixelFlag.DEAD).any():
-        return "x", "magenta"
-    return ("h", "magenta") if (flags & PixelFlag.HOT).any() else ("=", "green")
+def _strip(flags: NDArray[np.uint8], starts: IntArray) -> Text:
+    """A mark for each column of pixels."""
+
+    def share(flag: PixelFlag) -> FloatArray:
+        return np.add.reduceat(flags & flag > 0, starts, dtype=float) / np.diff(starts, append=flags.size)
+
+    cases = [share(PixelFlag.SATURATED) > 0, share(PixelFlag.LOW_SIGNAL) > 0.5]
+    cases += [share(PixelFlag.DEAD) > 0, share(PixelFlag.HOT) > 0]
+    runs = groupby(np.select(cases, list("S.xh"), "=").tolist())
+    return Text.assemble(" " * _GUTTER, *(("".join(run), _MARK_STYLES[mark]) for mark, run in runs))
 
 
 def _notes(spectrum: Spectrum) -> list[Text]:

@@ -1,6 +1,5 @@
 """What the pages are given to show."""
 
-from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -8,11 +7,10 @@ import pytest
 
 from optaxon.core.quality import PixelFlag
 from optaxon.core.reasons import ADVICE, Reason
-from optaxon.daemon.messages import Spectrum, State
-from optaxon.daemon.publisher import describe_arrays
+from optaxon.daemon.messages import State
 from optaxon.display.pages.spectrum import MOST_POINTS, make_picture
 from optaxon.display.pages.tile import make_tile
-from support.page_messages import HEADER, NOW_S, received, report, result, status, verdict
+from support.page_messages import NOW_S, report, result, spectrum, status, verdict
 
 
 def tile(running=None, **changes):
@@ -69,11 +67,7 @@ def test_simulated_and_replayed_data_are_marked():
 def test_a_picture_is_small_and_keeps_one_clipped_pixel(pixels):
     counts, flags = np.full(pixels, 1000, np.float32), np.zeros(pixels, np.uint8)
     counts[-1], flags[-1] = 65535, PixelFlag.SATURATED | PixelFlag.HOT
-    arrays = {"wavelengths_nm": np.linspace(600, 1000, pixels), "counts": counts, "corrected": counts, "flags": flags}
-    specs, blobs = describe_arrays(arrays)
-    fields = {"frame": 0, "quantity": "counts", "full_scale": 65535, "integration_ms": 5, "quality": {}, "qc": None}
-    spectrum = replace(received(Spectrum.model_validate(HEADER | fields | {"arrays": specs})), blobs=blobs)
-    raw, corrected = (make_picture(spectrum, trace, NOW_S) for trace in ("counts", "corrected"))
+    raw, corrected = (make_picture(spectrum(counts, flags), trace, NOW_S) for trace in ("counts", "corrected"))
     assert len(raw.axis) == len(raw.values) == len(raw.flags) <= MOST_POINTS
     assert (raw.values[-1], raw.flags[-1], sum(map(bool, raw.flags))) == (65535, flags[-1], 1)
     assert all(value == 1000 or np.isnan(value) for value in corrected.values)

@@ -1,7 +1,12 @@
 """Messages made up for the pages, for states that are slow or hard to bring about on a daemon."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from optaxon.daemon.client import Received
-from optaxon.daemon.messages import MeasurementReport, Result, Status
+from optaxon.daemon.messages import MeasurementReport, Result, Spectrum, Status
+from optaxon.daemon.publisher import describe_arrays
 
 NOW_S = 1000.0
 HEADER = {
@@ -45,3 +50,10 @@ def status(age_s=0.0, **changes):
     fields |= {"probe": {}, "calibration": {}, "blind": False, "withheld": (), "advice": [], "quality": QUALITY}
     fields |= {"measurement": None, "measurements_ended": 0}
     return received(Status.model_validate(HEADER | fields | changes), age_s)
+
+
+def spectrum(counts, flags):
+    axis = np.linspace(600, 1000, counts.size)
+    specs, blobs = describe_arrays({"wavelengths_nm": axis, "counts": counts, "corrected": counts, "flags": flags})
+    fields = {"frame": 0, "quantity": "counts", "full_scale": 65535, "integration_ms": 5, "quality": {}, "qc": None}
+    return replace(received(Spectrum.model_validate(HEADER | fields | {"arrays": specs})), blobs=blobs)
