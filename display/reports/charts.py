@@ -1,6 +1,7 @@
 """Plotly figures as plain data, in one style."""
 
 import html
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -52,7 +53,7 @@ def colour(index: int) -> str:
 
 def numbers(values: FloatArray | Sequence[float]) -> list[float | None]:
     """Six digits keep the page small. What is not finite becomes a gap."""
-    return [float(f"{value:.6g}") if np.isfinite(value) else None for value in np.asarray(values, float).tolist()]
+    return [float(f"{value:.6g}") if math.isfinite(value) else None for value in np.asarray(values, float).tolist()]
 
 
 def line(x: FloatArray, y: FloatArray, name: str, index: int) -> Json:

@@ -2,12 +2,13 @@
 
 const style = getComputedStyle(document.body);
 const colours = {};
+const numberFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 8 });
 
 export const colour = (name) => (colours[name] ??= style.getPropertyValue(`--${name}`));
 
 export function figure(value, digits = 3) {
   if (value == null || value === "") return "–";
-  return Number(Number(value).toPrecision(digits)).toLocaleString("en", { maximumFractionDigits: 8 });
+  return numberFormat.format(Number(Number(value).toPrecision(digits)));
 }
 
 /** A step of 1, 2 or 5 times a power of ten that cuts `span` into at most `count` parts. */
