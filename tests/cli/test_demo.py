@@ -15,7 +15,8 @@ from support.command import OPTAXON, wait_for
 
 @contextlib.contextmanager
 def demo(*args, **variables):
-    command, pipe = [OPTAXON, "demo", *args], subprocess.PIPE
+    # Tests that are started in the background inherit an ignored Ctrl-C.
+    command, pipe = ["env", "--default-signal=INT", OPTAXON, "demo", *args], subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, env=os.environ | variables) as process:
         try:
             yield process

@@ -83,9 +83,8 @@ def test_from_calibration_to_a_scored_blind_test(station, tmp_path):
     import_labels(range(2, 16))
     assert ask(station, "export", "--out", "study.csv")["exported"] == 14
     invoke("split", "study.csv", "--test-share", 0.15)
-    trained = invoke_json(
-        "train", "study-discovery.csv", "--out", "model.json", "--method", "taxonomic", "--no-benchmarks"
-    )
+    quickly = ("--method", "taxonomic", "--no-benchmarks", "--jobs", 1)
+    trained = invoke_json("train", "study-discovery.csv", "--out", "model.json", *quickly)
     assert trained["validation"]["better_than_chance"]
     with pytest.raises(UserError, match=r"study\.csv is damaged or is not a model"):
         ask(station, "ctl", "model", "study.csv")

@@ -20,6 +20,7 @@ from support.rig import simulated_model
 from support.station import QUICK, Station
 
 PROTOCOL = 'name = "pilot"\nseparations_mm = [20, 22]\nfibers_um = [1000]\n[goal]\nframes = 12\n'
+PIXELS = 288
 MARKUP = "<img src=x onerror=alert(1)>&amp;"
 LOOSELY_S = 8  # the promise is 2 s, which benchmarks/pages.py measures; a busy machine must not fail a test
 WATCH = """() => {
@@ -32,19 +33,22 @@ WATCH = """() => {
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+def window():
+    """Kept open by a blank tab, since Chromium spends over a second of processor time on each new one."""
+    with chromium() as browser:
+        context = browser.new_context(viewport={"width": 820, "height": 600})
+        context.new_page()
+        yield context
 
 
 @pytest.fixture(scope="module")
-def daemon(browser, tmp_path_factory):
+def daemon(window, tmp_path_factory):
     model = tmp_path_factory.mktemp("model") / "model.json"
-    save_model(simulated_model(), model)
+    save_model(simulated_model(pixels=PIXELS), model)
     with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
         ports = [each.getsockname()[1] for each in (one, other)]
     config = QUICK + '[network]\nlisten = "127.0.0.1"\npublish_port = {}\ncontrol_port = {}\n'.format(*ports)
-    with Station("sim:?seed=1&speed=2", "--model", model, "--name", "Bed 3", config=config) as started:
+    with Station(f"sim:?seed=1&speed=2&pixels={PIXELS}", "--model", model, "--name", "Bed 3", config=config) as started:
         yield started
 
 
@@ -68,19 +72,20 @@ def station(daemon):
 
 
 @pytest.fixture
-def open_page(browser):
+def open_page(window):
     """A script's error, or anything that the content policy had to stop, fails the test."""
-    context, faults = browser.new_context(viewport={"width": 820, "height": 600}), []
-    context.on("weberror", lambda fault: faults.append(str(fault.error)))
-    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    faults = []
 
     def open_at(url):
-        page = context.new_page()
+        page = window.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.goto(url)
         return page
 
     yield open_at
-    context.close()
+    for page in window.pages[1:]:
+        page.close()
     assert not faults
 
 

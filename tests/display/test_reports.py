@@ -1,18 +1,14 @@
 """Each report is opened in a real browser, on a study whose labels and columns look like markup."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
-import pytest
-from playwright.sync_api import sync_playwright
 
-from support.command import optaxon
+from support.in_process import invoke
+from support.pages import chromium
 from support.studies import made_up_study, made_up_survey, saved, with_columns
 
 LABEL = '</script><b id="bold">ill</b>'
-CHROMIUM = shutil.which("chromium")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 def with_markup(study):
@@ -20,8 +16,8 @@ def with_markup(study):
     return replace(study, columns={**study.columns, "<i>side</i>": np.resize(["left"] * 2 + ["right"] * 2, len(study))})
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="needs chromium")
-def test_every_report_draws_its_charts_offline_and_keeps_text_as_text(tmp_path):
+def test_every_report_draws_its_charts_offline_and_keeps_text_as_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     saved(with_markup(made_up_study(4)), tmp_path / "study.csv")
     saved(with_markup(made_up_study(4, seed=1, prefix="new")), tmp_path / "test.csv")
     saved(with_markup(made_up_survey({10: 1, 25: 4})), tmp_path / "survey.csv")
@@ -30,17 +26,17 @@ def test_every_report_draws_its_charts_offline_and_keeps_text_as_text(tmp_path):
     reports = {
         "signal study.csv": spectra,
         "signal survey.csv --by separation_mm": {"Signal at each setting", "Where the classes differ"},
-        "train study.csv --out model.json --method taxonomic --no-benchmarks": verdicts,
+        "train study.csv --out model.json --method taxonomic --no-benchmarks --jobs 1": verdicts,
         "evaluate model.json test.csv": verdicts,
     }
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET) as browser:
+    with chromium() as browser:
         page, requests, errors = browser.new_page(), [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
         for index, (command, titles) in enumerate(reports.items()):
             path = tmp_path / f"{index}.html"
-            optaxon(*command.split(), "--report", path, cwd=tmp_path)
+            invoke(*command.split(), "--report", path)
             page.goto(path.as_uri())
             assert titles <= set(page.locator("h2").all_inner_texts())
             for chart in page.locator(".chart").all():
