@@ -31,7 +31,7 @@ from support.station import Station
 
 PIXELS, MEASUREMENTS = (288, 2048, 3648), (150, 1500)
 PROBES = [Probe(separation_mm=mm, fiber_um=1000) for mm in (15, 20, 25)]
-PAUSES, COST_S = 4, 2.0
+PAUSES, COST_S = 3, 2.0
 VERDICT, LIVE = "[data-kind=verdict]", "[data-level=good]"
 SPECTRUM, COMPARISON = "#spectrum[aria-label^=Live]", "#comparison:not([hidden])"
 WHEN = """(conditions) => Promise.all(conditions.map(([selector, text]) => new Promise((done) => {
@@ -99,14 +99,14 @@ def time_pages(station, display, page, measurements):
 
 
 def time_reports(station, model, page):
-    """`evaluate` draws every kind of chart that `signal` and `train` do."""
-    path, times_s = model.with_name("report.html"), {}
-    for name, command in {
-        "evaluate": ("evaluate", model, station.path, "--pool"),
-        "signal --by": ("signal", station.path, "--by", "separation_mm"),
-    }.items():
-        times_s[f"{name} --report"] = seconds_to_run(*command, "--report", path, "--force")
-        times_s[f"opening the {name} report"] = seconds_to_open(page, path.as_uri(), "section:last-child .xtick")[0]
+    """The report of `evaluate` is the heaviest: it has every kind of chart that those of `signal` and `train` have."""
+    path = model.with_name("report.html")
+    report = ("--report", path, "--force")
+    times_s = {
+        "signal --by --report": seconds_to_run("signal", station.path, "--by", "separation_mm", *report),
+        "evaluate --report": seconds_to_run("evaluate", model, station.path, "--pool", *report),
+        "opening that, to its last chart": seconds_to_open(page, path.as_uri(), "section:last-child .xtick")[0],
+    }
     page.goto("about:blank")
     return times_s
 
