@@ -19,7 +19,7 @@ from .findings import Comparison, SettingSignal, Span
 from .options import SignalOptions
 from .panel import Panel, choose_panel, describe_setting
 from .runs import region_signal
-from .statistics import ALPHA, StatisticName, statistic_for, student_t
+from .statistics import ALPHA, StatisticName, StudentT, statistic_for, student_t
 from .targets import Target, preprocessing_for, targets_to_confirm
 
 RESAMPLES = 2_000
@@ -115,8 +115,11 @@ def _signed(
 def _signals(
     values: FloatArray, draws: IntArray, marks: BoolArray, name: StatisticName, direction: int | None
 ) -> FloatArray:
-    """The signal of each draw of subjects. Draws are laid side by side, as if they were more pixels."""
-    signals = []
+    """The signal of each draw of subjects."""
+    if name != "fp":
+        student = StudentT(values, name)
+        return region_signal(student.resampled_strength(draws, marks), student, direction)
+    signals = []  # medians need the draws themselves, which are laid side by side as if they were more pixels
     for batch in np.array_split(draws, min(len(draws) * values.size // CELLS_PER_BATCH + 1, len(draws))):
         statistic = statistic_for(name, values[batch.T].reshape(len(values), -1))
         signals.append(region_signal(statistic.strength(marks[None]).reshape(len(batch), -1), statistic, direction))

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy import special
 
-from ...core.arrays import BoolArray, FloatArray
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from .fraction_product import FractionProduct
 
 StatisticName = Literal["t", "t1", "p", "fp"]
@@ -15,6 +15,7 @@ StatisticName = Literal["t", "t1", "p", "fp"]
 ALPHA = 0.05
 CRITICAL_T = {"t": 1.96, "t1": 1.65}
 LARGEST_CORRELATION = 1 - 1e-7  # classes with no spread at all would give an infinite t
+NO_SPREAD = 1e-12  # what rounding leaves of a draw's sum of squares, where that of the spectra is 1
 
 
 class Statistic(Protocol):
@@ -60,6 +61,18 @@ class StudentT:
         # One labelling is a result, and gets every digit. Many are only compared with it, twice as fast without.
         scaled = self._scaled if len(marks) == 1 else self._single
         correlation: FloatArray = ((marks - marked / marks.shape[1]) / length).astype(scaled.dtype) @ scaled
+        return correlation
+
+    def resampled_strength(self, draws: IntArray, marks: BoolArray) -> FloatArray:
+        """Draws by pixels. A draw only weights the spectra, so all the draws together take three matrix products."""
+        cells = (draws + marks.size * np.arange(len(draws))[:, None]).ravel()
+        contrast = (marks - marks.mean()) / math.sqrt(marks.sum() * (1 - marks.mean()))
+        times, weights = (
+            np.bincount(cells, np.tile(each, len(draws)), draws.size).reshape(draws.shape)
+            for each in (np.ones(marks.size), contrast)
+        )
+        squares = times @ self._scaled**2 - (times @ self._scaled) ** 2 / marks.size
+        correlation: FloatArray = weights @ self._scaled / np.sqrt(np.where(squares > NO_SPREAD, squares, np.inf))
         return correlation
 
     def t(self, strength: FloatArray) -> FloatArray:
