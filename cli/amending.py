@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import UserError
-from .options import AsJson, StationFolder, note, print_json
+from .options import AsJson, Operator, StationFolder, note, print_json
 from .recorded import amend, find_row, rows_where, salvaged
 from .remote import login_name
 from .study_options import Where, checked
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 ID = typer.Argument(metavar="ID", help="From `optaxon records list`. Its first six characters will do.")
 Ids = Annotated[list[str] | None, ID]
 Why = Annotated[str, typer.Option("--reason", help="Why. It goes on record.")]
-Operator = Annotated[str | None, typer.Option(help="For the record. Default: your login name.")]
 
 
 def import_columns(

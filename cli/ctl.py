@@ -7,7 +7,7 @@ import typer
 
 from ..core.errors import UserError
 from .check import check
-from .options import AsJson, Connect, StationFolder, parse_range, print_json
+from .options import AsJson, Connect, Operator, StationFolder, parse_range, print_json
 from .remote import carry_out, connected, login_name, report
 
 ctl = typer.Typer(
@@ -220,9 +220,6 @@ def cancel(station: StationFolder = None, connect: Connect = None) -> None:
 
     with connected(station, connect) as client:
         print(f"Cancelled `{client.start(Cancel()).command}`.")
-
-
-Operator = Annotated[str | None, typer.Option(help="For the record. Default: your login name.")]
 
 
 @ctl.command()

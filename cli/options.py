@@ -11,6 +11,7 @@ from ..core.errors import UserError
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on stdout and nothing else.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that already exists.")]
+Operator = Annotated[str | None, typer.Option(help="For the record. Default: your login name.")]
 StationFolder = Annotated[
     Path | None,
     typer.Option(

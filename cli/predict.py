@@ -53,12 +53,11 @@ def predict(
 
 def _judge_file(model: "FrozenModel", path: Path) -> "Iterator[tuple[str | None, Verdict]]":
     from ..engine.batch import judge_study, remeasure
-    from ..formats.reader import read_study
-    from ..formats.recording.database import is_recording
+    from ..formats.reader import file_kind, read_study
     from ..formats.recording.reader import Recording
     from ..formats.recording.table import read_rows
 
-    if not is_recording(path):
+    if file_kind(path) != "recording":
         study = read_study(path)
         subjects = study.columns["subject"].tolist() if "subject" in study.columns else [None] * len(study)
         yield from zip(subjects, judge_study(model, study), strict=True)

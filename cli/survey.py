@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import UserError
-from .options import AsJson, Connect, Force, StationFolder, note, parse_range, print_json
+from .options import AsJson, Connect, Force, Operator, StationFolder, note, parse_range, print_json
 from .remote import connected, login_name
 from .study_options import Preprocess, Report, check_outputs, checked, split_commas
-from .visit import UNFINISHED_EXIT, Label, MoveScene, Operator, Repeat, VisitName, conduct
+from .visit import UNFINISHED_EXIT, Label, MoveScene, Repeat, VisitName, conduct
 
 if TYPE_CHECKING:
     from ..core.study import Study

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..core.errors import UserError
-from .options import AsJson, Connect, StationFolder, print_json
+from .options import AsJson, Connect, Operator, StationFolder, print_json
 from .remote import connected, login_name
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 UNFINISHED_EXIT = 3
 
 Label = Annotated[str | None, typer.Option(help="The diagnosis or group, if it is known by now.")]
-Operator = Annotated[str | None, typer.Option(help="Default: your login name.")]
 VisitName = Annotated[str, typer.Option("--visit", metavar="NAME", help="Another name starts the steps afresh.")]
 Repeat = Annotated[
     list[int] | None, typer.Option(metavar="STEP", help="Take this step again, voiding the earlier. Repeatable.")

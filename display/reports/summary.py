@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ...models.assessment.confounding import Confounding
+if TYPE_CHECKING:  # it loads SciPy, which most summaries do without
+    from ...models.assessment.confounding import Confounding
 
 ABSENT = "-"
 
@@ -39,7 +41,7 @@ def subjects_line(counts: Mapping[str, int]) -> str:
     return f"Subjects: {', '.join(f'{count} {name}' for name, count in counts.items())}."
 
 
-def confounding_tables(confounding: Confounding) -> list[Table]:
+def confounding_tables(confounding: "Confounding") -> list[Table]:
     if not confounding.columns:
         return []
     scored = confounding.columns[0].score_share is not None

@@ -52,11 +52,6 @@ class DamagedRecording(UserError):
         self.detail = str(detail)
 
 
-def is_recording(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
-
-
 def crc(measurement: int, *parts: bytes | memoryview) -> int:
     """SQLite notices neither a changed byte inside a value, nor a value that has come to be another measurement's."""
     total = measurement
