@@ -12,11 +12,14 @@ from ..core.setup import Setup
 from .correction import Corrector
 from .faults import has_fringes
 from .judge import Judge, ScoreNoise
-from .noise import FRAMES_TO_MEASURE, LEAST_VARIANCE, NoiseModel, pair_differences, scatter_variance, standard_normal
+from .noise import FRAMES_TO_MEASURE, LEAST_VARIANCE, NoiseModel, ScatterMeter, pair_differences, standard_normal
 
 LOW_SNR = 10.0  # in one frame
 _FRINGE_SNR = 30.0
-_YOUNG_LOOKS, _LOOKS_PER_THOROUGH = 10, 8  # while the light is steady, so are the fiber and the score's noise
+_YOUNG_LOOKS, _LOOKS_PER_THOROUGH = (
+    10,
+    8,
+)  # steady light keeps its shape, its fringes and its noise in the score
 _LEAST_WEIGHT = 0.25  # one estimate is good to an eighth, so several are blended
 
 
@@ -36,6 +39,7 @@ class Assessor:
         self._not_assessed = not_assessed
         flags = corrector.dead * PixelFlag.DEAD + corrector.hot * PixelFlag.HOT + ~corrector.lit * PixelFlag.LOW_SIGNAL
         self._fixed_flags = flags.astype(np.uint8)
+        self._good = (~corrector.bad).astype(np.float32)
         self._judged = corrector.lit & ~corrector.bad
         if not self._judged.any():
             self._judged = ~self._judged
@@ -44,6 +48,7 @@ class Assessor:
 
     def restart(self) -> None:
         self._score_noise: ScoreNoise | None = None
+        self._meter: ScatterMeter | None = None
         self._looks, self._frames_weighed, self._fringes = 0, 0, False
 
     def assess(
@@ -58,15 +63,21 @@ class Assessor:
     ) -> Assessment:
         """`light` is the mean of `frames`, and `raw` the latest. `takes` is None where the model cannot be applied."""
         corrector, instrument = self._corrector, self._setup.instrument
-        estimated = len(frames) < FRAMES_TO_MEASURE
-        variance = np.maximum(self._noise.variance(light), LEAST_VARIANCE) if estimated else scatter_variance(frames)
+        self._looks += 1
+        thorough = self._looks <= _YOUNG_LOOKS or self._looks % _LOOKS_PER_THOROUGH == 0
+        if estimated := len(frames) < FRAMES_TO_MEASURE:
+            variance = np.maximum(self._noise.variance(light), LEAST_VARIANCE)
+        else:
+            self._meter = ScatterMeter(light) if thorough or self._meter is None else self._meter
+            variance = self._meter.variance(frames)
         snr = np.maximum(light, 0) / np.sqrt(variance)
         flags = self._fixed_flags | (clipped * np.uint8(PixelFlag.SATURATED))
         flags |= (snr < LOW_SNR) * np.uint8(PixelFlag.LOW_SIGNAL)
+        good_counts = raw[instrument.active] * self._good
         quality = Quality(
             snr_median=round(middle(snr[self._judged]), 2),
             snr_estimated=estimated,
-            peak_fraction=round(float((raw[instrument.active] * ~corrector.bad).max()) / instrument.full_scale, 4),
+            peak_fraction=round(good_counts.item(good_counts.argmax()) / instrument.full_scale, 4),
             count_rate_per_s=round(float(light.mean()) * 1000 / self._setup.settings.integration_ms, 2),
             usable_fraction=round(int(np.count_nonzero(flags == 0)) / self._lit_pixels, 4),
             saturated_pixels=np.count_nonzero(clipped),
@@ -74,8 +85,6 @@ class Assessor:
             hot_pixels=np.count_nonzero(corrector.hot),
             not_assessed=(*self._not_assessed, *([] if lamp_watched else ["lamp"])),
         )
-        self._looks += 1
-        thorough = self._looks <= _YOUNG_LOOKS or self._looks % _LOOKS_PER_THOROUGH == 0
         # A crack cannot mend without a step in the light, which restarts us.
         if thorough and "fiber" not in self._not_assessed and not self._fringes:
             bright = corrector.lit & ~clipped & (snr * len(frames) ** 0.5 > _FRINGE_SNR)

@@ -12,7 +12,7 @@ NOISE_SAMPLES = 32
 _TYPICAL_SNR = 250  # of an uncooled unit near full scale; stands in until there is a reference
 _TYPICAL_READ_FRACTION = 2e-4  # of full scale; stands in until there is a dark
 _SMOOTH_TERMS = 8
-_CACHED_VALUES = 28_000  # larger arrays get fresh pages from the system, which costs more than the arithmetic
+_CACHED_VALUES = 56_000  # larger arrays get fresh pages from the system, which costs more than the arithmetic
 LEAST_VARIANCE = 1e-6
 
 
@@ -48,24 +48,33 @@ class NoiseModel:
         return variance
 
 
-def scatter_variance(frames: FloatArray) -> FloatArray:
+class ScatterMeter:
     """Each pixel's variance between frames, with neither drift nor a pulse counted as noise.
 
     Differences of neighbouring frames remove drift. A pulse scales a frame by a gain that varies smoothly with
-    wavelength, so that gain is fitted to each difference and removed.
+    wavelength, so that gain is fitted to each difference and removed. It serves frames shaped like `light`.
     """
-    gains = _cosines(frames.shape[1]) * (frames[0] + frames[len(frames) // 2] + frames[-1])
-    products = gains.dot(gains.T)
-    products.flat[:: len(gains) + 1] += 1e-9 * products.trace() + 1e-30
-    basis = np.linalg.inv(np.linalg.cholesky(products)).dot(gains).astype(np.float32)  # orthonormal rows
-    squares, pairs, at_once = np.zeros(frames.shape[1]), len(frames) - 1, _CACHED_VALUES // frames.shape[1] + 1
-    for start in range(0, pairs, at_once):
-        some = frames[start : start + at_once + 1]
-        left = some[1:] - some[:-1]
-        left -= left.dot(basis.T).dot(basis)
-        squares += np.einsum("ij,ij->j", left, left)
-    kept = np.maximum(1 - np.einsum("ij,ij->j", basis, basis), 0.5)  # the fit takes a little of the noise with it
-    return np.asarray(np.maximum(squares / (2 * pairs * kept), LEAST_VARIANCE), np.float32)
+
+    def __init__(self, light: FloatArray) -> None:
+        gains = _cosines(light.size) * light
+        products = gains @ gains.T
+        ridge = (1e-9 * np.trace(products) + 1e-30) * np.eye(len(gains))
+        self._basis = (np.linalg.inv(np.linalg.cholesky(products + ridge)) @ gains).astype(np.float32)  # orthonormal
+        self._kept = np.maximum(1 - np.einsum("ij,ij->j", self._basis, self._basis), 0.5)  # the fit takes some noise
+
+    def variance(self, frames: FloatArray) -> FloatArray:
+        squares, pairs, at_once = np.zeros_like(self._kept), len(frames) - 1, _CACHED_VALUES // frames.shape[1] + 1
+        for start in range(0, pairs, at_once):
+            some = frames[start : start + at_once + 1]
+            left = some[1:] - some[:-1]
+            left -= left.dot(self._basis.T).dot(self._basis)
+            squares += np.einsum("ij,ij->j", left, left)
+        variance: FloatArray = np.maximum(squares / (2 * pairs * self._kept), LEAST_VARIANCE)
+        return variance
+
+
+def scatter_variance(frames: FloatArray) -> FloatArray:
+    return ScatterMeter(frames.mean(axis=0)).variance(frames)
 
 
 @lru_cache(maxsize=2)

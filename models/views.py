@@ -36,7 +36,7 @@ def view_with(spectra: FloatArray, tone: Tone, normalisation: Normalisation, sha
         columns *= (squared_length(seen) / len(shares) + _SMALLEST_VARIANCE) ** -0.5
     elif normalisation == "area":
         magnitudes = np.abs(seen) if tone == "log" or (tone == "linear" and least < 0) else seen
-        columns /= magnitudes.dot(shares) + _SMALLEST_SCALE
+        columns *= 1 / (magnitudes.dot(shares) + _SMALLEST_SCALE)
     return seen
 
 
