@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from warnings import warn
@@ -16,13 +15,14 @@ from ..core.limits import MAX_MESSAGE_BYTES
 from .clock import steady_s
 from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, Ping, Reply, Request
 from .folder import SYSTEM_STATION, Folder
-from .keys import Ticket, find_ticket
-from .messages import MESSAGES, ArraySpec, Job, Message, Status, Topic
+from .messages import MESSAGES, Job, Message, Status, Topic
+from .unpacking import Page, arrays_of, joined_columns, joined_study
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ..core.study import Study
+    from .keys import Ticket
 
 Socket = zmq.Socket[bytes]
 REQUEST_TIMEOUT_S = 5.0
@@ -49,14 +49,7 @@ class Received:
 
     @property
     def arrays(self) -> "dict[str, NDArray[Any]]":
-        return _arrays(getattr(self.message, "arrays", ()), self.blobs)
-
-
-def _arrays(specs: Iterable[ArraySpec], blobs: list[bytes]) -> "dict[str, NDArray[Any]]":
-    import numpy as np  # not at the top: most commands need no arrays, and start sooner without
-
-    pairs = zip(specs, blobs, strict=True)
-    return {spec.name: np.frombuffer(blob, spec.dtype).reshape(spec.shape) for spec, blob in pairs}
+        return arrays_of(getattr(self.message, "arrays", ()), self.blobs)
 
 
 def _holds_its_arrays(body: Message | Reply, blobs: list[bytes]) -> bool:
@@ -67,7 +60,11 @@ class Client:
     """For one thread. With no arguments it finds the user's own station, or else the system's."""
 
     def __init__(self, station: Path | str | None = None, connect: str | None = None) -> None:
-        self.ticket: Ticket | None = find_ticket(connect) if connect else None
+        self.ticket: Ticket | None = None
+        if connect:
+            from .keys import find_ticket  # a local command starts sooner without
+
+            self.ticket = find_ticket(connect)
         self._folder = Folder.find(Path(station) if station else None)
         self.place = f"{self.ticket.host}:{self.ticket.control_port}" if self.ticket else str(self._folder.path)
         self._socket: Socket | None = None
@@ -201,37 +198,22 @@ class Client:
 
     def records(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> dict[str, list[str]]:
         """Columns as in an export. Empty where there are no measurements. `on_caution` hears of any left out."""
-        return self._read_through(request, on_caution)[0]
+        return joined_columns(self._read_pages(request, on_caution))
 
     def study(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> "Study | None":
-        import numpy as np
-
-        from ..core.study import Study
-
-        cells, pages = self._read_through(request.model_copy(update={"spectra": True}), on_caution)
-        if not cells:
-            return None
-        arrays = [_arrays(reply.arrays, blobs) for reply, blobs in pages]
-        if not all(each.keys() >= {"axis", "spectra"} for each in arrays):
+        pages = self._read_pages(request.model_copy(update={"spectra": True}), on_caution)
+        if not all({"axis", "spectra"} <= {spec.name for spec in reply.arrays} for reply, _ in pages):
             raise self._misunderstood()
-        spectra = np.concatenate([each["spectra"] for each in arrays], dtype=float)
-        columns = {name: np.array(column, str) for name, column in cells.items()}
-        return Study(arrays[0]["axis"], spectra, columns, "the station's record")
+        return joined_study(pages) if pages else None
 
-    def _read_through(
-        self, first: GetRecords, on_caution: Callable[[str], None]
-    ) -> tuple[dict[str, list[str]], list[tuple[Reply, list[bytes]]]]:
-        """The columns of all the pages, and the pages that hold rows, oldest first."""
+    def _read_pages(self, first: GetRecords, on_caution: Callable[[str], None]) -> list[Page]:
+        """Those that hold rows, oldest first."""
         pages = [self.request(first, timeout_s=_READING_TIMEOUT_S)]
         while earlier := pages[0][0].earlier:
             pages.insert(0, self.request(earlier, timeout_s=_READING_TIMEOUT_S))
         for caution in dict.fromkeys(caution for reply, _ in pages for caution in reply.cautions):
             on_caution(caution)
-        parts = [reply.columns for reply, _ in pages if reply.columns]
-        columns: dict[str, list[str]] = {name: [] for part in parts for name in part}
-        for part, name in product(parts, columns):
-            columns[name] += part.get(name, [""] * max(map(len, part.values())))  # a column may be imported meanwhile
-        return columns, [page for page in pages if page[0].columns]
+        return [page for page in pages if page[0].columns]
 
     def subscribe(self, *topics: Topic) -> "Subscription":
         """To every topic, if none is named."""

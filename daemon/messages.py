@@ -12,7 +12,6 @@ from ..core.scene import Scene
 from ..core.settings import Geometry, Origin, Probe, Quantity, Settings
 from ..core.value import Value
 
-PROTOCOL = 1
 STATUS_PERIOD_S = 0.5
 STATUS_VALID_S = 1.5
 
