@@ -3,13 +3,15 @@
 Run: python benchmarks/classify.py
 
 The model is absorbance, SNV, a Savitzky-Golay derivative, PCA and LDA. The peer is timed as those steps, and with the
-linear ones folded by hand into one matrix, each with SNV written two ways and called in two ways. The quickest
+linear ones folded by hand into one matrix. Each is called in two ways, and the quicker of two ways of writing SNV
 counts. Both sides give the probabilities alone.
 """
 
 import time
 import timeit
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 import onnxruntime
@@ -47,8 +49,8 @@ def made_up_study(pixels: int) -> TrainingSet:
     return TrainingSet(axis, spectra, classes, ("a", "b"), np.arange(150), quantity="reflectance")
 
 
-def onnx_peers(snv: list, linear: list, constants: dict[str, np.ndarray], frame: np.ndarray) -> list[Peer]:
-    """One graph, called in the plain way and on buffers that were bound beforehand."""
+def onnx_peers(snv: list, linear: list, constants: dict[str, np.ndarray], frame: np.ndarray) -> dict[str, Peer]:
+    """One graph, called in the usual way and on buffers that were bound beforehand."""
     steps = [
         ("Max", ["frame", "darkest"], "lit", {}),
         ("Log", ["lit"], "log", {}),  # SNV cancels absorbance's factor, and its sign is in the weights
@@ -79,7 +81,7 @@ def onnx_peers(snv: list, linear: list, constants: dict[str, np.ndarray], frame:
         session.run_with_iobinding(binding)
         return answer
 
-    return [lambda: session.run(["probability"], feed)[0], bound]
+    return {"run": lambda: session.run(["probability"], feed)[0], "bound buffers": bound}
 
 
 def linear_rivals(data: TrainingSet, frame: np.ndarray) -> tuple[Scorer, dict[str, list[Peer]]]:
@@ -120,10 +122,10 @@ def linear_rivals(data: TrainingSet, frame: np.ndarray) -> tuple[Scorer, dict[st
         ],
         "folded by hand": [("MatMul", ["snv", "folded"], "product", {})],
     }
-    peers = {
-        name: [peer for snv in snvs for peer in onnx_peers(snv, linear, constants, frame)]
-        for name, linear in forms.items()
-    }
+    peers = defaultdict(list)
+    for (name, linear), snv in product(forms.items(), snvs):
+        for call, peer in onnx_peers(snv, linear, constants, frame).items():
+            peers[f"{name}, by {call}"].append(peer)
     return Scorer(freeze(fit, data), data.axis), peers
 
 
