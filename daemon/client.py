@@ -16,7 +16,7 @@ from .clock import steady_s
 from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, Ping, Reply, Request
 from .folder import SYSTEM_STATION, Folder
 from .messages import MESSAGES, Job, Message, Status, Topic
-from .unpacking import Page, arrays_of, joined_columns, joined_study
+from .unpacking import ReceivedPage, arrays_of, joined_columns, joined_study
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -206,7 +206,7 @@ class Client:
             raise self._misunderstood()
         return joined_study(pages) if pages else None
 
-    def _read_pages(self, first: GetRecords, on_caution: Callable[[str], None]) -> list[Page]:
+    def _read_pages(self, first: GetRecords, on_caution: Callable[[str], None]) -> list[ReceivedPage]:
         """Those that hold rows, oldest first."""
         pages = [self.request(first, timeout_s=_READING_TIMEOUT_S)]
         while earlier := pages[0][0].earlier:

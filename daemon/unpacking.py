@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ..core.study import Study
 
-Page = tuple[Reply, list[bytes]]
+ReceivedPage = tuple[Reply, list[bytes]]
 
 
 def arrays_of(specs: Iterable[ArraySpec], blobs: list[bytes]) -> "dict[str, NDArray[Any]]":
@@ -22,7 +22,7 @@ def arrays_of(specs: Iterable[ArraySpec], blobs: list[bytes]) -> "dict[str, NDAr
     return {spec.name: np.frombuffer(blob, spec.dtype).reshape(spec.shape) for spec, blob in pairs}
 
 
-def joined_columns(pages: list[Page]) -> dict[str, list[str]]:
+def joined_columns(pages: list[ReceivedPage]) -> dict[str, list[str]]:
     parts = [reply.columns for reply, _ in pages if reply.columns]
     columns: dict[str, list[str]] = {name: [] for part in parts for name in part}
     for part, name in product(parts, columns):
@@ -30,7 +30,7 @@ def joined_columns(pages: list[Page]) -> dict[str, list[str]]:
     return columns
 
 
-def joined_study(pages: list[Page]) -> "Study":
+def joined_study(pages: list[ReceivedPage]) -> "Study":
     import numpy as np
 
     from ..core.study import Study

@@ -16,10 +16,7 @@ from .noise import FRAMES_TO_MEASURE, LEAST_VARIANCE, NoiseModel, ScatterMeter, 
 
 LOW_SNR = 10.0  # in one frame
 _FRINGE_SNR = 30.0
-_YOUNG_LOOKS, _LOOKS_PER_THOROUGH = (
-    10,
-    8,
-)  # steady light keeps its shape, its fringes and its noise in the score
+_YOUNG_LOOKS, _LOOKS_PER_THOROUGH = 10, 8  # steady light keeps its shape, its fringes and its noise in the score
 _LEAST_WEIGHT = 0.25  # one estimate is good to an eighth, so several are blended
 
 

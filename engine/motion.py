@@ -31,8 +31,9 @@ class MotionWatch:
         shape_tests = np.eye(bands.size) - (level / total)[:, None]
         shape_limits = _SHAPE_SHARE * self._allowed * level + 0.002 * level.max() + _NOISE_SIGMAS * noise
         level_limit = self._allowed * total + _NOISE_SIGMAS * noise.sum()
-        tests = shape_tests / shape_limits[:, None], np.full((1, bands.size), 1 / level_limit)
-        self._tests, self._place = np.concatenate([*tests, -tests[0], -tests[1]], dtype=np.float32), bands
+        tests = np.concatenate([shape_tests / shape_limits[:, None], np.full((1, bands.size), 1 / level_limit)])
+        self._tests = np.concatenate([tests, -tests], dtype=np.float32)  # in either direction
+        self._place = bands
 
     def moved(self, bands: FloatArray) -> bool:
         if self._tests is None:

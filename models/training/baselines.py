@@ -85,7 +85,7 @@ def _lda(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Cal
     for known, unknown in _window_averages(train, test):
         slopes, offsets = (part[0, 0] for part in fit_discriminants(known[order].T[None], design, LDA_SHRINKAGES))
         for discriminants in unknown @ slopes.mT + offsets[:, None]:
-            yield present[discriminants.argmax(axis=1)].copy
+            yield partial(np.take, present, discriminants.argmax(axis=1))
 
 
 def _svm(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:

@@ -13,8 +13,7 @@ EVERY_CORE = -1
 def run_all(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[T]:
     """The results in order, from this process alone or from up to `jobs` others."""
     if jobs == 1 or len(tasks) == 1:
-        with threadpool_limits(1):
-            yield from (task() for task in tasks)
+        yield from map(_on_one_thread, tasks)
         return
     from joblib import Parallel, delayed, effective_n_jobs
 
