@@ -25,7 +25,8 @@ from optaxon.models.model_file import save_model
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.command import OPTAXON, optaxon
-from support.pages import Display, chromium, paused
+from support.pages import Display, chromium
+from support.processes import paused
 from support.rig import simulated_model
 from support.station import Station
 

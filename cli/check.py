@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import UserError
-from .options import AsJson, StationFolder, note, print_json
+from .options import AsJson, Operator, StationFolder, note, print_json
 from .remote import carry_out, connected, login_name
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def check(
     limit: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Another limit, as in throughput=0.15. Repeatable.")
     ] = None,
-    operator: Annotated[str | None, typer.Option(help="Default: your login name.")] = None,
+    operator: Operator = None,
     move_scene: Annotated[bool, typer.Option(help="On the simulator, put the probe on the phantom and back.")] = True,
     station: StationFolder = None,
     as_json: AsJson = False,

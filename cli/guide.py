@@ -10,7 +10,7 @@ from functools import partial
 
 from ..core.count_rate import count_rate_warning
 from ..core.errors import UserError
-from ..core.reasons import Reason
+from ..core.reasons import DARK_REASONS, REFERENCE_REASONS, Reason
 from ..core.settings import Probe
 from ..core.text import printable
 from ..core.visit import Cells, Step, Visit, rows_of
@@ -21,8 +21,6 @@ from .measure import measurement_lines
 from .options import note
 from .remote import carry_out
 
-_NEEDS_DARK = {Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED}
-_NEEDS_REFERENCE = {Reason.REFERENCE_MISSING, Reason.REFERENCE_OLD, Reason.LAMP_DRIFT}
 _STATUS_POLL_S = 0.02
 
 
@@ -113,10 +111,10 @@ class Guide:
             if not (unusable and ages_s[probe] == math.inf):
                 self._declare(probe)
                 reasons = set(self._judged_status().withheld)
-            if not reasons & _NEEDS_REFERENCE:
+            if not reasons & REFERENCE_REASONS:
                 break
             unusable.append(probe)
-        darks = bool(reasons & _NEEDS_DARK) and not self._instrument.blocks_light
+        darks = bool(reasons & DARK_REASONS) and not self._instrument.blocks_light
         return Lacking(darks, [probe for probe in probes if probe in unusable])
 
     def _judged_status(self) -> Status:

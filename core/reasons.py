@@ -73,6 +73,8 @@ ADVICE = {
 _ORDER = list(Reason)
 SIGNAL_REASONS = frozenset(_ORDER[: _ORDER.index(Reason.NO_MODEL)])
 CALIBRATION_REASONS = frozenset(_ORDER[_ORDER.index(Reason.DARK_MISSING) : _ORDER.index(Reason.CALIBRATING)])
+DARK_REASONS = frozenset({Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED})  # a new dark mends them
+REFERENCE_REASONS = frozenset({Reason.REFERENCE_MISSING, Reason.REFERENCE_OLD, Reason.LAMP_DRIFT})  # likewise
 
 
 def in_order(reasons: Iterable[Reason]) -> tuple[Reason, ...]:

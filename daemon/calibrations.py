@@ -12,7 +12,7 @@ from ..core.value import Value
 from ..engine.lamp import MOST_SHIFT
 from .clock import steady_s
 
-_CLOCK_SLACK_S = 60.0
+CLOCK_SLACK_S = 60.0
 _EXPIRED_S = 1e9
 _MOST_KEPT = 64
 Kept = TypeVar("Kept", bound=Capture)
@@ -61,13 +61,11 @@ class Shelf(Value):
 def _rebased(capture: Kept) -> Kept:
     """Each clock gives a least age, even across a reboot. A date in the future gives no age at all."""
     age_s = time.time() - capture.taken_unix_s
-    taken_s = steady_s() - (_EXPIRED_S if age_s < -_CLOCK_SLACK_S else max(age_s, 0))
+    taken_s = steady_s() - (_EXPIRED_S if age_s < -CLOCK_SLACK_S else max(age_s, 0))
     return capture.model_copy(update={"taken_s": min(taken_s, capture.taken_s)})
 
 
 def _aged(capture: Kept) -> Kept:
     """A computer with no clock battery learns only later how long it was off."""
     by_date_s = steady_s() - (time.time() - capture.taken_unix_s)
-    return (
-        capture.model_copy(update={"taken_s": by_date_s}) if by_date_s < capture.taken_s - _CLOCK_SLACK_S else capture
-    )
+    return capture.model_copy(update={"taken_s": by_date_s}) if by_date_s < capture.taken_s - CLOCK_SLACK_S else capture

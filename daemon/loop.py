@@ -7,7 +7,7 @@ from contextlib import closing
 import structlog
 
 from ..core.errors import UserError
-from ..core.reasons import Reason
+from ..core.reasons import DARK_REASONS
 from ..drivers.registry import create_driver
 from . import calibrating
 from .clock import steady_s
@@ -27,7 +27,6 @@ _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
 _BEHIND_S = 0.005  # a frame as late as this has others queued behind it
 _CHORES_PERIOD_S = 0.25
 _AUTOMATIC_DARK_PAUSE_S = 60.0
-_DARK_REASONS = {Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED}
 
 log = structlog.get_logger()
 
@@ -113,7 +112,7 @@ class Loop:
         self._server.enforce_keys()
         station.keeper.retry_saving(now_s)
         station.note_lamp()
-        lacks_dark = station.step is not None and not _DARK_REASONS.isdisjoint(station.step.calibration_reasons)
+        lacks_dark = station.step is not None and not DARK_REASONS.isdisjoint(station.step.calibration_reasons)
         if lacks_dark and self._jobs.holder is None and calibrating.takes_own_darks(station):
             tried_ms, tried_s = self._automatic_dark
             if tried_ms != station.settings.integration_ms or now_s - tried_s > _AUTOMATIC_DARK_PAUSE_S:

@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 from ..core.calibration import Capture
-from ..core.reasons import Reason
+from ..core.reasons import DARK_REASONS, REFERENCE_REASONS, Reason
 from ..core.verdict import Verdict
 from .clock import steady_s
 from .disk_watch import DiskWatch
@@ -24,12 +24,8 @@ from .station import Station
 _RATE_STATUSES = 10
 _SOONEST_S = 0.02
 _NEXT_STEPS: dict[Reason, NextStep] = {
-    Reason.DARK_MISSING: "dark",
-    Reason.DARK_OLD: "dark",
-    Reason.DARK_DRIFTED: "dark",
-    Reason.REFERENCE_MISSING: "reference",
-    Reason.REFERENCE_OLD: "reference",
-    Reason.LAMP_DRIFT: "reference",
+    **dict.fromkeys(DARK_REASONS, "dark"),
+    **dict.fromkeys(REFERENCE_REASONS, "reference"),
     Reason.SATURATED: "autoexpose",
 }
 

@@ -74,7 +74,7 @@ class Judge:
             Reason.MODEL_GEOMETRY: model.takes != "counts"
             and bool(geometries)
             and setup.geometry not in (None, *geometries),
-            Reason.MODEL_UNVALIDATED: model.validation is None or not model.validation.better_than_chance,
+            Reason.MODEL_UNVALIDATED: not model.beat_chance,
             Reason.MODEL_SIMULATED: model.origin == "simulated" and setup.instrument.origin != "simulated",
         }
         return tuple(reason for reason, found in findings.items() if found)

@@ -118,6 +118,11 @@ class FrozenModel(Value):
         content = json.dumps(self.model_dump(mode="json"), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
+    @property
+    def beat_chance(self) -> bool:
+        """False too where it was never validated."""
+        return self.validation is not None and self.validation.better_than_chance
+
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Unlike pydantic's copy, this one is validated and gets its own id."""
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | dict(update or {}))

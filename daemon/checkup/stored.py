@@ -10,7 +10,7 @@ from ...formats.recording.reader import Recording
 from ...formats.sealed import read_sealed
 from ...models.frozen import FrozenModel
 from ...models.model_file import load_model
-from ..calibrations import Shelf
+from ..calibrations import CLOCK_SLACK_S, Shelf
 from ..memory import Choices, Memory
 from .access import nearest_folder
 from .case import Case
@@ -18,7 +18,6 @@ from .finding import Finding, failed, ok, skipped, warning
 
 _MODEL_REASONS = [reason for reason in Reason if reason.startswith("model_")]
 _CALIBRATE = "`optaxon ctl dark` and `optaxon ctl reference`"
-_CLOCK_SLACK_S = 60.0
 
 
 def model(case: Case) -> Iterator[Finding]:
@@ -68,7 +67,7 @@ def _objections(case: Case, frozen: FrozenModel) -> list[Reason]:
     real = (case.device or "").startswith(("usb:", "serial:"))
     found = {
         Reason.MODEL_QUANTITY: real and frozen.takes is None,
-        Reason.MODEL_UNVALIDATED: frozen.validation is None or not frozen.validation.better_than_chance,
+        Reason.MODEL_UNVALIDATED: not frozen.beat_chance,
         Reason.MODEL_SIMULATED: real and frozen.origin == "simulated",
     }
     return [reason for reason, applies in found.items() if applies]
@@ -101,7 +100,7 @@ def _by_age(case: Case, shelves: list[Shelf]) -> Finding:
     rules, now_s = case.configuration.quality, time.time()
     dark_ages_s = [now_s - dark.taken_unix_s for shelf in shelves for dark in shelf.darks]
     reference_ages_s = [now_s - reference.taken_unix_s for shelf in shelves for reference in shelf.references]
-    if any(age_s < -_CLOCK_SLACK_S for age_s in dark_ages_s + reference_ages_s):
+    if any(age_s < -CLOCK_SLACK_S for age_s in dark_ages_s + reference_ages_s):
         return warning(f"One is dated in the future. Set the clock (`timedatectl`), then run {_CALIBRATE}.")
     darks = sum(age_s <= rules.dark_max_age_s for age_s in dark_ages_s)
     references = sum(age_s <= rules.reference_max_age_s for age_s in reference_ages_s)

@@ -5,7 +5,7 @@ import resource
 import shutil
 import signal
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import pytest
 import zmq
@@ -19,6 +19,7 @@ from optaxon.formats.sealed import read_sealed
 from support.campaign.probe import TissueProbe
 from support.campaign.services import Environment
 from support.command import wait_for
+from support.processes import paused
 from support.station import QUICK, Station
 
 SMALL = "sim:?pixels=288"
@@ -28,18 +29,6 @@ SMALL = "sim:?pixels=288"
 def station():
     with Station(SMALL) as running:
         yield running
-
-
-@contextmanager
-def paused(*process_ids):
-    for process_id in process_ids:
-        os.kill(process_id, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        for process_id in process_ids:
-            with suppress(ProcessLookupError):  # on a slow machine, the daemon may have replaced its driver
-                os.kill(process_id, signal.SIGCONT)
 
 
 @contextmanager

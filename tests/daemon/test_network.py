@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import stat
 from contextlib import ExitStack
 
@@ -14,17 +13,13 @@ from optaxon.daemon import commands
 from optaxon.daemon.client import Client, Unreachable
 from optaxon.daemon.clock import steady_s
 from support.command import ask, optaxon, refusal, wait_for
+from support.processes import free_ports
 from support.station import Station
-
-
-def free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
-        return one.getsockname()[1], other.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
 def station():
-    config = "[network]\npublish_port = {}\ncontrol_port = {}\n".format(*free_ports())
+    config = "[network]\npublish_port = {}\ncontrol_port = {}\n".format(*free_ports(2))
     with Station("sim:?pixels=288", "--listen", "127.0.0.1", "--integration-ms", 10, config=config) as running:
         yield running
 

@@ -12,7 +12,8 @@ import pytest
 
 from optaxon.daemon.commands import Set
 from support.command import OPTAXON, refusal, wait_for
-from support.pages import Display, paused
+from support.pages import Display
+from support.processes import paused
 from support.station import Station
 
 LIVE, COMMAND = "/api/operator/0/live", "/api/operator/0/command"

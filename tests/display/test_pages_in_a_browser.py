@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import signal
-import socket
 import time
 
 import pytest
@@ -15,7 +14,8 @@ from optaxon.daemon.commands import GetRecords, Measure, Set, SetBlind
 from optaxon.models.model_file import save_model
 from support.command import optaxon, wait_for
 from support.in_process import invoke
-from support.pages import Display, chromium, paused
+from support.pages import Display, chromium
+from support.processes import free_ports, paused
 from support.rig import simulated_model
 from support.station import QUICK, Station
 
@@ -45,9 +45,7 @@ def window():
 def daemon(window, tmp_path_factory):
     model = tmp_path_factory.mktemp("model") / "model.json"
     save_model(simulated_model(pixels=PIXELS), model)
-    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
-        ports = [each.getsockname()[1] for each in (one, other)]
-    config = QUICK + '[network]\nlisten = "127.0.0.1"\npublish_port = {}\ncontrol_port = {}\n'.format(*ports)
+    config = QUICK + '[network]\nlisten = "127.0.0.1"\npublish_port = {}\ncontrol_port = {}\n'.format(*free_ports(2))
     with Station(f"sim:?seed=1&speed=2&pixels={PIXELS}", "--model", model, "--name", "Bed 3", config=config) as started:
         yield started
 

@@ -5,7 +5,6 @@ import http.client
 import json
 import os
 import shutil
-import signal
 import subprocess
 from urllib.parse import urlsplit
 
@@ -53,16 +52,6 @@ class Display:
 
     def tile(self):
         return self.get("/api/tiles")[0]
-
-
-@contextlib.contextmanager
-def paused(process_id):
-    os.kill(process_id, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(process_id, signal.SIGCONT)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """One station with all that surrounds it, and what the campaign knows to be true of it."""
 
-import socket
 import tempfile
 from collections import Counter
 from contextlib import ExitStack, contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from optaxon.daemon.folder import Folder
 from optaxon.models.model_file import load_model
+from support.processes import free_ports
 
 from .audience import Audience
 from .disk import Disk
@@ -60,7 +60,7 @@ class Clinic:
 def open_clinic(seed, model_path, own_disk, continuous):
     with ExitStack() as at_close:
         scratch = Path(at_close.enter_context(tempfile.TemporaryDirectory(prefix="optaxon-")))
-        folder, disk, port = Folder(scratch / "disk" / "station"), None, _free_port()
+        folder, disk, port = Folder(scratch / "disk" / "station"), None, free_ports(1)[0]
         folder.path.parent.mkdir()
         if own_disk:
             disk = Disk(folder.path.parent)
@@ -81,8 +81,3 @@ def open_clinic(seed, model_path, own_disk, continuous):
         yield Clinic(
             scratch, folder, model_path, model, probe, environment, *services.values(), audience, disk, continuous
         )
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]

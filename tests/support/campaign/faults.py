@@ -18,6 +18,7 @@ from optaxon.daemon.client import Client
 from optaxon.daemon.clock import steady_s
 from support.command import OPTAXON, wait_for
 from support.emulators.firmware import HARMLESS_FAULTS, SPOILING_FAULTS
+from support.processes import paused
 
 from .clinic import SUBJECT_PREFIX
 from .probe import SPOILERS
@@ -53,23 +54,6 @@ class Blow:
         self.clinic.truth.outages.append((began_s, steady_s()))
 
 
-@contextmanager
-def _paused(*process_ids):
-    """A paused driver may have been killed and replaced meanwhile, so each process is held by a descriptor."""
-    with ExitStack() as at_end:
-        for process_id in process_ids:
-            handle = os.pidfd_open(process_id)
-            at_end.callback(os.close, handle)
-            signal.pidfd_send_signal(handle, signal.SIGSTOP)
-            at_end.callback(_resume, handle)
-        yield
-
-
-def _resume(handle):
-    with suppress(ProcessLookupError):
-        signal.pidfd_send_signal(handle, signal.SIGCONT)
-
-
 def kill_daemon(blow):
     blow.clinic.daemon.restart(blow.choose(signal.SIGKILL, signal.SIGKILL, signal.SIGTERM), blow.meanwhile)
 
@@ -84,24 +68,24 @@ def kill_display(blow):
 
 
 def pause_daemon(blow):
-    with _paused(blow.clinic.daemon.process.pid), blow.outage():
+    with paused(blow.clinic.daemon.process.pid), blow.outage():
         time.sleep(blow.choose(*_PAUSES_S, 6.0))
 
 
 def pause_driver(blow):
-    with _paused(blow.driver_id()):
+    with paused(blow.driver_id()):
         blow.meanwhile()
         time.sleep(blow.choose(*_PAUSES_S))
 
 
 def pause_both(blow):
     """As when the computer sleeps."""
-    with _paused(blow.driver_id(), blow.clinic.daemon.process.pid), blow.outage():
+    with paused(blow.driver_id(), blow.clinic.daemon.process.pid), blow.outage():
         time.sleep(blow.choose(*_PAUSES_S))
 
 
 def pause_display(blow):
-    with _paused(blow.clinic.display.process.pid):
+    with paused(blow.clinic.display.process.pid):
         blow.meanwhile()
         time.sleep(blow.choose(*_PAUSES_S))
 
