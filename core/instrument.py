@@ -18,6 +18,7 @@ class Instrument(Value):
     active_pixels: tuple[int, int]  # start and stop of the pixels that make the spectrum
     masked_pixels: tuple[int, ...] = ()  # covered from light, so they follow the dark level
     full_scale: float = Field(65535.0, gt=0)  # the raw count at which a pixel clips
+    full_scale_known: bool = True  # otherwise it only gives the counts' scale, and saturation is not assessed
     nonlinearity: tuple[float, ...] = ()  # x / (c0 + c1 x + ...) is linear, x being counts over the offset
     integration_range_ms: tuple[float, float] | None = None  # None where the exposure cannot be set
     has_lamp: bool = False
