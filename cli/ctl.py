@@ -179,11 +179,16 @@ def scene(
     fault: Annotated[
         list[str] | None,
         typer.Option(
-            help="motion, room_light, lamp_drift, cracked_fiber or frozen; repeat for more. `none` ends them."
+            help="motion, room_light, tube_light, daylight, partial_contact, lamp_drift, cracked_fiber or frozen; "
+            "repeat for more. `none` ends them."
         ),
     ] = None,
     lamp_age_h: float | None = None,
     wavelength_shift_nm: float | None = None,
+    cuff: Annotated[bool | None, typer.Option("--cuff/--no-cuff", help="Stop the blood's flow, or release it.")] = None,
+    coupling: Annotated[
+        float | None, typer.Option(help="Let the probe slip: 0.85 loses 15% of the light at once, and 1 restores it.")
+    ] = None,
     place_again: Annotated[bool, typer.Option("--place-again", help="Lift the probe and set it down.")] = False,
     station: StationFolder = None,
     connect: Connect = None,
@@ -206,6 +211,8 @@ def scene(
         faults=[name.replace("-", "_") for name in fault if name != "none"] if fault else None,
         lamp_age_h=lamp_age_h,
         wavelength_shift_nm=wavelength_shift_nm,
+        cuff=cuff,
+        coupling=coupling,
         place_again=place_again,
     )
 

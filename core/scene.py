@@ -8,7 +8,9 @@ from .value import Value
 
 Target = Literal["tissue", "cap", "tile", "air", "phantom"]
 TissueClass = Literal["control", "disease"]
-Fault = Literal["motion", "room_light", "lamp_drift", "cracked_fiber", "frozen"]
+Fault = Literal[
+    "motion", "room_light", "tube_light", "daylight", "partial_contact", "lamp_drift", "cracked_fiber", "frozen"
+]
 
 
 class Scene(Value):
@@ -21,3 +23,5 @@ class Scene(Value):
     faults: tuple[Fault, ...] = ()
     lamp_age_h: float = Field(0.0, ge=0, le=10_000)
     wavelength_shift_nm: float = Field(0.0, ge=-10, le=10)
+    cuff: bool = False  # stops the flow of blood to the tissue
+    coupling: float = Field(1.0, ge=0, le=2)  # times the lamp light through tissue or phantom; a change is a slip

@@ -124,6 +124,8 @@ def move_scene(station: Station, request: MoveScene, busy: bool) -> Work:
     if before is None:
         raise UserError("Only the simulator has a scene. Start the daemon with --device sim:?seed=1 to use one.")
     given = request.model_dump(exclude_none=True) | {"placement": before.placement + request.place_again}
+    if request.subject not in (None, before.subject):
+        given.setdefault("cuff", False)  # it stays with the last subject
     scene, declared = _changed(before, given), _changed(station.probe, given)
     if declared != station.probe and busy:
         raise UserError("The separation and fiber cannot change during a capture. Wait, or run `optaxon ctl cancel`.")
@@ -136,10 +138,13 @@ def move_scene(station: Station, request: MoveScene, busy: bool) -> Work:
     first: Frame = yield None
     while station.delivery.generation < generation:
         first = yield None
-    if scene.model_copy(update={"faults": before.faults}) != before:
+    without_a_lift = {"faults": before.faults, "cuff": before.cuff, "coupling": before.coupling}
+    if scene.model_copy(update=without_a_lift) != before:
         while (yield None).stamp_s < first.stamp_s + _PLACING_S:
             pass
     places = {"tissue": f"on {scene.tissue_class} subject {scene.subject}", "air": "in the air"}
     place = places.get(scene.target, f"on the {scene.target}")
     faults = f" Faults: {', '.join(scene.faults)}." if scene.faults else ""
-    return Done(f"The simulated probe is {place}, at {declared}.{faults}", scene.model_dump())
+    cuff = " The cuff is on." if scene.cuff else ""
+    coupling = f" Coupling is {scene.coupling:g}." if scene.coupling != 1 else ""
+    return Done(f"The simulated probe is {place}, at {declared}.{cuff}{coupling}{faults}", scene.model_dump())

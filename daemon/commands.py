@@ -99,6 +99,8 @@ class MoveScene(Action):
     faults: tuple[Fault, ...] | None = None
     lamp_age_h: float | None = None
     wavelength_shift_nm: float | None = None
+    cuff: bool | None = Field(None, description="Stops the flow of blood. A new subject starts without it.")
+    coupling: float | None = Field(None, description="Times the lamp light through the target. A change is a slip.")
     place_again: bool = False
 
 

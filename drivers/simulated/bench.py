@@ -1,5 +1,7 @@
 """The whole simulated instrument, with no clock: the caller says when each exposure starts."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...core.arrays import FloatArray
@@ -7,14 +9,17 @@ from ...core.scene import Scene
 from ...core.settings import Settings
 from ..protocol import Readout, SettingRefused
 from .detector import INTEGRATION_RANGE_MS, Detector, Truth
-from .optics import Optics
+from .optics import Optics, Rendering
 from .options import SimulatorOptions
+from .relaxation import Relaxation
 from .sources import filament_k, planck
-from .timeline import Relaxation, Timeline
+from .timeline import Period, Timeline
 
 _STRAY_SHARE_OF_PEAK = 5e-4
 _COLD_LAMP_COOLING = 0.015  # of the filament's temperature, until the bulb and its holder have warmed
 _WARM_UP_TIME_CONSTANT_S = 10.0
+_BLOOD_STEP_S = 1.0
+_MOST_BLOOD_STEPS = 32  # a cohort asks for the mean over minutes
 
 
 class Bench:
@@ -32,7 +37,7 @@ class Bench:
         self._last_counts: FloatArray | None = None
 
     def set_scene(self, scene: Scene, at_s: float) -> None:
-        """Moving the probe in any way lifts it for 0.3 s first. Changes may be planned ahead, in order of time."""
+        """Any move but a slip lifts the probe for 0.3 s first. Changes may be planned ahead, in order of time."""
         self._timeline.change(scene, at_s)
 
     def forget_before(self, time_s: float) -> None:
@@ -60,18 +65,42 @@ class Bench:
         warm_up = self._warm_up_with(settings, start_s)
         light = np.zeros(self.options.pixels)
         for from_s, to_s, scene, period in self._timeline.spans(start_s, start_s + length_s):
-            rendering = self._optics.render(scene)
+            rendering = self._optics.at_rest(scene)
             share = (to_s - from_s) / length_s
             light += share * rendering.room
             if switched_off or shut:
                 continue
-            contact = period.placement.contact(from_s, to_s, shaken="motion" in scene.faults)
-            absorbed = contact.arterial_blood * rendering.arterial_loss + contact.mixed_blood * rendering.mixed_loss
-            coupling = np.exp(contact.log_gain + contact.tilt * self._tilt_axis - absorbed)
             cooling = period.cooling.mean(from_s, to_s) + warm_up.mean(from_s, to_s)
-            light += share * self._cooled(scene, cooling) * coupling * rendering.lamp
+            lamp_share = share * self._cooled(scene, cooling)
+            if scene.target == "tissue" and not period.circulation.at_rest(from_s):
+                light += lamp_share * self._through_changing_blood(from_s, to_s, scene, period)
+            else:
+                light += lamp_share * self._passed(from_s, to_s, scene, period, rendering) * rendering.lamp
+            if "partial_contact" in scene.faults:
+                light += lamp_share * rendering.skipped
         light += _STRAY_SHARE_OF_PEAK * light.max()
         return light
+
+    def _through_changing_blood(self, from_s: float, to_s: float, scene: Scene, period: Period) -> FloatArray:
+        """A cuff moves the blood too far for a linear loss, so the diffusion model is solved anew at each step."""
+        steps = min(int((to_s - from_s) / _BLOOD_STEP_S) + 1, _MOST_BLOOD_STEPS)
+        light = np.zeros(self.options.pixels)
+        for start_s, stop_s in pairwise(np.linspace(from_s, to_s, steps + 1).tolist()):
+            blood = period.circulation.blood(start_s, stop_s)
+            rendering = self._optics.render(scene, blood)
+            light += self._passed(start_s, stop_s, scene, period, rendering, blood.pulse) * rendering.lamp
+        return light / steps
+
+    def _passed(
+        self, from_s: float, to_s: float, scene: Scene, period: Period, rendering: Rendering, pulse: float = 1.0
+    ) -> FloatArray:
+        """What the placement, the pulse, vasomotion and drift make of the rendered lamp light, as a factor."""
+        contact = period.placement.contact(from_s, to_s, shaken="motion" in scene.faults)
+        absorbed = pulse * contact.arterial_blood * rendering.arterial_loss + contact.mixed_blood * rendering.mixed_loss
+        if self.options.drift:
+            absorbed += period.sinking.mean(from_s, to_s) * rendering.drift_loss
+        passed: FloatArray = np.exp(contact.log_gain + contact.tilt * self._tilt_axis - absorbed)
+        return passed
 
     def _warm_up_with(self, settings: Settings, at_s: float) -> Relaxation:
         return self._warm_up.toward(_COLD_LAMP_COOLING if self.options.lamp and not settings.lamp_on else 0.0, at_s)

@@ -14,6 +14,7 @@ class SimulatorOptions(Value):
     lamp_power: float = Field(1.0, gt=0, le=1000)  # times the standard lamp
     pulse: float = Field(0.01, ge=0, le=0.05)  # amplitude, as a share of the light at 800 nm and 20 mm
     vasomotion: float = Field(0.01, ge=0, le=0.05)  # likewise
+    drift: float = Field(0.0, ge=0, le=0.9)  # the share of the light at 800 nm that tissue loses after a placement
     effect: float = Field(1.0, ge=0, le=10)  # times the standard difference between the classes
     hot_pixels: int = Field(6, ge=0)
     dead_pixels: int = Field(3, ge=0)

@@ -1,6 +1,5 @@
-"""Which scene holds when, with the lifts between placements and the lamp's slow response."""
+"""Which scene holds when, with the lifts between placements and the slow responses of the lamp and the blood."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,34 +8,17 @@ from operator import attrgetter
 import numpy as np
 
 from ...core.scene import Scene
+from .circulation import Circulation
 from .movement import Placement, blood_swings
 from .options import SimulatorOptions
+from .relaxation import LONG_AGO_S, Relaxation
 
 LIFT_S = 0.3
-LONG_AGO_S = -1e12
 _DRIFT_COOLING = 0.03
 _DRIFT_TIME_CONSTANT_S = 1.5
+_SINKING_TIME_CONSTANT_S = 120.0
 _where_the_probe_is = attrgetter("target", "subject", "tissue_class", "placement", "separation_mm", "fiber_um")
 _start_s = attrgetter("start_s")
-
-
-@dataclass(frozen=True)
-class Relaxation:
-    """A level that closes in on its goal exponentially."""
-
-    time_constant_s: float
-    level: float
-    goal: float
-    since_s: float = LONG_AGO_S
-
-    def mean(self, start_s: float, stop_s: float) -> float:
-        length = (stop_s - start_s) / self.time_constant_s
-        averaged = -math.expm1(-length) / length if length else 1.0
-        left = math.exp(-max(start_s - self.since_s, 0) / self.time_constant_s)
-        return self.goal + (self.level - self.goal) * left * averaged
-
-    def toward(self, goal: float, at_s: float) -> "Relaxation":
-        return self if goal == self.goal else replace(self, level=self.mean(at_s, at_s), goal=goal, since_s=at_s)
 
 
 @dataclass(frozen=True)
@@ -49,6 +31,8 @@ class Period:
     lifts: int
     placement: Placement
     cooling: Relaxation  # of the filament, as a share of its temperature
+    sinking: Relaxation  # how much of the option `drift` has come about since the probe landed, from 0 to 1
+    circulation: Circulation
 
 
 class Timeline:
@@ -56,17 +40,23 @@ class Timeline:
         self._seed = seed
         self._swings = blood_swings(options)
         cooling = Relaxation(_DRIFT_TIME_CONSTANT_S, 0, _cooling_goal(scene))
-        self._periods = [Period(LONG_AGO_S, scene, LONG_AGO_S, 0, self._place(scene, 0), cooling)]
+        sinking = _sinking_from(0.0)  # counted from long ago, it would be over before the first frame
+        circulation = Circulation.settled(scene.cuff)
+        self._periods = [Period(LONG_AGO_S, scene, LONG_AGO_S, 0, self._place(scene, 0), cooling, sinking, circulation)]
 
     def change(self, scene: Scene, at_s: float) -> None:
         """Takes the place of any change planned for later."""
         at_s = max(at_s, LONG_AGO_S)
         index = self._index(at_s)
         last = self._periods[index]
-        period = replace(last, start_s=at_s, scene=scene, cooling=last.cooling.toward(_cooling_goal(scene), at_s))
+        cooling = last.cooling.toward(_cooling_goal(scene), at_s)
+        circulation = last.circulation if scene.subject == last.scene.subject else Circulation.settled(cuff=False)
+        circulation = circulation.with_cuff(scene.cuff, at_s)
+        period = replace(last, start_s=at_s, scene=scene, cooling=cooling, circulation=circulation)
         if _where_the_probe_is(scene) != _where_the_probe_is(last.scene):
-            lifts = last.lifts + 1
-            period = replace(period, lands_s=at_s + LIFT_S, lifts=lifts, placement=self._place(scene, lifts))
+            lifts, lands_s = last.lifts + 1, at_s + LIFT_S
+            placement = self._place(scene, lifts)
+            period = replace(period, lands_s=lands_s, lifts=lifts, placement=placement, sinking=_sinking_from(lands_s))
         self._periods[index + 1 :] = [period]
 
     def forget_before(self, time_s: float) -> None:
@@ -94,6 +84,10 @@ class Timeline:
     def _place(self, scene: Scene, lifts: int) -> Placement:
         random = np.random.default_rng([self._seed, lifts, scene.subject, scene.placement, 1])
         return Placement(scene, self._swings, random)
+
+
+def _sinking_from(landed_s: float) -> Relaxation:
+    return Relaxation(_SINKING_TIME_CONSTANT_S, level=0.0, goal=1.0, since_s=landed_s)
 
 
 def _cooling_goal(scene: Scene) -> float:

@@ -1,6 +1,6 @@
 """Simulated people, and the solid phantom: what each sends back to the probe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ...core.arrays import FloatArray
 from ...core.scene import TissueClass
 from . import diffusion
 from .absorbers import DEOXYGENATED_BLOOD, FAT, GRID_NM, MELANIN, OXYGENATED_BLOOD, WATER, band
+from .circulation import Blood
 from .options import SimulatorOptions
 
 TYPICAL_SUBJECT = 1  # the default scene's, who has the median of every property
@@ -43,6 +44,9 @@ class Layer:
         rest: FloatArray = self.water * WATER + self.fat * FAT + self.marker_per_mm * _MARKER + _BLOODLESS_PER_MM
         return self.blood * self.blood_mua + rest
 
+    def with_blood(self, blood: Blood) -> "Layer":
+        return replace(self, blood=self.blood * blood.volume, oxygenation=min(self.oxygenation * blood.saturation, 1))
+
 
 @dataclass(frozen=True)
 class Response:
@@ -59,6 +63,9 @@ class Tissue:
     shallow: Layer
     deep: Layer
     depth_mm: float
+
+    def with_blood(self, blood: Blood) -> "Tissue":
+        return replace(self, shallow=self.shallow.with_blood(blood), deep=self.deep.with_blood(blood))
 
     def deep_share(self, separation_mm: float) -> FloatArray:
         return diffusion.deep_share(self.shallow.mua, self.shallow.musp, separation_mm, self.depth_mm)
