@@ -25,7 +25,7 @@ form.addEventListener("submit", async (event) => {
 });
 
 const buttons = (selector) => [...byId("simulator").querySelectorAll(selector)];
-const [targets, classes, faults] = ["#targets button", "[name=tissue_class]", "#faults button"].map(buttons);
+const [targets, classes, faults] = ["#targets button[value]", "[name=tissue_class]", "#faults button"].map(buttons);
 
 function onClick(button, changes) {
   button.addEventListener("click", () => shown.status && move(changes(shown.status.scene)));
@@ -41,6 +41,7 @@ for (const button of faults) {
 }
 onClick(byId("next-person"), (scene) => ({ target: "tissue", subject: scene.subject + 1 }));
 onClick(byId("place-again"), () => ({ place_again: true }));
+onClick(byId("cuff"), (scene) => ({ cuff: !scene.cuff }));
 
 export function showProbe({ status, guide }) {
   const { scene, instrument } = status;
@@ -57,5 +58,6 @@ export function showProbe({ status, guide }) {
     mark(button, "wanted", button.value === guide.target && button.value !== scene.target);
   }
   for (const button of classes) button.ariaPressed = button.value === scene.tissue_class;
+  byId("cuff").ariaPressed = scene.cuff;
   for (const button of faults) button.ariaPressed = scene.faults.includes(button.value);
 }
