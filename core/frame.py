@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from .arrays import FloatArray
 
+OVERDUE_S = 0.8  # past its period, by when a frame is no longer taken to follow from the one before
+
 
 @dataclass(slots=True)
 class Frame:

@@ -13,14 +13,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..core.errors import UserError
-from ..core.frame import Frame
+from ..core.frame import OVERDUE_S, Frame
 from ..core.instrument import Instrument
 from ..core.settings import Settings
 from ..core.setup import Setup
 from ..drivers.protocol import Exhausted, Readout, Replayed, SettingRefused, Spectrometer, Unavailable, Unusable
 from ..drivers.registry import create_driver
 from .clock import steady_s
-from .link import OVERDUE_S, Delivery, Notice, Order, Receiver, pack_delivery, pack_value
+from .link import Delivery, Notice, Order, Receiver, pack_delivery, pack_value
 from .logs import configure_logging
 
 _PR_SET_PDEATHSIG = 1

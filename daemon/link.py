@@ -17,8 +17,6 @@ from ..core.settings import Settings
 from ..core.setup import Setup
 from ..core.value import Value
 
-OVERDUE_S = 0.8  # past its period, by when a frame is no longer taken to follow from the one before
-
 _HEAD = struct.Struct("<II")  # is it a frame, and the length of what follows
 _STAMPS = struct.Struct("<QQdddd")
 _RECEIVE_BYTES = 120_000  # under the size for which the allocator maps fresh pages at every call

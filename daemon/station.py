@@ -4,6 +4,7 @@ import secrets
 import time
 
 from ..core.calibration import Background, Calibration
+from ..core.frame import OVERDUE_S
 from ..core.instrument import Instrument
 from ..core.measurement import Entry, Goal, Opening
 from ..core.scene import Scene
@@ -18,7 +19,7 @@ from .clock import steady_s
 from .configuration import Configuration
 from .folder import Folder
 from .keeper import Keeper, LoadedModel
-from .link import OVERDUE_S, Delivery, Notice
+from .link import Delivery, Notice
 from .messages import MeasurementReport
 from .recorder import ContinuousRecorder
 from .storage import Storage

@@ -10,11 +10,12 @@ from contextlib import suppress
 import structlog
 
 from ..core.errors import UserError
+from ..core.frame import OVERDUE_S
 from ..core.instrument import Instrument
 from ..core.scene import Scene
 from ..core.settings import Settings
 from .clock import steady_s
-from .link import OVERDUE_S, Delivery, Notice, Order, Receiver, pack_value
+from .link import Delivery, Notice, Order, Receiver, pack_value
 from .messages import State
 
 _OPEN_S, _CONFIGURE_S, _READ_MARGIN_S = 30.0, 5.0, 2.0

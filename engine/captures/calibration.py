@@ -7,19 +7,19 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.calibration import Background, Dark, Reference
+from ...core.detector import block_levels, dark_read_noise, find_hot_pixels, looks_dead, shows_light
 from ...core.errors import UserError
 from ...core.frame import Frame
 from ...core.settings import Geometry, Settings
 from ...core.setup import Setup
+from ...core.smoothing import running_median
 from ..correction import LIT_FRACTION, Bridge, Linearizer, has_run
 from ..noise import scatter_variance
 from .script import Script, Want, exposed
-from .smoothing import running_median
 
 _DARK_S, _DARK_FRAMES = 1.5, (8, 64)
 _LONG_DARK_FRAMES = 16  # long exposures are for dim light, where the dark's own noise matters most
 _REFERENCE_LEAST_FRAMES, _REFERENCE_KEPT_FRAMES = 16, 256
-_QUANTISATION_NOISE = 12**-0.5
 _LEAST_REFERENCE = 0.1  # of full scale
 _MOST_TREND, _MOST_WOBBLE = 0.003, 0.003  # of the lamp's light, over one capture
 _LAMP_BAND_NM = (750.0, 900.0)
@@ -59,12 +59,8 @@ def _refuse_light(setup: Setup, frames: list[Frame]) -> None:
     """A dark is nearly level across the detector and from frame to frame. A lamp's or a room's light is neither."""
     instrument = setup.instrument
     counts = np.array([frame.counts[instrument.active] for frame in frames])
-    blocks = np.array([np.median(block, axis=1) for block in np.array_split(counts, min(24, counts.shape[1]), axis=1)])
-    pixel_scatter = float(np.median(np.abs(np.diff(counts[-1])))) if counts.shape[1] > 1 else 0.0
-    relief = float(np.ptp(blocks, axis=0).max())
-    if blocks.max() >= setup.rules.saturation_fraction * instrument.full_scale or relief > max(
-        0.004 * instrument.full_scale, 5 * pixel_scatter
-    ):
+    saturated = block_levels(counts).max() >= setup.rules.saturation_fraction * instrument.full_scale
+    if saturated or shows_light(counts, instrument.full_scale):
         cure = "Cap the probe, and check that the lamp obeys its line" if instrument.blocks_light else "Cap the probe"
         raise UserError(f"Light is reaching the detector, so this is no dark. {cure}, then take the dark again.")
 
@@ -75,15 +71,12 @@ def _dark(setup: Setup, exposure_ms: float, frames: list[Frame]) -> Dark:
     _refuse_frozen(raw)
     counts = raw[:, instrument.active]
     mean = counts.mean(axis=0)
-    variance = (counts - counts.mean(axis=1, keepdims=True)).var(axis=0, ddof=1)
-    ordinary = variance <= 10 * np.median(variance)
-    read_noise = max(float(np.sqrt(variance[ordinary].mean())), _QUANTISATION_NOISE)
-    excess = mean - running_median(mean)
+    read_noise = dark_read_noise(counts)
     temperatures_c = [frame.detector_c for frame in frames if frame.detector_c is not None]
     return Dark(
         **_capture(mean, frames[-1], exposure_ms, len(frames)),
         read_noise=read_noise,
-        hot_pixels=np.flatnonzero(excess > max(15 * float(np.median(np.abs(excess))), 10 * read_noise)),
+        hot_pixels=find_hot_pixels(mean, read_noise),
         masked_level=Linearizer(instrument, None).masked_level(raw.mean(axis=0)),
         detector_c=float(np.mean(temperatures_c)) if temperatures_c else None,
         cooler_c=setup.settings.cooler_c,
@@ -114,7 +107,7 @@ def take_reference(setup: Setup, dark: Dark, geometry: Geometry) -> Script[Refer
     _refuse_empty(setup, smooth)
     _refuse_unsteady(np.array(levels) / np.mean(levels))
     lit = smooth >= LIT_FRACTION * smooth.max()
-    dead = lit & (mean < 0.5 * smooth - 5 * dark.read_noise)
+    dead = lit & looks_dead(mean, smooth, dark.read_noise)
     bad = dead | np.isin(np.arange(instrument.axis.size), dark.hot_pixels)
     Bridge(bad).mend(mean)
     bright = (smooth > 0.2 * smooth.max()) & ~bad

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...core.errors import UserError
 from ...core.setup import Setup
+from ...core.smoothing import running_median
 from .script import Script, Want, exposed
-from .smoothing import running_median
 
 MOST_STEPS = 8
 HIGHEST_PEAK = 0.85  # of full scale; the rest is room for a pulse

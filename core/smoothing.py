@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...core.arrays import FloatArray
+from .arrays import FloatArray
 
 
 def running_median(values: FloatArray, width: int = 15) -> FloatArray:
