@@ -28,9 +28,12 @@ def quality_text(quality: Quality) -> str:
         return "not assessed (finished spectra)"
     estimated = " (estimated)" if quality.snr_estimated else ""
     unseen = f"; not assessed: {', '.join(quality.not_assessed)}" if quality.not_assessed else ""
+    clipping = ""
+    if quality.peak_fraction is not None and "saturation" not in quality.not_assessed:
+        clipping = f"peak {quality.peak_fraction:.0%} of full scale, {quality.saturated_pixels} saturated, "
     return (
-        f"signal-to-noise {quality.snr_median:.0f}{estimated}, peak {quality.peak_fraction:.0%} of full scale, "
-        f"{quality.saturated_pixels} saturated, {quality.hot_pixels} hot, {quality.dead_pixels} dead{unseen}"
+        f"signal-to-noise {quality.snr_median:.0f}{estimated}, {clipping}"
+        f"{quality.hot_pixels} hot, {quality.dead_pixels} dead{unseen}"
     )
 
 

@@ -1,9 +1,10 @@
-"""A study table, spectrum file or recording, played as if it were an instrument."""
+"""A table, spectrum file or recording, played as if it were an instrument."""
 
 import time
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from urllib.parse import unquote
 
 from pydantic import Field
 
@@ -11,39 +12,46 @@ from ..core.errors import UserError
 from ..core.frame import Frame
 from ..core.instrument import Instrument
 from ..core.settings import Settings
-from ..core.value import Value
+from ..core.text import printable
 from ..formats.playback import Passage, Playback
+from ..formats.raw_frames.options import RawOptions
 from .protocol import Exhausted, Replayed, Unusable
 from .registry import parse_options
 
 _MOST_CATCH_UP_S = 0.1
+_USUAL_RATE_HZ = 10.0  # for all but a table of raw frames, which has a pace of its own
 
 
-class ReplayOptions(Value):
-    rate_hz: float = Field(10.0, ge=0)  # 0 is as fast as they are taken
+class ReplayOptions(RawOptions):
+    rate_hz: float | None = Field(None, ge=0)  # 0 is as fast as they are taken
+    speed: float | None = Field(None, ge=1)  # times a raw table's own pace
     loop: bool = False
 
 
 class Replay:
     def __init__(self, address: str, options: Mapping[str, str]) -> None:
         self._options = parse_options(ReplayOptions, options)
-        self._path = Path(address).expanduser()
-        if not self._path.is_file():
-            raise UserError(f"There is no file '{address}' to replay. Write the device as replay:PATH?rate_hz=10.")
-        self._period_s = 1 / self._options.rate_hz if self._options.rate_hz else 0.0
-        self._due_s = 0.0
+        _refuse_unused(self._options)
+        self._path = _find_file(address)
+        self._speed: float | None = None  # where frames follow their own times, and not a fixed period
+        self._period_s = self._due_s = self._last_stamp_s = 0.0
         self._stream: Iterator[tuple[Passage, Frame]] = iter(())
         self._passage: Passage | None = None
 
     def open(self) -> Instrument:
         try:
-            playback = Playback(self._path)
+            playback = Playback(self._path, self._options if self._options.dark else None, lambda name: f"{name}=")
             first = next((passage for passage in playback.passages() if any(passage.frames)), None)
         except (UserError, OSError) as error:
             raise Unusable(str(error)) from None
         if first is None:
             raise Unusable(f"{self._path} holds no frames. Choose another file.")
         self._stream = self._play(playback)
+        if playback.raw_setup and self._options.rate_hz is None:
+            self._speed = self._options.speed or 1.0
+            self._period_s = playback.raw_setup.frame_period_s / self._speed
+        elif self._options.rate_hz != 0:
+            self._period_s = 1 / (self._options.rate_hz or _USUAL_RATE_HZ)
         pacing = {"replayed": True, "stale_frames": 0, "transfer_s": self._period_s, "integration_range_ms": None}
         return first.setup.instrument.model_copy(update=pacing)
 
@@ -66,13 +74,38 @@ class Replay:
         passage, frame = next(self._stream, (None, None))
         if passage is None or frame is None:
             raise Exhausted
-        if self._period_s:
-            now_s = time.monotonic()
-            self._due_s = self._due_s + self._period_s if now_s - self._due_s < _MOST_CATCH_UP_S else now_s
-            if self._due_s > now_s:  # even a sleep of 0 takes 50 us
-                time.sleep(self._due_s - now_s)
         begins, self._passage = passage is not self._passage, passage
+        if self._speed and not begins:  # a gap is not sat out, since so long a silence would pass for a lost instrument
+            self._wait((frame.stamp_s - self._last_stamp_s) / self._speed)
+        elif self._period_s:
+            self._wait(self._period_s)
+        self._last_stamp_s = frame.stamp_s
         return Replayed(frame.counts, frame.detector_c, frame.stamp_s, passage.setup if begins else None, passage.blind)
+
+    def _wait(self, spacing_s: float) -> None:
+        now_s = time.monotonic()
+        self._due_s = self._due_s + spacing_s if now_s - self._due_s < _MOST_CATCH_UP_S else now_s
+        if self._due_s > now_s:  # even a sleep of 0 takes 50 us
+            time.sleep(self._due_s - now_s)
 
     def close(self) -> None:
         self._stream = iter(())
+
+
+def _refuse_unused(options: ReplayOptions) -> None:
+    if options.speed is not None and options.rate_hz is not None:
+        raise UserError("speed= and rate_hz= both set the pace of a replay. Keep one.")
+    for_raw_frames = options.given() + ([] if options.speed is None else ["speed"])
+    if for_raw_frames and options.dark is None:
+        raise UserError(
+            f"{for_raw_frames[0]}= is for a table of raw frames. Add dark= (counts or a file) if this is one, "
+            "and otherwise leave it out."
+        )
+
+
+def _find_file(address: str) -> Path:
+    """A path is taken as it is written. One with a ? in it can only be written with %3F."""
+    for spelling in (address, unquote(address)):
+        if (path := Path(spelling).expanduser()).is_file():
+            return path
+    raise UserError(f"There is no file '{printable(address)}' to replay. Write the device as replay:PATH?rate_hz=10.")

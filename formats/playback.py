@@ -1,4 +1,4 @@
-"""A file as a run of frames, for `predict` and the replay device alike."""
+"""A file as a run of frames, for `predict`, `trace` and the replay device alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +14,10 @@ from ..core.instrument import Instrument
 from ..core.settings import Geometry, Probe
 from ..core.setup import Setup
 from ..core.study import Study
+from ..core.text import printable
+from .raw_frames.options import RawOptions, Spelling
+from .raw_frames.table import RawTable, read_raw_table
+from .raw_frames.times import unbroken_runs
 from .reader import file_kind, read_study
 from .recording.reader import Recording
 from .source import quoted
@@ -26,12 +30,27 @@ class Passage:
     setup: Setup
     frames: Iterator[Frame]
     blind: bool = False
+    measurement: str | None = None  # its id, in a recording
 
 
 class Playback:
-    def __init__(self, path: Path) -> None:
+    """With `raw`, a table holds raw frames. Without, it holds finished spectra."""
+
+    def __init__(self, path: Path, raw: RawOptions | None = None, spell: Spelling = str) -> None:
         self._path = path
-        self._table = None if file_kind(path) == "recording" else _Table(read_study(path))
+        self._table: _Table | _RawFrames | None = None
+        self.raw_setup: Setup | None = None  # of a table of raw frames
+        if file_kind(path) == "recording":
+            if raw and raw.given():
+                raise UserError(
+                    f"{printable(path.name)} is a recording, which brings its own calibration and settings. "
+                    f"Leave out {' and '.join(map(spell, raw.given()))}."
+                )
+        elif raw:
+            table = read_raw_table(read_study(path), raw, spell)
+            self._table, self.raw_setup = _RawFrames(table), table.setup
+        else:
+            self._table = _Table(read_study(path))
 
     def passages(self) -> Iterator[Passage]:
         if self._table:
@@ -40,11 +59,21 @@ class Playback:
         with Recording(self._path) as recording:
             for record in recording.records(continuous=True):
                 frames = (frame for frame, _ in recording.frames(record))
-                yield Passage(recording.setup(record), frames, record.hidden)
+                yield Passage(recording.setup(record), frames, record.hidden, record.opening.id)
 
 
 def study_passages(study: Study) -> Iterator[Passage]:
     return _Table(study).passages()
+
+
+class _RawFrames:
+    def __init__(self, table: RawTable) -> None:
+        self._setup, self._counts, self._times_s = table.setup, table.counts, table.times_s.tolist()
+        self._runs = unbroken_runs(table.times_s, table.setup.frame_period_s)
+
+    def passages(self) -> Iterator[Passage]:
+        for rows in self._runs:
+            yield Passage(self._setup, (Frame(self._counts[row], self._times_s[row]) for row in rows))
 
 
 class _Table:

@@ -24,7 +24,7 @@ def stack(studies: Iterable[Study], name: str) -> Study:
     rows = 0
     for study in studies:
         parts.append(study)
-        _check_same_axis(study, parts[0])
+        check_same_axis(study, parts[0])
         rows += len(study)
         if rows > MAX_SPECTRA or rows * study.spectra[0].nbytes > 4 * MAX_FILE_BYTES:
             raise UserError(f"{name} holds too many spectra to load at once. Split it.")
@@ -35,7 +35,7 @@ def stack(studies: Iterable[Study], name: str) -> Study:
     return Study(parts[0].axis, np.concatenate([part.spectra for part in parts]), columns, name)
 
 
-def _check_same_axis(study: Study, first: Study) -> None:
+def check_same_axis(study: Study, first: Study) -> None:
     if len(study.axis) == len(first.axis):
         apart = np.abs(study.axis - first.axis) > _AXIS_TOLERANCE_PIXELS * np.gradient(first.axis)
         if not apart.any():

@@ -79,6 +79,8 @@ def _runs_across(sheet: Sheet, top: int, header: list[str], points: dict[int, st
     corner = column_name(header[0])
     first_cells = sheet.first_cells()[top if is_number(corner) else top + 1 :]
     down = rough_values(first_cells)
+    if corner == "time_s":  # times rise and have fractions, just as an axis does
+        return _are_wavelengths(rough_values(list(points.values()))) or not _are_wavelengths(down)
     if len(down) > 1 and any(cell.lower() in KNOWN_NAMES - {corner} for cell in first_cells[:MAX_TITLE_ROWS]):
         return False
     if 2 * len(down) <= len(first_cells):
@@ -123,6 +125,10 @@ def _likeness(values: FloatArray, rival_length: int) -> _Likeness:
     if not _WAVELENGTHS[0] <= np.median(values) <= _WAVELENGTHS[1] or values.min() == 0 or values.min() == 1:
         return _Likeness.ORDERED
     return _Likeness.CALIBRATED if _has_fractions(values) else _Likeness.IN_RANGE
+
+
+def _are_wavelengths(values: FloatArray) -> bool:
+    return len(values) > 1 and _WAVELENGTHS[0] <= values.min() and values.max() <= _WAVELENGTHS[1]
 
 
 def _has_fractions(values: FloatArray) -> bool:

@@ -16,7 +16,7 @@ from .axis import resembles_axis_value
 
 KNOWN_NAMES = frozenset(
     ("subject", "label", "file", "site", "separation_mm", "fiber_um", "quantity", "origin", "reference_geometry")
-) | {"integration_ms"}
+) | {"integration_ms", "time_s"}
 _CODES = ("subject", "label", "file")  # never taken for numbers
 _LONGEST_KNOWN_SPELLING = 30
 _COMMA_NUMBER = re.compile(r"|[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?")

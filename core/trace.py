@@ -1,0 +1,17 @@
+"""What the engine made of one stored frame."""
+
+from dataclasses import dataclass
+
+from .quality import Quality
+from .reasons import Reason
+
+
+@dataclass(slots=True)
+class TracedFrame:
+    time_s: float  # a table's own, or a recording's steady clock
+    measurement: str | None  # its id, in a recording
+    withheld: tuple[Reason, ...]  # as in a result
+    usable: bool  # nothing in this frame would keep it out of a measurement
+    averaged_frames: int
+    quality: Quality
+    restarted: bool  # the engine began afresh here: at the start, after a gap, or with a new measurement
