@@ -75,13 +75,13 @@ function drawRegions(plot, regions) {
   for (const label of labels) plot.text(label.text, label.x, plot.top - 9, "center", "violet");
 }
 
-function draw(picture, regions) {
+function draw(picture, regions, knowsFullScale) {
   const { axis, values, full_scale: fullScale } = picture;
   const [across, up] = [extent(axis, 0), steadyRange(picture)];
   const plot = new Plot(canvas, MARGINS).scale(across, up);
   plot.grid(up);
   drawRegions(plot, regions);
-  if (picture.trace === "counts") {
+  if (picture.trace === "counts" && knowsFullScale) {
     plot.line(across, [fullScale, fullScale], "faint", { width: 1, dash: [3, 5] });
     plot.text("full scale", plot.left, plot.top - 9, "left");
   }
@@ -98,11 +98,14 @@ export function showSpectrum({ picture, status }, elapsedMs) {
   for (const button of buttons) button.ariaPressed = button.value === trace;
   if (!spectrumLease.renew(picture?.valid_for_s, elapsedMs)) return;
   const [regions, quality] = [status.model?.regions ?? [], status.quality];
-  draw(picture, regions);
+  const knowsFullScale = !quality?.not_assessed.includes("saturation"); // otherwise it is only a scale to draw by
+  draw(picture, regions, knowsFullScale);
   const title =
     TITLES[picture.trace] ?? `${picture.quantity ?? "values"}${picture.full_scale ? ", running average" : ""}`;
   const peak =
-    quality?.peak_fraction == null ? "" : ` · peak ${Math.round(100 * quality.peak_fraction)}% of full scale`;
+    knowsFullScale && quality?.peak_fraction != null
+      ? ` · peak ${Math.round(100 * quality.peak_fraction)}% of full scale`
+      : "";
   write(byId("spectrum-facts"), title + peak);
   canvas.ariaLabel = `Live spectrum: ${title}, with ${regions.length} of the model’s regions`;
 }
