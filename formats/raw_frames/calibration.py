@@ -18,12 +18,14 @@ from ...core.study import Study
 from ..reader import file_kind, read_study
 from ..source import quoted
 from ..stack import check_same_axis
-from .counts import check_values, measure_scatter, refuse_finished
+from .counts import check_values, converter_size, measure_scatter, refuse_finished
 from .options import RawOptions, Spelling, agree, only_number, only_value, settle
 
 _DARK_SLACK = 0.02  # of the brightest light: a dark that was guessed, or has drifted, may be this much too high
 _LEAST_LIGHT_SIGMAS = 10
 _FLAT_TOP_PIXELS = 3
+_LOWEST_CEILING = 0.75  # of the converter's size. A flat top below this is the lamp's own
+_USUAL_FULL_SCALE = 65535.0
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ class CalibrationReader:
                 f"{darks.name} is a dark of {stated_ms:g} ms, but it is needed for {exposure_ms:g} ms. "
                 f"Give {self.spell(option)} one of that exposure."
             )
-        if shows_light(darks.spectra, self.setup.instrument.full_scale):
+        # Dim frames suggest too small a converter, against which a dark's own slope would pass for light.
+        full_scale = self.options.full_scale or max(self.setup.instrument.full_scale, _USUAL_FULL_SCALE)
+        if shows_light(darks.spectra, full_scale):
             raise UserError(f"{darks.name} shows light, so it is no dark. Give one taken with the probe capped.")
         return darks.spectra
 
@@ -112,12 +116,13 @@ class CalibrationReader:
             )
         own_dark = self._darks(option, exposure_ms).mean(axis=0)
         self._check_under(lamp, own_dark, dark.read_noise, "reference_dark")
-        self._refuse_clipping(lamp)
         light = lamp.spectra.mean(axis=0) - own_dark
         smooth = running_median(light)
-        if smooth.max() < _LEAST_LIGHT_SIGMAS * dark.read_noise:
+        lit = smooth > _LEAST_LIGHT_SIGMAS * dark.read_noise
+        if not lit.any():
             raise UserError(f"{lamp.name} has too little light for a reference. Give the lamp on the white tile.")
-        dead = looks_dead(light, smooth, dark.read_noise)
+        self._refuse_clipping(lamp)
+        dead = lit & looks_dead(light, smooth, dark.read_noise)
         light[dead], light[dark.hot_pixels] = smooth[dead], smooth[dark.hot_pixels]
         return Reference(
             **self._capture(light, exposure_ms, len(lamp)),
@@ -140,10 +145,12 @@ class CalibrationReader:
 
     def _refuse_clipping(self, lamp: Study) -> None:
         """Without a full scale, only a flat top shows it."""
-        brightest, full_scale = lamp.spectra.max(axis=0), self.options.full_scale
-        ceiling = brightest.max() if full_scale is None else self.setup.rules.saturation_fraction * full_scale
-        clipped = np.convolve(brightest >= ceiling, np.ones(_FLAT_TOP_PIXELS), "valid") == _FLAT_TOP_PIXELS
-        if clipped.any() and np.ptp(brightest):
+        brightest, highest = lamp.spectra.max(axis=0), float(lamp.spectra.max())
+        if self.options.full_scale is None:
+            ceiling = max(highest, _LOWEST_CEILING * converter_size(highest))
+        else:
+            ceiling = self.setup.rules.saturation_fraction * self.options.full_scale
+        if np.convolve(brightest >= ceiling, np.ones(_FLAT_TOP_PIXELS)).max() == _FLAT_TOP_PIXELS:
             raise UserError(f"{lamp.name} is saturated. Give a reference with a shorter exposure.")
 
     def _capture(self, counts: FloatArray, exposure_ms: float, frames: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.frame import OVERDUE_S
 from ...core.study import Study
+from ...core.text import printable
 from ..source import quoted
 
 _LARGEST_TIME = 1e15
@@ -18,9 +19,10 @@ def read_times_s(study: Study) -> FloatArray:
     """Strictly rising. An OceanView time series has no time_s, and is timed from its first frame."""
     column = "epoch_ms" if "epoch_ms" in study.columns and "time_s" not in study.columns else "time_s"
     if column not in study.columns:
+        found = printable(", ".join(study.columns))[:200] or "none"
         raise UserError(
-            f"{study.name} has no time_s column. Raw frames need a row each, with the time in seconds "
-            "under time_s and the counts under their wavelengths."
+            f"{study.name} has no time_s column (its named columns: {found}). Raw frames need a row each, "
+            "with the time in seconds under time_s and the counts under their wavelengths."
         )
     cells = study.columns[column].tolist()
     times = np.array([_number(cell) for cell in cells])

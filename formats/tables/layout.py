@@ -79,13 +79,16 @@ def _runs_across(sheet: Sheet, top: int, header: list[str], points: dict[int, st
     corner = column_name(header[0])
     first_cells = sheet.first_cells()[top if is_number(corner) else top + 1 :]
     down = rough_values(first_cells)
-    if corner == "time_s":  # times rise and have fractions, just as an axis does
-        return _are_wavelengths(rough_values(list(points.values()))) or not _are_wavelengths(down)
+    across = rough_values(list(points.values()))
+    if corner.startswith("time") and _are_wavelengths(across):  # times rise and have fractions, just as an axis does
+        return True
+    if corner == "time_s":
+        return not _are_wavelengths(down)
     if len(down) > 1 and any(cell.lower() in KNOWN_NAMES - {corner} for cell in first_cells[:MAX_TITLE_ROWS]):
         return False
     if 2 * len(down) <= len(first_cells):
         return True
-    verdict = _weigh(rough_values(list(points.values())), down, corner, corner in _ROW_NAMES or any(names))
+    verdict = _weigh(across, down, corner, corner in _ROW_NAMES or any(names))
     if verdict is None:
         raise sheet.fault(
             top,

@@ -1,0 +1,82 @@
+"""`optaxon trace`, on tables and recordings."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from optaxon.core.errors import UserError
+from optaxon.core.verdict import Verdict
+from support.command import ask_lines, optaxon, refusal
+from support.in_process import invoke
+from support.raw_tables import flags, noisy, write_table
+from support.recordings import Archive
+
+FULL_SCALE = 30_000
+TIMES_S = np.concatenate([0.5 * np.arange(60), 86_400 + 0.5 * np.arange(20)])
+
+
+@pytest.fixture
+def arm(tmp_path):
+    """Frames 20 to 29 clip, and the last 20 were taken a day later."""
+    counts = noisy(80)
+    counts[20:30] = (2 * counts[20:30]).clip(0, FULL_SCALE)
+    return write_table(tmp_path / "arm.csv", counts, time_s=TIMES_S)
+
+
+def test_each_frame_gets_a_line_and_a_row(arm, tmp_path):
+    lines = ask_lines("trace", arm, *flags(full_scale=FULL_SCALE), "--out", tmp_path / "out.csv")
+    assert [line["time_s"] for line in lines] == TIMES_S.tolist()
+    assert [row for row, line in enumerate(lines) if "saturated" in line["withheld"]] == list(range(20, 30))
+    assert not any(line["usable"] for line in lines[20:30])
+    assert lines[19]["withheld"] == lines[-1]["withheld"] == ["no_model"]
+    assert (lines[60]["withheld"], lines[60]["averaged_frames"]) == (["settling", "no_model"], 1)
+    with (tmp_path / "out.csv").open() as file:
+        rows = [
+            (float(row["time_s"]), row["withheld"].split(), float(row["snr_median"])) for row in csv.DictReader(file)
+        ]
+    assert rows == [(line["time_s"], line["withheld"], line["quality"]["snr_median"]) for line in lines]
+
+
+def test_the_summary_says_what_was_wrong_and_when(arm):
+    summary = " ".join(optaxon("trace", arm, *flags(full_scale=FULL_SCALE)).split())
+    assert "saturated in 10 frame(s)" in summary
+    assert "10 to 14.5 s 10 The detector is saturated." in summary
+    assert "missing before 86400 s" in summary
+    assert "no_model" not in summary
+
+
+def test_a_sound_table_has_no_fault_but_its_doubts_are_told(tmp_path):
+    path = write_table(tmp_path / "\x1b[31m.csv", noisy(20), time_s=TIMES_S[:20])
+    summary = invoke("trace", path, *flags(dark=0, integration_ms=0.4)).stdout
+    assert summary.startswith("\\x1b[31m.csv: no fault was found in its 20 frames.")
+    assert "add --full-scale" in summary
+    assert "0.4 ms is very short" in summary
+
+
+def test_a_station_needs_no_options_and_a_blind_one_tells_no_verdict(tmp_path):
+    archive = Archive(tmp_path)
+    first = archive.add("A")
+    second = archive.add("B", blind=True, verdict=Verdict((), "tumour", {"tumour": 0.9, "well": 0.1}))
+    lines = ask_lines("trace", tmp_path)
+    found = [(line["measurement"], "blind" in line["withheld"]) for line in lines]
+    assert found == [(first, False)] * 3 + [(second, True)] * 3
+    summary = invoke("trace", archive.path).stdout
+    assert f"0 to 2 s into {second}" in summary
+    assert "tumour" not in summary + str(lines)
+    assert "Leave out --dark." in refusal("trace", tmp_path, "--dark", 0)
+
+
+def test_mistakes_name_the_option_and_cost_no_file(arm, tmp_path):
+    before, out = arm.read_bytes(), tmp_path / "out.csv"
+    mistakes = {
+        "Add --integration-ms": [*flags(integration_ms=None), "--out", out],
+        "--integration-ms cannot be 0": flags(integration_ms=0),
+        "--full-scale cannot be nan": flags(full_scale="nan"),
+        "in .csv": [*flags(), "--out", tmp_path / "out.snirf"],
+        "would replace": [*flags(), "--out", arm, "--force"],
+    }
+    for message, options in mistakes.items():
+        with pytest.raises(UserError, match=message):
+            invoke("trace", arm, *options)
+    assert (arm.read_bytes(), list(tmp_path.iterdir())) == (before, [arm])
