@@ -1,4 +1,4 @@
-"""A board that prints each frame as a line of numbers, either for ever or when asked."""
+"""A board that prints each frame as text, either for ever or when asked."""
 
 import re
 import time
@@ -13,17 +13,20 @@ from ...core.settings import Settings
 from ..protocol import Readout, SettingRefused, Unavailable
 from .paths import unit_name
 from .port import Port
-from .text_format import TextOptions, parse_line
+from .text_format import TextOptions
+from .text_frames import FrameJudge, FramesUntrusted
+from .text_rows import Row
 
 _BOOT_S = 6.0  # opening the port restarts most boards
 _BOOT_RETRY_S = 0.3
+_LONGEST_OPENING_S = 24.0  # the daemon allows 30
 _MARGIN_S = 1.5
 _COMPLAINT_WAIT_S = 0.1
 _LONGEST_PAUSE_S = 0.25  # between reads. After a longer one, what is waiting in the port is old
 _MOST_BYTES_PER_VALUE = 32
+_LEAST_LINE_BYTES = 1 << 15  # so that a line with far too many values can still be counted
 _COMPLAINT = re.compile(rb"[ -~]*\berr(or)?\b[ -~]*", re.IGNORECASE)
 _ROUTINE = re.compile(rb"|>+|(ok|done)\b[ -~]*", re.IGNORECASE)
-_MAY_HIDE_A_FRAMES_START = re.compile(rb"\[?[\d.]+|.*[^\t -~].*", re.DOTALL)
 
 log = structlog.get_logger()
 
@@ -31,28 +34,30 @@ log = structlog.get_logger()
 class TextSession:
     def __init__(self, port: Port, options: TextOptions) -> None:
         self._port, self._options = port, options
-        self._direction = options.direction
-        self._line_s = options.period_s + port.transfer_s(options.pixels * (len(f"{options.full_scale:.0f}") + 1))
+        self._order = options.rising_order
+        self._judge = FrameJudge(options)
+        value_bytes = len(f"{options.full_scale:.0f}") + (2 if options.markers else 1)
+        self._line_s = options.period_s + port.transfer_s(options.fields * value_bytes)
         self._settings: Settings | None = None
         self._sent: set[bytes] = set()
         self._received = bytearray()
-        self._line_is_cut_short = False
         self._frames_to_drop = 0
-        self._may_have_restarted = False
-        self._punctuation: bytes | None = None
-        self._last_fault: str | None = None
+        self._was_streaming = False
         self._last_read_s = 0.0
         self._longest_exposure_s = 0.0
 
     def describe(self) -> Instrument:
         options = self._options
+        started_s = time.monotonic()
         self._await_boot()
+        self._rule_out_counters(started_s + _LONGEST_OPENING_S)
         return Instrument(
             model="Text board",
-            serial=unit_name(self._port.path, options.wavelength_coefficients),
-            raw_axis=options.wavelengths_nm[:: self._direction],
+            serial=unit_name(self._port.path, options.wavelength_coefficients or options.wavelengths_nm),
+            raw_axis=options.printed_nm[self._order],
             active_pixels=(0, options.pixels),
             full_scale=options.full_scale,
+            full_scale_known=options.full_scale_known,
             integration_range_ms=(options.shortest_ms, options.longest_ms) if options.exposure_command else None,
             has_lamp=bool(options.lamp_command),
             stale_frames=options.stale_frames,
@@ -71,10 +76,10 @@ class TextSession:
 
     def read(self) -> Readout:
         if time.monotonic() - self._last_read_s > _LONGEST_PAUSE_S:
-            self._may_have_restarted |= bool(self._forget_input())
+            self._judge.may_have_restarted |= bool(self._forget_input())
         if (counts := self._next_frame(self._frame_wait_s)) is None:
             raise self._why_no_frame()
-        counts = counts[:: self._direction]
+        counts = counts[self._order]
         self._last_read_s = time.monotonic()
         return Readout(self._options.full_scale - counts if self._options.inverted else counts)
 
@@ -92,7 +97,7 @@ class TextSession:
         started_s = time.monotonic()
         brief = Settings(integration_ms=self._options.shortest_ms, lamp_on=False)
         while (waited_s := time.monotonic() - started_s) < _BOOT_S + 4 * self._line_s:
-            self._punctuation = None
+            self._judge.punctuation = None
             self._forget_input()
             for command in self._options.commands(brief):  # it may still be set to a long exposure
                 self._send(command)
@@ -100,8 +105,15 @@ class TextSession:
             if all(self._next_frame(wait_s) is not None for _ in range(2)):
                 if self._options.request:  # answers to the repeated requests would put every frame behind
                     self._port.drain(_BOOT_S, quiet_s=self._line_s)
+                self._was_streaming = True
                 return
         raise self._why_no_frame()
+
+    def _rule_out_counters(self, deadline_s: float) -> None:
+        """Pixels show what they are within a few frames. On a very slow board, the watch goes on while reading."""
+        while self._judge.may_hold_a_counter and time.monotonic() + self._line_s < deadline_s:
+            if self._next_frame(self._frame_wait_s) is None:
+                raise self._why_no_frame()
 
     def _apply(self, settings: Settings) -> None:
         commands = self._options.commands(settings)
@@ -114,47 +126,37 @@ class TextSession:
             if _COMPLAINT.fullmatch(line):
                 raise SettingRefused(f"The board refused a setting ({line[:80].decode()}). Choose another value.")
         self._forget_input()
-        self._may_have_restarted = False
+        self._judge.may_have_restarted = False
 
     def _next_frame(self, wait_s: float) -> FloatArray | None:
         deadline_s = time.monotonic() + wait_s
         self._request()
         while (line := self._next_line(deadline_s)) is not None:
-            if self._is_routine(line):
+            if self._is_routine(line) and not self._judge.rows.marker_in(line):
                 continue
-            counts = self._frame_in(line)
-            if counts is not None:
-                if self._may_have_restarted and self._settings and self._options.commands(self._settings):
+            if (row := self._judge.row_ended_by(line)) is None:
+                continue
+            if (counts := self._counts_in(row)) is not None:
+                if self._judge.may_have_restarted and self._settings and self._options.commands(self._settings):
                     self._restore(self._settings)  # only now is it sure to be listening
                 elif self._frames_to_drop:
                     self._frames_to_drop -= 1
                 else:
-                    self._last_fault = None
                     return counts
             self._request()
         return None
 
     def _is_routine(self, line: bytes) -> bool:
-        """A blank line, a prompt, an acknowledgement or an echo."""
-        return bool(_ROUTINE.fullmatch(line)) or line in self._sent
+        """A blank line, a prompt, an acknowledgement, an echo or a marker."""
+        return bool(_ROUTINE.fullmatch(line) or line in self._sent or self._judge.rows.marker_in(line))
 
-    def _frame_in(self, line: bytes) -> FloatArray | None:
-        cut_short, self._line_is_cut_short = self._line_is_cut_short, False
+    def _counts_in(self, row: Row) -> FloatArray | None:
         try:
-            counts, punctuation = parse_line(line, self._options)
-            if self._punctuation not in (None, punctuation):
-                raise ValueError("began or ended unlike the others")
-        except ValueError as fault:
-            if not cut_short:
-                self._last_fault, self._may_have_restarted = str(fault), True
-            if self._options.request:
-                self._port.drain(self._line_s + _BOOT_S)
-            else:  # the next could have the right count, and only half of its first number
-                self._line_is_cut_short = bool(_MAY_HIDE_A_FRAMES_START.fullmatch(line))
-            return None
-        if cut_short:
-            return None
-        self._punctuation = punctuation
+            counts = self._judge.counts_in(row, time.monotonic())
+        except FramesUntrusted as cause:
+            raise UserError(f"The board on {self._port.path} cannot be used. {cause}") from None
+        if counts is None and self._options.request:
+            self._port.drain(self._line_s + _BOOT_S)
         return counts
 
     def _restore(self, settings: Settings) -> None:
@@ -163,27 +165,33 @@ class TextSession:
         self._frames_to_drop = self._options.stale_frames
 
     def _why_no_frame(self) -> UserError:
-        if self._last_fault:
-            return UserError(
-                f"No frame came from {self._port.path}: the last line {self._last_fault}. "
-                "Check pixels, full_scale and baud in the device URI."
+        if self._received:
+            self._judge.recent.add_line(bytes(self._received))
+        if advice := self._judge.advice(self._was_streaming):
+            return UserError(f"No frame came from the board on {self._port.path}. {advice}")
+        if self._was_streaming:
+            return Unavailable(
+                "absent",
+                f"The board on {self._port.path} has fallen mute. It may be restarting after a power cycle, or "
+                "another program may be reading the port. If neither, check its power and cable.",
             )
         return Unavailable(
             "absent",
-            f"The board on {self._port.path} is absent or mute. Check its cable and baud, "
-            "and whether it needs request= or period_s= in the device URI.",
+            f"The board on {self._port.path} is absent or mute. Check whether it needs request= or period_s= in the "
+            "device URI, that baud is the sketch's, and that no other program is reading the port.",
         )
 
     def _request(self) -> None:
         if self._options.request:
-            self._may_have_restarted |= not self._is_routine(self._forget_input().strip())
+            unread = [line.strip() for line in self._forget_input().splitlines()]
+            self._judge.may_have_restarted |= not all(map(self._is_routine, unread))
             self._send(self._options.request)
 
     def _forget_input(self) -> bytes:
         forgotten = bytes(self._received) + self._port.discard_input()
         self._received.clear()
+        self._judge.start_afresh()
         if not self._options.request:
-            self._line_is_cut_short = True
             self._frames_to_drop = max(self._frames_to_drop, 1)  # the board or its adapter may hold another
         self._last_read_s = time.monotonic()
         return forgotten
@@ -193,11 +201,11 @@ class TextSession:
         self._port.send(command.encode() + b"\n")
 
     def _next_line(self, deadline_s: float) -> bytes | None:
-        longest = self._options.pixels * _MOST_BYTES_PER_VALUE
+        longest = max(self._options.fields * _MOST_BYTES_PER_VALUE, _LEAST_LINE_BYTES)
         while (end := self._received.find(b"\n")) < 0:
             if len(self._received) > longest:
+                self._judge.recent.add_line(bytes(self._received))
                 self._received[:] = b"\0"  # spoils whatever is left of this line
-                self._last_fault = "had no end"
             if (left_s := deadline_s - time.monotonic()) <= 0:
                 return None
             self._received += self._port.receive(longest, left_s)

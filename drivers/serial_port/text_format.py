@@ -1,10 +1,11 @@
-"""How a text board is described in its URI, and what one of its lines must look like."""
+"""How a text board is described in its URI."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field, model_validator
 
 from ...core.arrays import FloatArray
 from ...core.limits import MAX_INTEGRATION_MS, MAX_PIXELS, MAX_TEXT_CHARACTERS
@@ -14,18 +15,27 @@ from ..coefficients import Coefficients, evaluate, plausible_wavelengths
 from .baud import BaudOption
 
 _MICROSPEC = {"full_scale": 4095, "request": "SPEC.READ?", "exposure_command": "SPEC.INTEG {s}"}
-_NUMBER = rb"\d{1,10}(?:\.\d{1,17})?"
-_SEPARATOR = rb"(?:[,;][ \t]*|[ \t]+)"
-_LINE = re.compile(rb"(\[?)(%s(?:%s%s)*+)([,;]?\]?)" % (_NUMBER, _SEPARATOR, _NUMBER))
-_TO_SPACES = bytes.maketrans(b",;", b"  ")
 _PRINTABLE = r"^[ -~]*$"
+_MOST_SKIPPED_FIELDS = 1000
+
+
+def _listed(value: Any) -> Any:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+_Marker = Annotated[str, Field(pattern=_PRINTABLE, min_length=1, max_length=MAX_TEXT_CHARACTERS)]
 
 
 class TextOptions(Value):
     protocol: Literal["text"]
-    wavelength_coefficients: Coefficients  # over the 1-based pixel, as on Hamamatsu's sheet
+    wavelength_coefficients: Coefficients = ()  # over the 1-based pixel, as on Hamamatsu's sheet
+    wavelengths_nm: Annotated[tuple[float, ...], BeforeValidator(_listed)] = ()  # in the order that they are printed
     pixels: int = Field(288, ge=2, le=MAX_PIXELS)
+    skip_first: int = Field(0, ge=0, le=_MOST_SKIPPED_FIELDS)
+    skip_last: int = Field(0, ge=0, le=_MOST_SKIPPED_FIELDS)
+    markers: Annotated[tuple[_Marker, ...], BeforeValidator(_listed)] = ()  # of a board that prints a value a line
     full_scale: float = Field(1023, gt=0)
+    full_scale_known: bool = True
     baud: BaudOption = 115200
     model: Literal["microspec"] | None = None
     inverted: bool = False  # more light gives lower counts
@@ -39,13 +49,29 @@ class TextOptions(Value):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_from_model(cls, given: Any) -> Any:
+    def _fill_in(cls, given: Any) -> Any:
+        if given.get("wavelengths_nm"):
+            given = {"pixels": len(_listed(given["wavelengths_nm"])), **given}
         return {**_MICROSPEC, **given} if given.get("model") == "microspec" else given
 
     @model_validator(mode="after")
-    def _is_usable(self) -> Self:
-        if not plausible_wavelengths(self.wavelengths_nm[:: self.direction]):
+    def _has_an_axis(self) -> Self:
+        if bool(self.wavelength_coefficients) == bool(self.wavelengths_nm):
+            raise ValueError("give either wavelength_coefficients or wavelengths_nm")
+        if self.wavelengths_nm:
+            if len(self.wavelengths_nm) != self.pixels:
+                raise ValueError(
+                    f"wavelengths_nm lists {len(self.wavelengths_nm)} pixels, so leave pixels out. "
+                    "skip_first and skip_last pass over fields that are not pixels"
+                )
+            if not plausible_wavelengths(np.sort(self.printed_nm)):
+                raise ValueError("wavelengths_nm must be in nanometres, with none listed twice")
+        elif not (plausible_wavelengths(self.printed_nm) or plausible_wavelengths(self.printed_nm[::-1])):
             raise ValueError("wavelength_coefficients must give nanometres that only rise or only fall, constant first")
+        return self
+
+    @model_validator(mode="after")
+    def _has_usable_commands(self) -> Self:
         if self.exposure_command and not re.search(r"\{(s|ms|us)\}", self.exposure_command):
             raise ValueError("exposure_command must hold {s}, {ms} or {us}")
         if self.lamp_command and "{on}" not in self.lamp_command:
@@ -55,29 +81,24 @@ class TextOptions(Value):
         return self
 
     @property
-    def wavelengths_nm(self) -> FloatArray:
+    def printed_nm(self) -> FloatArray:
+        """Each pixel's wavelength, in the board's order."""
+        if self.wavelengths_nm:
+            return np.array(self.wavelengths_nm)
         return evaluate(self.wavelength_coefficients, np.arange(1.0, self.pixels + 1))
 
     @property
-    def direction(self) -> int:
-        """-1 for a sensor that is mounted with its red end first."""
-        first, last = evaluate(self.wavelength_coefficients, np.array([1.0, self.pixels]))
-        return -1 if first > last else 1
+    def rising_order(self) -> NDArray[np.intp]:
+        """Takes pixels from the board's order to that of rising wavelength."""
+        return np.argsort(self.printed_nm)
+
+    @property
+    def fields(self) -> int:
+        """How many a frame has, the skipped ones included."""
+        return self.skip_first + self.pixels + self.skip_last
 
     def commands(self, settings: Settings) -> list[str]:
         ms = settings.integration_ms
         exposure = self.exposure_command.replace("{s}", f"{ms / 1000:.6f}").replace("{us}", f"{ms * 1000:.0f}")
         lamp = self.lamp_command.replace("{on}", str(int(settings.lamp_on)))
         return [command for command in (exposure.replace("{ms}", f"{ms:g}"), lamp) if command]
-
-
-def parse_line(line: bytes, options: TextOptions) -> tuple[FloatArray, bytes]:
-    """A frame's counts and the punctuation at its ends, or a ValueError that says what the line was instead."""
-    if not (match := _LINE.fullmatch(line)):
-        raise ValueError(f"was not a row of numbers ({line[:30]!r})")
-    counts = np.array(match[2].translate(_TO_SPACES).split(), float)
-    if counts.size != options.pixels:
-        raise ValueError(f"held {counts.size} values, where pixels={options.pixels}")
-    if counts.max() > options.full_scale:
-        raise ValueError(f"held the value {counts.max():g}, where full_scale={options.full_scale:g}")
-    return counts, match[1] + match[3]

@@ -1,18 +1,44 @@
 """Boards that print lines, through the real pyserial on pseudo-terminals."""
 
+import itertools
 import time
 
+import numpy as np
 import pytest
 
 from optaxon.core.errors import UserError
+from optaxon.drivers.registry import create_driver
 from optaxon.drivers.serial_port import text as text_driver
-from support.command import wait_for
+from support.command import SHARED_DATA, needs_shared_data, wait_for
 from support.emulators.driving import driving, instrument_at
 from support.emulators.firmware import REPLIES, SPOILING_FAULTS
-from support.emulators.text import CommandBoard, StreamingBoard
+from support.emulators.text import (
+    AS7265X_LETTER_ORDER_NM,
+    URI_OPTIONS,
+    CommandBoard,
+    CountingBoard,
+    PlaybackBoard,
+    StreamingBoard,
+    ValueALineBoard,
+)
 
 DETECTABLE_FAULTS = ["short", "one_byte", "lost_bytes", "inserted_noise", "flipped_bit", "double_length"]
 UNENDED = ["short", "one_byte"]  # a board that was asked then sends no more, so the read times out
+LETTER_ORDER = f"protocol=text&wavelengths_nm={','.join(map(str, AS7265X_LETTER_ORDER_NM))}"
+SIXTEEN = "protocol=text&wavelength_coefficients=680,20&pixels=16"
+MARKED = f"{SIXTEEN}&markers=#START,#END"
+
+
+@pytest.fixture
+def uri_of(lab):
+    """Plugs a board in."""
+    return lambda board, options: f"serial:{lab.rig('text-streaming', board).plug().cable.path}?{options}"
+
+
+@pytest.fixture
+def short_boot(monkeypatch):
+    monkeypatch.setattr(text_driver, "_BOOT_S", 0.1)
+    monkeypatch.setattr(text_driver, "_MARGIN_S", 0.5)
 
 
 @pytest.mark.parametrize("line", [b"%s,\r\n", b"[%s]\n", b"%s\n\n", b"%s\nTemperature: 23 C\n"])
@@ -87,8 +113,147 @@ def test_two_boards_have_two_names(lab):
     assert instrument_at(second.plug().uri).name != name
 
 
-@pytest.mark.parametrize(("option", "cause"), [("pixels=256", "held 288 values"), ("full_scale=100", "the value")])
-def test_a_wrong_description_says_what_the_board_sends(option, cause, lab, monkeypatch):
-    monkeypatch.setattr(text_driver, "_BOOT_S", 0.1)
-    with pytest.raises(UserError, match=cause):
-        instrument_at(f"{lab.rig('text-streaming').plug().uri}&{option}")
+def test_a_board_has_the_name_that_its_calibrations_were_stored_under(uri_of):
+    uri = uri_of(CountingBoard(), f"{URI_OPTIONS}&skip_first=1")
+    assert instrument_at(uri).name == "Text board f382bb50"
+
+
+@pytest.mark.parametrize(
+    ("line", "skips"),
+    [("12:00:{count},%s,-3.5\n", "skip_first=1&skip_last=1"), ("DATA {count}: %s\n", "skip_first=2")],
+)
+def test_fields_that_are_not_pixels_are_skipped(line, skips, uri_of):
+    board = CountingBoard(line)
+    with driving(uri_of(board, f"{URI_OPTIONS}&{skips}")) as unit:
+        assert board.identify(unit.counts())
+
+
+def test_listed_wavelengths_are_put_in_order_with_their_counts(uri_of):
+    board = StreamingBoard(pixels=18)
+    with driving(uri_of(board, LETTER_ORDER)) as unit:
+        assert list(unit.instrument.axis) == sorted(AS7265X_LETTER_ORDER_NM)
+        by_nm = dict(zip(unit.instrument.axis, unit.counts(), strict=True))
+    assert board.identify(np.array([by_nm[nm] for nm in AS7265X_LETTER_ORDER_NM]))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("wavelengths_nm=700,800,700", "twice"),
+        ("wavelengths_nm=0.7,0.8", "nanometres"),
+        ("wavelengths_nm=700,800&pixels=3", "skip_first"),
+        ("wavelengths_nm=700,800&wavelength_coefficients=300,2", "either"),
+        ("wavelengths_nm=700,800&markers=A,", "markers"),
+    ],
+)
+def test_a_uri_that_contradicts_itself_is_refused(options, cause):
+    with pytest.raises(UserError, match=rf"URI is wrong \(.*{cause}.*\)"):
+        create_driver(f"serial:/nowhere?protocol=text&{options}")
+
+
+@pytest.mark.parametrize("frame", [b"#START\n%s#END\n", b"%s#START\n#END\n", b"#START 7\n%s"])
+def test_a_value_a_line_is_read_wherever_the_markers_stand(frame, uri_of):
+    board = ValueALineBoard(frame)
+    with driving(uri_of(board, MARKED)) as unit:
+        assert board.identify(unit.counts())
+
+
+def test_a_value_a_line_is_read_on_request(uri_of):
+    class AskedBoard(ValueALineBoard):
+        def tick(self):
+            pass
+
+        def obey(self, data):
+            self.send_line()
+            return len(data)
+
+    board = AskedBoard(b"%sdone\n")
+    with driving(uri_of(board, f"{SIXTEEN}&markers=done&request=R")) as unit:
+        asked_s = time.monotonic()
+        assert board.identify(unit.counts()).ended_s > asked_s
+
+
+@pytest.mark.parametrize(
+    ("board", "options", "advice"),
+    [
+        (CountingBoard, "", "held 289 values.*skip_first"),
+        (lambda: CountingBoard(counts=itertools.count(1500, 50)), "&pixels=289", "counter or timestamp.*skip_first=1"),
+        (CountingBoard, "&pixels=289", "counter or timestamp.*skip_first=1"),
+        (lambda: CountingBoard("%s,{count}\n"), "&skip_first=1", "Field 289 .* counter or timestamp.*skip_last=1"),
+        (StreamingBoard, "&pixels=256", "held 288 values.*data sheet"),
+        (StreamingBoard, "&full_scale=100", "above full_scale=100.*full_scale=1023 for 10 bits"),
+        (ValueALineBoard, "", "one value a line.*markers=(#START,#END|#END,#START)"),
+        (ValueALineBoard, "&pixels=16&markers=BEGIN", "markers=BEGIN.*probably markers=#"),
+        (lambda: PlaybackBoard([b"\x80\xf8x\x00\xfe" * 20]), "", "not text at baud=115200"),
+    ],
+)
+def test_a_wrong_description_is_refused_with_the_option_that_mends_it(board, options, advice, uri_of, short_boot):
+    with pytest.raises(UserError, match=advice) as refusal:
+        instrument_at(uri_of(board(), URI_OPTIONS + options))
+    assert "pixels=289" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("ceiling", "options", "advice"),
+    [(65535, "", "Teensy: set full_scale=65535"), (4095, "&full_scale=65535", "saturation. Set full_scale=4095")],
+)
+def test_a_wrong_full_scale_is_named_when_light_shows_it(ceiling, options, advice, lab):
+    rig = lab.rig("text-commands", CommandBoard(ceiling)).plug()
+    rig.firmware.detector.brightness = 0.01
+    with driving(rig.uri + options) as unit:
+        rig.firmware.detector.brightness = 10
+        with pytest.raises(UserError, match=advice):
+            unit.counts()
+
+
+def test_a_board_with_no_known_full_scale_may_print_any_value(uri_of):
+    with driving(uri_of(StreamingBoard(), f"{URI_OPTIONS}&full_scale=100&full_scale_known=false")) as unit:
+        assert not unit.instrument.full_scale_known
+        assert unit.counts().max() > 100
+
+
+def test_frames_that_keep_losing_bytes_blame_a_second_reader(lab, monkeypatch):
+    lengths = itertools.cycle([40, 90, 200, 64])
+    monkeypatch.setitem(SPOILING_FAULTS, "stolen", lambda line: [line[:300] + line[300 + next(lengths) :]])
+    rig = lab.rig("text-commands").plug()
+    with driving(rig.uri) as unit:
+        rig.firmware.inject(*["stolen"] * 20)
+        with pytest.raises(UserError, match="another program is reading the port"):
+            unit.counts()
+
+
+def test_a_banner_and_then_silence_is_called_a_restart(lab, short_boot):
+    rig = lab.rig("text-streaming").plug()
+    with driving(rig.uri) as unit:
+        with rig.firmware.changed:
+            rig.firmware.boot_s = 60
+            rig.firmware.reboot()
+            rig.firmware.outbox[REPLIES].pop()
+        with pytest.raises(UserError, match="restarted, as after a power cycle"):
+            [unit.counts() for _ in range(5)]
+
+
+def published(name):
+    return (SHARED_DATA / "boards" / name).read_bytes()
+
+
+@needs_shared_data
+def test_the_published_counter_is_skipped(uri_of):
+    board = PlaybackBoard(published("c12880_counter_first.txt").splitlines(keepends=True))
+    with driving(uri_of(board, f"{URI_OPTIONS}&skip_first=1")) as unit:
+        assert unit.counts().argmax() == 100
+
+
+@needs_shared_data
+def test_the_published_letter_order_peaks_at_940_nm(uri_of):
+    board = PlaybackBoard(published("as7265x_letter_order.txt").splitlines(keepends=True))
+    with driving(uri_of(board, LETTER_ORDER)) as unit:
+        assert unit.instrument.axis[unit.counts().argmax()] == 940
+
+
+@needs_shared_data
+def test_the_published_values_a_line_make_three_frames(uri_of):
+    text = published("ccd_one_value_per_line.txt")
+    frames = np.array([line for line in text.split() if line.isdigit()], float).reshape(3, 16)
+    with driving(uri_of(PlaybackBoard([text]), f"{MARKED}&full_scale=4095")) as unit:
+        assert {tuple(unit.counts()) for _ in range(6)} == set(map(tuple, frames))
