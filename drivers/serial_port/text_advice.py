@@ -42,8 +42,15 @@ class RecentOutput:
         self._sizes.append(self._options.fields)
 
     @property
+    def was_torn_lately(self) -> bool:
+        """Among torn rows even one of the right size is doubtful: it may be the pieces of two."""
+        wrong_sizes = [size for size in self._sizes if size != self._options.fields]
+        if self._options.markers:
+            return len(wrong_sizes) > 1
+        return len(set(wrong_sizes)) > 1  # one size again and again is a line that the sketch prints between frames
+
+    @property
     def is_losing_bytes(self) -> bool:
-        """Then even a row of the right size is doubtful: it may be the pieces of two."""
         wrong_sizes = [size for size in self._sizes if size != self._options.fields]
         if len(wrong_sizes) < _KEPT_SIZES // 2:
             return False
@@ -66,6 +73,8 @@ class RecentOutput:
             )
         if size := self._usual_size():
             return self._advice_on_size(size)
+        if self.was_torn_lately:
+            return SECOND_READER
         if len(self._rows) > 1:
             return self._advice_on_damage()
         if not printed:
@@ -73,7 +82,7 @@ class RecentOutput:
         return self._advice_on_other_text(was_streaming)
 
     def _advice_on_damage(self) -> str:
-        if len({len(row.fields) for row in self._rows}) > 1:
+        if any(len(row.fields) != self._options.fields for row in self._rows):
             return SECOND_READER
         options = self._options
         pixels = self._rows[-1].fields[options.skip_first : options.skip_first + options.pixels]

@@ -57,6 +57,9 @@ class FrameJudge:
             return None
         self.recent.add_frame()
         self._refuse_lost_bytes()
+        if self.recent.was_torn_lately:
+            self._counters.skip_gap()
+            return None
         if places := self._counters.add(counts, now_s):
             raise FramesUntrusted(advice_on_counter(places, options))
         if not self._fits_full_scale(counts):

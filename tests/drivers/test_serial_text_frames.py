@@ -108,3 +108,12 @@ def test_one_value_out_of_range_costs_only_its_frame():
     table = light()
     table[10, 7] = 40951
     assert len(list(frames_in(printed(table), judge_of(pixels=18)))) == FRAMES - 2
+
+
+def test_a_row_of_the_right_size_among_torn_ones_is_not_trusted():
+    rows = [list(row) for row in light()]
+    spliced = rows[22][:9] + rows[23][9:]
+    damaged = [*rows[:20], rows[20][:7], rows[21][:12], spliced, *rows[24:]]
+    found = list(frames_in(printed(damaged), judge_of(pixels=18)))
+    assert tuple(spliced) not in found
+    assert found[-1] == tuple(rows[-1])
