@@ -10,6 +10,8 @@ from .limits import MAX_PIXELS
 from .settings import Origin, Quantity
 from .value import Value
 
+USUAL_SETTLE_S = 1.2  # some Ocean units take a second to apply a new exposure
+
 
 class Instrument(Value):
     model: str
@@ -25,6 +27,7 @@ class Instrument(Value):
     has_shutter: bool = False
     has_cooler: bool = False
     stale_frames: int = Field(2, ge=0)  # frames after opening or a change that may predate it
+    settle_s: float | None = Field(None, ge=0)  # the longest that a new exposure takes to apply. None: not known
     transfer_s: float = Field(0.0, ge=0)  # the longest that a frame takes beyond its exposure
     origin: Origin = "instrument"
     replayed: bool = False
@@ -56,6 +59,14 @@ class Instrument(Value):
     def blocks_light(self) -> bool:
         """Whether it can keep the lamp's light out by itself."""
         return self.has_shutter or self.has_lamp
+
+    @property
+    def exposure_wait_s(self) -> float:
+        """How long after a change of exposure its frames are discarded. Hardware is slow unless its driver says not."""
+        if self.settle_s is not None:
+            return self.settle_s
+        sets_hardware = self.origin == "instrument" and self.integration_range_ms is not None and not self.replayed
+        return USUAL_SETTLE_S if sets_hardware else 0.0
 
     @property
     def name(self) -> str:

@@ -1,6 +1,7 @@
 """The driver's own process. A USB read can block for days, and only a process can be killed out of one."""
 
 import ctypes
+import errno
 import os
 import select
 import signal
@@ -17,11 +18,21 @@ from ..core.frame import OVERDUE_S, Frame
 from ..core.instrument import Instrument
 from ..core.settings import Settings
 from ..core.setup import Setup
-from ..drivers.protocol import Exhausted, Readout, Replayed, SettingRefused, Spectrometer, Unavailable, Unusable
+from ..drivers.protocol import (
+    Exhausted,
+    InstrumentFault,
+    Readout,
+    Replayed,
+    SettingRefused,
+    Spectrometer,
+    Unavailable,
+    Unusable,
+)
 from ..drivers.registry import create_driver
 from .clock import steady_s
 from .link import Delivery, Notice, Order, Receiver, pack_delivery, pack_value
 from .logs import configure_logging
+from .stale_frames import StaleFrames
 
 _PR_SET_PDEATHSIG = 1
 _RETRY_S, _RETRIES = 0.5, 120
@@ -35,7 +46,8 @@ class Streamer:
         self._link, self._driver, self._instrument = link, driver, instrument
         self._receiver = Receiver(link)
         self._settings: Settings | None = None
-        self._generation = self._dropped = self._to_discard = 0
+        self._generation = self._dropped = 0
+        self._stale = StaleFrames(instrument)
         self._backlog = bytearray()
         self._passage: Setup | None = None
 
@@ -44,15 +56,15 @@ class Streamer:
         while True:
             self._obey_orders()
             assert self._settings is not None
-            if steady_s() - read_s > _MOST_HOLD_UP_S and not (self._instrument.replayed or self._to_discard):
+            if steady_s() - read_s > _MOST_HOLD_UP_S and not (self._instrument.replayed or self._stale.expected):
                 self._configure(self._settings)  # the unit has been queueing frames, which would pass for new
-            due_s = steady_s() + self._settings.integration_ms / 1000 + self._instrument.transfer_s
+            asked_s = steady_s()
+            due_s = asked_s + self._settings.integration_ms / 1000 + self._instrument.transfer_s
             readout = self._driver.read()
             read_s = steady_s()
             if read_s > due_s + OVERDUE_S and not self._instrument.replayed:
                 read_s = due_s  # we may have been paused or asleep, with the frame waiting all that time
-            if self._to_discard:
-                self._to_discard -= 1
+            if self._stale.discards(asked_s):
                 self._notify(Notice(kind="working"))
             else:
                 self._deliver(readout, read_s)
@@ -76,7 +88,9 @@ class Streamer:
 
     def _configure(self, settings: Settings) -> None:
         self._driver.configure(settings)
-        self._settings, self._to_discard = settings, self._instrument.stale_frames
+        new_exposure = self._settings is None or self._settings.integration_ms != settings.integration_ms
+        self._stale.note_settings(steady_s(), new_exposure)
+        self._settings = settings
 
     def _deliver(self, readout: Readout, acquired_s: float) -> None:
         counts, finished = np.ascontiguousarray(readout.counts, np.float32), self._instrument.finished
@@ -118,6 +132,17 @@ def _same_statement(one: Setup, other: Setup) -> bool:
     return one is other or one.model_dump_json() == other.model_dump_json()
 
 
+def _explain(error: Exception) -> str:
+    if isinstance(error, UserError | InstrumentFault):
+        return str(error)
+    failed = f"The instrument failed ({type(error).__name__}: {error})."
+    if not isinstance(error, OSError):
+        return f"{failed} Its driver did not expect this. If it happens again, report this message to its author."
+    if error.errno in (errno.ENODEV, errno.ENXIO):
+        return f"{failed} It was unplugged or lost power. Check its cable and its supply."
+    return f"{failed} If this happens again, stop any other program that uses it, and switch it off and on."
+
+
 def _serve(link: socket.socket, uri: str) -> Notice | None:
     """Open the unit and stream until something goes wrong, then say what."""
     driver = create_driver(uri)
@@ -134,12 +159,7 @@ def _serve(link: socket.socket, uri: str) -> Notice | None:
     except Unavailable as error:
         notice = Notice(kind=error.cause if streamer is None else "fault", message=str(error))
     except Exception as error:  # drivers' libraries raise anything
-        message = (
-            str(error)
-            if isinstance(error, UserError)
-            else f"The instrument failed ({type(error).__name__}: {error}). Check its cable."
-        )
-        notice = Notice(kind="unusable" if isinstance(error, Unusable) else "fault", message=message)
+        notice = Notice(kind="unusable" if isinstance(error, Unusable) else "fault", message=_explain(error))
     finally:
         with suppress(Exception):
             driver.close()

@@ -21,7 +21,14 @@ from .messages import State
 _OPEN_S, _CONFIGURE_S, _READ_MARGIN_S = 30.0, 5.0, 2.0
 _BACK_OFF_S = (0.1, 1.0)
 _MOST_STOP_S = 8.0
-_SPOILED = "The instrument's frames have missing values or the wrong length. Check its cable and power."
+_SPOILED = (
+    "The instrument's frames have missing values or the wrong length. Check that the device URI names the right "
+    "model. If it does, switch the instrument off and on: another program may have left it binning pixels."
+)
+_SILENT = (
+    "The instrument stopped answering. It has hung, or another program left it averaging scans or waiting for a "
+    "trigger. If it does not come back, switch it off and on."
+)
 
 log = structlog.get_logger()
 
@@ -64,7 +71,11 @@ class Supervisor:
             running_s, exposure_s = self.period_s, 0.0 if self.instrument.replayed else settings.integration_ms / 1000
             self.period_s, self._configured_generation = exposure_s + self.instrument.transfer_s, self._generation
             # The read in hand must end, and the unit may start more exposures of the old length before it obeys.
-            self._allow(running_s * (1 + self.instrument.stale_frames), _CONFIGURE_S)
+            obeyed_s = running_s * (1 + self.instrument.stale_frames)
+            if self.period_s != running_s and (wait_s := self.instrument.exposure_wait_s):
+                # A driver may wait once for the unit to confirm it, and an old exposure may begin as our wait ends.
+                obeyed_s += 2 * wait_s + running_s
+            self._allow(obeyed_s, _CONFIGURE_S)
         order = Order(generation=self._generation, settings=settings, scene=scene, skip_frames=skip_frames)
         try:
             self.link.sendall(pack_value(order), socket.MSG_DONTWAIT)
@@ -100,8 +111,7 @@ class Supervisor:
             if now_s >= self._start_s and self.state != "ended":
                 yield from self._start()
         elif now_s > self._deadline_s:
-            silent = "The instrument stopped answering. Check its cable and power."
-            yield from self.drop("fault", _SPOILED if self._spoiling else silent)
+            yield from self.drop("fault", _SPOILED if self._spoiling else _SILENT)
         elif now_s > self._stall_s and self.state == "streaming":
             self._enter("stalled", _SPOILED if self._spoiling else "A frame is overdue.")
 
@@ -145,6 +155,8 @@ class Supervisor:
                 "Plug that one back in, or restart the daemon to change over.",
             )
             return
+        if first:  # a unit may fail to tell it just once, and the darks and references in use rest on it
+            found = found.model_copy(update={"nonlinearity": first.nonlinearity})
         self.reconnects += first is not None
         self.instrument, self.connected, self.period_s = found, True, 0.0
         self._stall_s = self._deadline_s = 0.0

@@ -57,6 +57,10 @@ class Unusable(UserError):
     """Trying again cannot help, as with a file that does not parse. A daemon that is starting gives up."""
 
 
+class InstrumentFault(OSError):
+    """A failure whose message names the cause and the fix, and so is shown as it is."""
+
+
 class Exhausted(Exception):
     """A source with an end has reached it."""
 

@@ -1,6 +1,7 @@
 """What the USB and serial drivers share: they find the unit, and a session in its protocol does the rest."""
 
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
 from ..core.instrument import Instrument
@@ -21,16 +22,32 @@ class WiredDriver:
     def __init__(self) -> None:
         self._at_close = ExitStack()
 
-    def _begin(self, session: Session) -> Instrument:
-        self._session = session
-        self._at_close.callback(session.switch_lamp_off)
-        return session.describe()
+    def _begin(self, start: Callable[[], Session]) -> Instrument:
+        with self._failures_explained():
+            self._session = start()
+            self._at_close.callback(self._session.switch_lamp_off)
+            return self._session.describe()
 
     def configure(self, settings: Settings) -> None:
-        self._session.configure(settings)
+        with self._failures_explained():
+            self._session.configure(settings)
 
     def read(self) -> Readout:
-        return self._session.read()
+        with self._failures_explained():
+            return self._session.read()
 
     def close(self) -> None:
         self._at_close.close()
+
+    def _explain(self, error: Exception) -> Exception:
+        """The error itself, or one that adds what the wire can tell of its cause."""
+        return error
+
+    @contextmanager
+    def _failures_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if (explained := self._explain(error)) is error:
+                raise
+            raise explained from error

@@ -11,17 +11,22 @@ class Facts:
     masked: tuple[int, ...] = ()
     full_scale: float | None = None  # where the detector clips below the library's figure
     cooler: bool = False
+    cooler_optional: bool = False  # sold with and without one
+    averages: bool = False  # has a command for averaging scans, which another program may have used
     buffered: bool = False  # queues spectra on board, each with its number and exposure
     reports_exposure: bool = False  # its USB status holds the exposure in microseconds
+    known_trouble: str = ""  # over USB
 
 
-_ILX511B = Facts((20, 2048), tuple(range(6, 18)), reports_exposure=True)  # the library's list ends in a lit pixel
+# In real frames pixel 23 is part lit, and the last two pixels repeat 2045.
+_ILX511B = Facts((24, 2046), tuple(range(6, 18)), reports_exposure=True)
 _ILX511 = Facts((26, 2048), tuple(range(2, 18)))
 _MAYA_PRO = Facts((10, 2058), (1, 2, 3, *range(2064, 2068)))
 
 FACTS = {
     "USB2000PLUS": _ILX511B,
     "FLAMES": _ILX511B,
+    "FLAMENIR": Facts((0, 128)),  # zeros follow, where it poses as a USB2000+
     "USB4000": Facts((21, 3669), tuple(range(5, 16)), reports_exposure=True),
     "HR4000": Facts((21, 3669), tuple(range(5, 13))),
     "USB2000": _ILX511,
@@ -29,23 +34,39 @@ FACTS = {
     "HR2000PLUS": _ILX511,
     "JAZ": _ILX511,
     "ADC1000USB": Facts(_ILX511.active, _ILX511.masked, full_scale=4095),
-    "USB650": Facts(_ILX511.active),
-    "TORUS": Facts(_ILX511B.active),
+    "USB650": Facts(
+        _ILX511.active,
+        known_trouble="seabreeze does not support the USB650, and its users report torn frames, so it may never work.",
+    ),
+    "TORUS": Facts((20, 2048)),
     "MAYA2000PRO": _MAYA_PRO,
     "MAYALSL": _MAYA_PRO,
     "APEX": _MAYA_PRO,
     "MAYA2000": Facts((16, 2064), (*range(8), *range(2072, 2080))),
     "QE65000": Facts((10, 1034), (*range(4), *range(1040, 1044)), cooler=True),
-    "QEPRO": Facts((10, 1034), (*range(4, 10), *range(1034, 1040)), full_scale=200_000, cooler=True, buffered=True),
+    # The data sheet calls pixels 4-9 and 1034-1039 dark, but in real frames they are lit.
+    "QEPRO": Facts((10, 1034), (1, 2, 3, *range(1040, 1044)), full_scale=200_000, cooler=True, buffered=True),
     "NIRQUEST256": Facts(cooler=True),
     "NIRQUEST512": Facts(cooler=True),
-    "VENTANA": Facts(cooler=True),
+    "VENTANA": Facts(cooler=True, cooler_optional=True),
+    "STS": Facts(averages=True),
+    "SPARK": Facts(averages=True),
+    "HDX": Facts(
+        averages=True,
+        known_trouble="Users of seabreeze report that an HDX times out over USB on Linux, so it may never work.",
+    ),
 }
 
 
 def canonical(model: str) -> str:
     """One spelling for what seabreeze's two backends call `QE-PRO` and `QEPRO`, or `USB2000+` and `USB2000PLUS`."""
     return model.upper().replace("+", "PLUS").replace("-", "")
+
+
+def true_model(listed: str, serial: str) -> str:
+    """Some Flame-NIRs have the product id of a USB2000+, and only the serial number tells them apart."""
+    model = canonical(listed)
+    return "FLAMENIR" if model in ("USB2000PLUS", "FLAMES") and serial.startswith("FLMN") else model
 
 
 def facts_of(model: str) -> Facts:

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from ..protocol import InstrumentFault
 from .unit import Garbled, Refused
 
 START, FOOTER = b"\xc1\xc0", b"\xc5\xc4\xc3\xc2"
@@ -21,6 +22,8 @@ _IMMEDIATE_BYTES = 16
 _TRAILER_BYTES = 20
 OVERHEAD_BYTES = _HEADER.size + _TRAILER_BYTES
 _MOST_PAYLOAD_BYTES = 1 << 16
+_GET_SERIAL = 0x00000100  # in every version of the protocol
+_PROBE_WAIT_S = 0.5
 _GAP_S = 0.5  # silence this long inside a frame ends it
 
 
@@ -81,8 +84,15 @@ class Channel:
         if reply.error == BAD_CHECKSUM:
             raise Garbled("A request was spoiled on its way to the unit.")
         if reply.flags & HARDWARE_FAULT:
-            raise OSError(f"The unit reports a hardware fault (error {reply.error}). Switch it off and on.")
+            raise InstrumentFault(f"The unit reports a hardware fault (error {reply.error}). Switch it off and on.")
         raise Refused(ERRORS.get(reply.error, f"error {reply.error}"))
+
+    def answers(self, version: int = Message.version) -> bool:
+        try:
+            self.exchange(Message(_GET_SERIAL, version=version), _PROBE_WAIT_S)
+        except (TimeoutError, Garbled):
+            return False
+        return True
 
     def post(self, request: Message) -> None:
         self._tag = self._tag % 0xFFFFFFFF + 1

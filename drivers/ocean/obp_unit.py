@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ..coefficients import evaluate
+from ..protocol import InstrumentFault
 from .models import facts_of
 from .obp import ACK_WANTED, Channel, Message
 from .session import REPLY_MARGIN_S
@@ -47,7 +48,8 @@ class Command(IntEnum):
 
 
 _FREE_RUNNING = (Command.TRIGGER_MODE, "B", 0)
-_UNPROCESSED = ((Command.BINNING, "B", 0), (Command.AVERAGING, "H", 1), (Command.BOXCAR, "B", 0))
+_UNBINNED = (Command.BINNING, "B", 0)
+_UNAVERAGED = ((Command.AVERAGING, "H", 1), (Command.BOXCAR, "B", 0))
 
 
 class ObpUnit(OceanUnit):
@@ -58,14 +60,21 @@ class ObpUnit(OceanUnit):
 
     def prepare(self) -> Parts:
         facts = facts_of(self.model)
+        self.frames_prove_exposure = facts.buffered
         if facts.buffered:
             self._abort()
-        for mode in (_FREE_RUNNING, *(_UNPROCESSED if self.model == "STS" else ())):
+        modes = [_FREE_RUNNING]
+        if self.model == "STS":
+            modes.append(_UNBINNED)
+        if facts.averages:
+            modes.extend(_UNAVERAGED)
+        for mode in modes:
             with suppress(Refused):  # firmware that lacks a mode cannot have been left in it
                 self.tell(*mode)
         lamp = self._line(Command.LAMP, rest=False) if self.model in ("STS", "QEPRO", "HDX") else None
         shutter = self._line(Command.SHUTTER, rest=True) if self.model == "STS" else None
-        return Parts(lamp, shutter, self if facts.cooler else None)
+        has_cooler = self._tells_temperature() if facts.cooler_optional else facts.cooler
+        return Parts(lamp, shutter, self if has_cooler else None)
 
     def wavelengths_nm(self) -> FloatArray:
         coefficients = self._coefficients(Command.WAVELENGTH_COUNT, Command.WAVELENGTH_COEFFICIENT)
@@ -97,6 +106,9 @@ class ObpUnit(OceanUnit):
         self._frame_number = number
         return Spectrum(np.frombuffer(data, "<u4", offset=METADATA_BYTES).astype(float), exposure_us)
 
+    def answers(self) -> bool:
+        return self._channel.answers()
+
     def enable_tec(self, state: bool, /) -> None:
         self.tell(Command.COOLER, "B", state)
 
@@ -118,6 +130,14 @@ class ObpUnit(OceanUnit):
     def _abort(self) -> None:
         with suppress(Refused):  # it may be idle already
             self.tell(Command.ABORT)
+
+    def _tells_temperature(self) -> bool:
+        """The vendor's own test for a cooler."""
+        try:
+            self.read_temperature_degrees_celsius()
+        except (Refused, Garbled, InstrumentFault, TimeoutError):
+            return False
+        return True
 
     def _raw_counts(self, wait_s: float) -> FloatArray:
         data = self.ask(Command.RAW_SPECTRUM, wait_s=wait_s)

@@ -10,12 +10,13 @@ from pydantic import Field
 
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
-from ...core.instrument import Instrument
+from ...core.instrument import USUAL_SETTLE_S, Instrument
 from ...core.limits import MAX_INTEGRATION_MS
 from ...core.settings import Settings
 from ...core.value import Value
 from ..coefficients import Coefficients, evaluate, plausible_nonlinearity, plausible_wavelengths
-from ..protocol import Readout, SettingRefused
+from ..protocol import InstrumentFault, Readout, SettingRefused
+from . import advice
 from .models import facts_of, pixel_layout
 from .unit import Garbled, OceanUnit, Refused
 
@@ -23,6 +24,7 @@ EXPOSURE_TOLERANCE = 0.005
 REPLY_MARGIN_S = 1.0
 ATTEMPTS = 4
 THERMOMETER_PERIOD_S = 2.0
+CONFIRMATION_PERIOD_S = 0.05
 
 log = structlog.get_logger()
 
@@ -32,8 +34,13 @@ class OceanOptions(Value):
     nonlinearity: Coefficients | None = None
     full_scale: float | None = Field(None, gt=0)
     stale_frames: int = Field(2, ge=0, le=100)
+    settle_s: float = Field(USUAL_SETTLE_S, ge=0, le=5)  # the longest that a new exposure takes to apply
     lamp: bool = True  # false where nothing is wired to the line, so that no dark relies on it
     shutter: bool = True
+
+
+class WrongExposure(Garbled):
+    """A frame says that it was not exposed as the unit was told."""
 
 
 class OceanSession:
@@ -47,6 +54,7 @@ class OceanSession:
         self._range_ms = (shortest_us / 1000, min(longest_us / 1000, MAX_INTEGRATION_MS))
         self._exposure_us = 0
         self._running_us = 0  # the longest exposure that may still be under way
+        self._applied_by_s = 0.0  # until when a frame may have an earlier exposure
         self._frame_due_s = 0.0
         self._stale_left = 0
         self._detector_c: float | None = None
@@ -69,6 +77,7 @@ class OceanSession:
             has_shutter=self._shutter is not None,
             has_cooler=self._cooler is not None,
             stale_frames=self._options.stale_frames,
+            settle_s=0.0 if unit.frames_prove_exposure else self._options.settle_s,
             transfer_s=2 * unit.transfer_s,  # a garbled frame is asked for again
         )
 
@@ -77,18 +86,27 @@ class OceanSession:
         try:
             self._switch(settings)
             self._unit.set_exposure(exposure_us)  # last, since it restarts a buffered unit's acquisition
+            self._confirm_exposure(exposure_us)
         except Refused as error:
             raise SettingRefused(f"The {self._unit.model} refused {error}. Choose another value.") from error
+        if exposure_us != self._exposure_us:
+            queued_s = self._options.stale_frames * (self._running_us / 1e6 + self._unit.transfer_s)
+            self._applied_by_s = time.monotonic() + self._options.settle_s + queued_s
         self._exposure_us, self._running_us = exposure_us, max(exposure_us, self._running_us)
         self._stale_left = self._options.stale_frames
 
     def read(self) -> Readout:
-        for _ in range(ATTEMPTS - 1):
+        for _ in range(ATTEMPTS):
             try:
-                return self._read_once()
+                return self._read_at_set_exposure()
             except Garbled as error:
                 log.warning("frame discarded", cause=str(error))
-        return self._read_once()
+                last = error
+            except TimeoutError as error:
+                cause = advice.ANSWERS_WITHOUT_FRAMES if self._unit.answers() else advice.MUTE
+                raise InstrumentFault(f"{error} {cause}") from error
+        cause = advice.SETTINGS_LOST if isinstance(last, WrongExposure) else advice.SPOILED_REPEATEDLY
+        raise InstrumentFault(f"{last} {cause}") from last
 
     def switch_lamp_off(self) -> None:
         """A stop may come in mid-exposure, and some units hear nothing until that frame has been sent."""
@@ -100,7 +118,25 @@ class OceanSession:
                 if time.monotonic() > self._frame_due_s:
                     return
 
-    def _read_once(self) -> Readout:
+    def _confirm_exposure(self, exposure_us: int) -> None:
+        deadline_s = time.monotonic() + self._options.settle_s
+        while (in_force_us := self._unit.exposure_in_force_us()) is not None:
+            if math.isclose(in_force_us, exposure_us, rel_tol=EXPOSURE_TOLERANCE):
+                return
+            if time.monotonic() > deadline_s:
+                raise Refused(f"the exposure (it stayed at {in_force_us / 1000:g} ms)")
+            time.sleep(CONFIRMATION_PERIOD_S)
+
+    def _read_at_set_exposure(self) -> Readout:
+        while True:
+            applied = time.monotonic() >= self._applied_by_s
+            try:
+                return self._read_once(applied)
+            except WrongExposure:
+                if applied:
+                    raise
+
+    def _read_once(self, applied: bool) -> Readout:
         self._read_thermometer()  # first, so that nothing delays a frame once it is here
         wait_s = (self._running_us + self._exposure_us) / 1e6 + REPLY_MARGIN_S
         self._frame_due_s = time.monotonic() + wait_s + self._unit.transfer_s
@@ -109,10 +145,12 @@ class OceanSession:
             raise Garbled(f"A frame had {counts.size} pixels, not {self._unit.detector.pixels}.")
         if self._stale_left:
             self._stale_left -= 1
-        elif exposure_us is None or math.isclose(exposure_us, self._exposure_us, rel_tol=EXPOSURE_TOLERANCE):
+        elif exposure_us is not None and not math.isclose(exposure_us, self._exposure_us, rel_tol=EXPOSURE_TOLERANCE):
+            raise WrongExposure(
+                f"A frame was exposed for {exposure_us / 1000:g} ms, not {self._exposure_us / 1000:g} ms."
+            )
+        elif applied:
             self._running_us = self._exposure_us
-        else:
-            raise Garbled(f"A frame was exposed for {exposure_us / 1000:g} ms, not {self._exposure_us / 1000:g} ms.")
         return Readout(counts, self._detector_c)
 
     def _read_thermometer(self) -> None:

@@ -52,6 +52,7 @@ class OceanUnit(ABC):
     serial: str
     detector: Detector
     transfer_s = 0.0
+    frames_prove_exposure = False  # each is stamped with the exposure that it really had
 
     @abstractmethod
     def prepare(self) -> Parts:
@@ -68,5 +69,13 @@ class OceanUnit(ABC):
     @abstractmethod
     def set_exposure(self, exposure_us: int) -> None: ...
 
+    def exposure_in_force_us(self) -> int | None:
+        """For a unit that acknowledges nothing, but can be asked."""
+        return None
+
     @abstractmethod
     def spectrum(self, wait_s: float) -> Spectrum: ...
+
+    @abstractmethod
+    def answers(self) -> bool:
+        """Whether it replies to a harmless question within about half a second."""

@@ -1,7 +1,8 @@
 """What pyseabreeze is given in place of the pyusb device, so that every transfer is checked before it sees it.
 
 Left to itself it spreads a one-byte reply into a flat spectrum, takes a late frame for the new one, ignores a wrong
-sync byte and a refused setting, and resets the unit whenever one of its objects is collected.
+sync byte and a refused setting, and resets the unit whenever one of its objects is collected. It also looks for spectra
+on the wrong endpoint at 12 Mbit/s, and rejects the way in which some units give their firmware version.
 """
 
 import math
@@ -10,10 +11,16 @@ from typing import Any
 
 import usb.core
 
+from ..ocean import advice
 from ..ocean.obp import Channel, Message, decode, encode
 from ..ocean.slots import slot_text
+from ..protocol import InstrumentFault
 
 _READ_SLOT, _REQUEST_SPECTRUM = b"\x05", b"\x09"
+_READ_FPGA_VERSION = b"\x6b\x04"
+_STATUS = b"\xfe"
+_STATUS_BYTES = 16
+_PROBE_WAIT_S = 0.5
 _SATURATION_SLOT = 17  # the one that is not text
 _SYNC_BYTE = 0x69
 _DRAIN_WAIT_S = 0.003
@@ -48,7 +55,7 @@ class CheckedBus:
         """Throw away what an earlier connection asked for and never read."""
         for endpoint in self._packet_bytes:
             if all(self._poll(endpoint, _DRAIN_BYTES, _DRAIN_WAIT_S) for _ in range(_MOST_LEFTOVER_TRANSFERS)):
-                raise OSError("The unit keeps sending unasked. Unplug it and plug it in again.")
+                raise InstrumentFault(f"The unit keeps sending unasked. {advice.POWER_CYCLE}.")
 
     def _poll(self, endpoint: int, size: int, wait_s: float) -> bytes:
         try:
@@ -71,16 +78,24 @@ class LegacyBus(CheckedBus):
     def write(self, endpoint: int, data: bytes, timeout: int | None = None) -> int:
         self._command = data
         if data == _REQUEST_SPECTRUM and any(self._poll(at, _DRAIN_BYTES, 0.001) for at in self._spectrum_endpoints):
-            raise OSError("The unit sent a frame that was not asked for.")
+            raise InstrumentFault(f"The unit sent a frame that was not asked for. {advice.OUT_OF_STEP}")
         return int(self._device.write(endpoint, data, timeout=timeout))
 
     def read(self, endpoint: int, size: int, timeout: int | None = None) -> "array[int]":
         if self._command == _REQUEST_SPECTRUM:
+            if endpoint == self._endpoints.lowspeed_in:  # the library's choice at 12 Mbit/s, where no spectrum comes
+                endpoint = self._endpoints.highspeed_in
             return array("B", self._read_spectrum(endpoint, size))
         reply = bytes(self._device.read(endpoint, size, timeout=timeout))
         if self._command[:1] == _READ_SLOT and self._command[1] != _SATURATION_SLOT:
             reply = reply[:2] + slot_text(reply[2:]).encode() + b"\0"
+        if self._command == _READ_FPGA_VERSION and reply.startswith(b"\0"):  # the library wants the register echoed
+            reply = _READ_FPGA_VERSION[1:] + reply[1:]
         return array("B", reply)
+
+    def answers(self) -> bool:
+        self.write(self._endpoints.ep_out, _STATUS)
+        return bool(self._poll(self._endpoints.lowspeed_in, _STATUS_BYTES, _PROBE_WAIT_S))
 
     def _read_spectrum(self, endpoint: int, size: int) -> bytes:
         self._spectrum_endpoints.add(endpoint)
@@ -89,7 +104,8 @@ class LegacyBus(CheckedBus):
         if not data:
             raise TimeoutError("The unit sent no frame in time.")
         if len(data) != size or (ends_in_sync and data[-1] != _SYNC_BYTE):
-            raise OSError(f"A frame was torn: {len(data)} bytes ending in {data[-1]:02x}, where {size} were due.")
+            torn = f"A frame was torn: {len(data)} bytes ending in {data[-1]:02x}, where {size} were due."
+            raise InstrumentFault(f"{torn} {advice.OUT_OF_STEP}")
         return data
 
 
@@ -100,10 +116,12 @@ class ObpBus(CheckedBus):
         super().__init__(device, endpoints)
         self.channel = Channel(self, md5=False)  # USB has its own checksums
         self._request: Message | None = None
+        self._version = Message.version  # of the protocol, as the library speaks it to this model
         self._reply = b""
 
     def write(self, endpoint: int, data: bytes, timeout: int | None = None) -> int:
         self._request = decode(data)
+        self._version = self._request.version
         return len(data)
 
     def read(self, endpoint: int, size: int, timeout: int | None = None) -> "array[int]":
@@ -113,6 +131,9 @@ class ObpBus(CheckedBus):
             self._reply = encode(Message(reply.kind, reply.data, version=request.version))
         part, self._reply = self._reply[:size], self._reply[size:]
         return array("B", part)
+
+    def answers(self) -> bool:
+        return self.channel.answers(self._version)
 
     def send(self, data: bytes) -> None:
         self._device.write(self._endpoints.ep_out, data)

@@ -69,3 +69,7 @@ class CompiledUnit(SeabreezeUnit):
         if spectrum.counts.min() == spectrum.counts.max() < self.detector.full_scale:
             raise Garbled("A frame was flat, which no detector gives.")
         return spectrum
+
+    def answers(self) -> bool:
+        """Not asked: the library would wait for days."""
+        return False

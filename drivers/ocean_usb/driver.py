@@ -1,14 +1,17 @@
 """`usb:` or `usb:SERIAL`. seabreeze and pyusb are imported only to open a unit, since a URI is checked without them."""
 
+import errno
 from collections.abc import Mapping
 from typing import Literal
 
 from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ..last_opened import recall, remember
+from ..ocean import advice
+from ..ocean.models import facts_of
 from ..ocean.session import OceanOptions, OceanSession
 from ..ocean.unit import OceanUnit
-from ..protocol import Listing, Unavailable
+from ..protocol import InstrumentFault, Listing, Unavailable
 from ..registry import parse_options
 from ..wired import WiredDriver
 from .candidate import Candidate
@@ -24,12 +27,14 @@ class OceanUsbSpectrometer(WiredDriver):
         super().__init__()
         self._serial = address
         self._options = parse_options(UsbOptions, options)
+        self._model = ""
 
     def open(self) -> Instrument:
         # A bare `usb:` goes back to the unit that it had, even if another has been plugged in since.
         candidate, unit = self._find(self._serial or recall("usb:"))
         self._at_close.callback(candidate.release, reset=True)  # as seabreeze does: it is what frees a wedged unit
-        instrument = self._begin(OceanSession(unit, self._options))
+        self._model = unit.model
+        instrument = self._begin(lambda: OceanSession(unit, self._options))
         if not self._serial:
             remember("usb:", unit.serial)
         return instrument
@@ -40,6 +45,9 @@ class OceanUsbSpectrometer(WiredDriver):
             return [_listing(candidate) for candidate in _candidates(UsbOptions())]
         except UserError as error:
             return [Listing("usb:", "Ocean spectrometers", str(error))]
+
+    def _explain(self, error: Exception) -> Exception:
+        return _explain(error, self._model)
 
     def _find(self, serial: str | None) -> tuple[Candidate, OceanUnit]:
         """A unit tells its serial number only once it is open, so each free one is asked in turn."""
@@ -60,7 +68,7 @@ class OceanUsbSpectrometer(WiredDriver):
         candidate, failure = failures[0]
         if not isinstance(failure, UserError):
             candidate.release(reset=True)  # free, mute, and the only place left where ours can be
-        raise failure
+        raise _explain(failure, candidate.model)
 
     def _absence(self, serial: str | None, others: list[str]) -> Unavailable:
         if self._options.backend == "cseabreeze":
@@ -70,6 +78,22 @@ class OceanUsbSpectrometer(WiredDriver):
         wanted = f"The spectrometer {serial}" if serial else "An Ocean USB spectrometer"
         instead = f", or restart with --device usb:SERIAL to use another (found {', '.join(others)})" if others else ""
         return Unavailable("absent", f"{wanted} is absent. Plug it in{instead}.")
+
+
+def _explain(error: Exception, model: str) -> Exception:
+    if not isinstance(error, OSError):
+        return error
+    if error.errno == errno.ENODEV:
+        return InstrumentFault(advice.LEFT_THE_BUS)
+    if isinstance(error, InstrumentFault):
+        message = str(error)
+    elif isinstance(error, TimeoutError) or error.errno == errno.ETIMEDOUT:
+        message = (
+            f"The {model} is on the USB bus, but does not answer. It needs a power cycle: {advice.POWER_CYCLE.lower()}."
+        )
+    else:
+        message = f"A USB transfer failed ({error}). {advice.OUT_OF_STEP}"
+    return InstrumentFault(f"{facts_of(model).known_trouble} {message}".strip())
 
 
 def _candidates(options: UsbOptions) -> list[Candidate]:
@@ -87,8 +111,13 @@ def _listing(candidate: Candidate) -> Listing:
         unit = candidate.open()
     except UserError as error:
         return Listing("usb:", candidate.model, str(error))
+    except OSError as error:
+        return Listing("usb:", candidate.model, str(_explain(error, candidate.model)))
     except Exception as error:
         return Listing("usb:", candidate.model, f"It does not answer ({error}). Unplug it and plug it in again.")
     finally:
         candidate.release(reset=False)
-    return Listing(f"usb:{unit.serial}", f"Ocean {unit.model}, {unit.detector.pixels} pixels")
+    description = f"Ocean {unit.model}, {unit.detector.pixels} pixels"
+    if trouble := facts_of(unit.model).known_trouble:
+        description += f". {trouble}"
+    return Listing(f"usb:{unit.serial}", description)

@@ -1,6 +1,7 @@
 """Opening units with pyseabreeze but without its listing, which sends multicast and resets every Ocean unit."""
 
 import errno
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -21,7 +22,7 @@ from ..ocean.unit import OceanUnit
 from ..protocol import Unavailable
 from .candidate import Candidate, Unsupported
 from .checked_bus import LegacyBus, ObpBus
-from .units import LegacyUsbUnit, ObpUsbUnit, PythonUnit
+from .units import LegacyUsbUnit, ObpUsbUnit, SecondGenerationUnit
 
 _OCEAN_VENDOR = 0x2457
 
@@ -53,12 +54,13 @@ class QuietCandidate:
         transport = next(kind for kind in _model_class_registry[self.model]._transport_classes if _is_usb(kind))()
         protocol = transport._protocol_cls
         bus = (ObpBus if issubclass(protocol, OBPProtocol) else LegacyBus)(self._device, transport._endpoint_map)
-        with _explained(self._device, self.model):
+        with _explained(self._device, self.model), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The device is connected to a USB1.0 port")  # the bus mends that
             device = SeaBreezeDevice(USBTransportHandle(bus))
             device.open()
         if isinstance(bus, LegacyBus):
             return LegacyUsbUnit(device, bus, self._verify_exposure)
-        return PythonUnit(device, bus) if protocol is OBP2Protocol else ObpUsbUnit(device, bus)
+        return SecondGenerationUnit(device, bus) if protocol is OBP2Protocol else ObpUsbUnit(device, bus)
 
     def release(self, reset: bool) -> None:
         if reset:

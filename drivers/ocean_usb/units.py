@@ -1,6 +1,5 @@
 """Open seabreeze devices as `OceanUnit`s. The library reads the spectra, and we add what it lacks."""
 
-import math
 import struct
 import time
 from collections.abc import Sequence
@@ -11,23 +10,30 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import FloatArray
-from ..ocean.models import canonical, facts_of
+from ..ocean import advice
+from ..ocean.models import facts_of, true_model
+from ..ocean.obp import Message
 from ..ocean.obp_unit import ObpUnit
-from ..ocean.session import EXPOSURE_TOLERANCE
 from ..ocean.slots import read_nonlinearity
-from ..ocean.unit import Detector, OceanUnit, Parts, Refused, Spectrum
-from .checked_bus import CheckedBus, LegacyBus, ObpBus
+from ..ocean.unit import Detector, Garbled, OceanUnit, Parts, Refused, Spectrum
+from ..protocol import InstrumentFault
+from .checked_bus import LegacyBus, ObpBus
 
 _SET_LAMP, _STATUS = 0x03, 0xFE
 _FREE_RUNNING = 0
 _TRIAL_EXPOSURE_US = 10_000
+_FAILING_FIRST_READS = 2  # as on some USB2000s
+_SECOND_GENERATION = 0x2000  # the protocol's version
+_GET_NONLINEARITY = 0x00001200
+_NONLINEARITY_WAIT_S = 0.5
 
 
 class SeabreezeUnit(OceanUnit):
     """What every model can do through either backend."""
 
     def __init__(self, device: Any, step_us: int) -> None:
-        self.model, self.serial = canonical(device.model), device.serial_number.strip("\0 ")
+        self.serial = device.serial_number.strip("\0 ")
+        self.model = true_model(device.model, self.serial)
         self._device = device  # its features hold it only weakly
         self._features, self._spectrometer = device.f, device.f.spectrometer
         shortest_us, limit_us = self._spectrometer.get_integration_time_micros_limits()
@@ -65,15 +71,34 @@ class SeabreezeUnit(OceanUnit):
 
 
 class PythonUnit(SeabreezeUnit):
-    """A unit under pyseabreeze. Used as it is for the ST, SR and HR2 to HR6, whose other commands are not public."""
+    """A unit under pyseabreeze."""
 
-    def __init__(self, device: Any, bus: CheckedBus) -> None:
+    def __init__(self, device: Any, bus: LegacyBus | ObpBus) -> None:
         super().__init__(device, device.f.spectrometer._integration_time_base)
         self._bus = bus
 
     def spectrum(self, wait_s: float) -> Spectrum:
         self._bus.wait_s = wait_s
         return super().spectrum(wait_s)
+
+    def answers(self) -> bool:
+        return self._bus.answers()
+
+
+class SecondGenerationUnit(PythonUnit):
+    """The ST, SR and HR2 to HR6, whose other commands are not public."""
+
+    def __init__(self, device: Any, bus: ObpBus) -> None:
+        super().__init__(device, bus)
+        self._channel = bus.channel
+
+    def nonlinearity(self) -> Sequence[float]:
+        """Only the ST is known to have this message. The others may refuse it, ignore it or mean something else."""
+        try:
+            reply = self._channel.exchange(Message(_GET_NONLINEARITY, version=_SECOND_GENERATION), _NONLINEARITY_WAIT_S)
+        except (Refused, Garbled, InstrumentFault, TimeoutError):
+            return []
+        return [float(each) for each in np.frombuffer(reply.data, "<f4")[1:]]  # the first is no coefficient
 
 
 class LegacyUsbUnit(PythonUnit):
@@ -93,20 +118,27 @@ class LegacyUsbUnit(PythonUnit):
     def nonlinearity(self) -> Sequence[float]:
         return read_nonlinearity(self._features.eeprom.eeprom_read_slot)
 
-    def set_exposure(self, exposure_us: int) -> None:
-        super().set_exposure(exposure_us)
-        if self._verify_exposure:  # this protocol acknowledges nothing
-            (in_force_us,) = struct.unpack_from("<2xI", self._protocol.query(_STATUS, size=16))
-            if not math.isclose(in_force_us, exposure_us, rel_tol=EXPOSURE_TOLERANCE):
-                raise Refused(f"the exposure (it stayed at {in_force_us / 1000:g} ms)")
+    def exposure_in_force_us(self) -> int | None:
+        if not self._verify_exposure:
+            return None
+        return int(struct.unpack_from("<2xI", self._protocol.query(_STATUS, size=16))[0])
 
     def _get_in_step(self) -> None:
         """A frame still being exposed for an earlier process would put every later frame one request behind."""
         exposure_us = max(_TRIAL_EXPOSURE_US, self.detector.exposure_range_us[0])
         self._spectrometer.set_integration_time_micros(exposure_us)
-        self._spectrometer.get_intensities()
-        time.sleep(3 * exposure_us / 1e6)  # if that frame was the old one, ours comes now
-        self._bus.drain()
+        for _ in range(_FAILING_FIRST_READS):
+            with suppress(OSError):
+                self._read_and_drain(exposure_us)
+                return
+        self._read_and_drain(exposure_us)
+
+    def _read_and_drain(self, exposure_us: int) -> None:
+        try:
+            self._spectrometer.get_intensities()
+        finally:
+            time.sleep(3 * exposure_us / 1e6)  # if that frame was the old one, ours comes now
+            self._bus.drain()
 
 
 class ObpUsbUnit(ObpUnit):
@@ -121,7 +153,7 @@ class ObpUsbUnit(ObpUnit):
         try:
             return self._library.spectrum(wait_s).counts
         except struct.error as error:
-            raise OSError("A frame had the wrong length.") from error
+            raise InstrumentFault(f"A frame had the wrong length. {advice.OUT_OF_STEP}") from error
 
     def _buffered_frame(self, wait_s: float) -> bytes:
         self._bus.wait_s = wait_s

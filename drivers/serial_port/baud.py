@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..protocol import Unavailable
+from ..protocol import InstrumentFault, Unavailable
 from .port import Port
 
 POWER_UP_BAUD = 9600
@@ -23,9 +23,11 @@ def reach_baud(port: Port, wanted: int, answers: Callable[[], bool], switch: Cal
             break
     else:
         raise Unavailable(
-            "absent", f"The spectrometer on {port.path} is absent or mute. Check its power, cable, protocol and baud."
+            "absent",
+            f"The spectrometer on {port.path} is absent or mute. Switch it off and on, in case another program left "
+            "it at another baud or in a long exposure. Then check its power, cable and protocol.",
         )
     if baud != wanted:
         switch(wanted)
         if not answers():
-            raise OSError(f"The unit does not answer at {wanted} baud. Choose a lower baud in the device URI.")
+            raise InstrumentFault(f"The unit does not answer at {wanted} baud. Choose a lower baud in the device URI.")

@@ -7,11 +7,12 @@ from pathlib import Path
 from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ..ocean.session import OceanSession
-from ..protocol import Listing
+from ..protocol import InstrumentFault, Listing, Unavailable
 from ..registry import parse_options
 from ..wired import Session, WiredDriver
 from .legacy import LegacyOptions, SerialLegacyUnit
 from .obp import ObpOptions, SerialObpUnit
+from .other_readers import other_readers
 from .paths import find_port, lasting_link, remember_port
 from .port import Port, refusal_of_access
 from .text import TextSession
@@ -26,14 +27,23 @@ class SerialSpectrometer(WiredDriver):
         if not address:
             raise UserError("The device URI names no port. Write it as serial:/dev/ttyUSB0?protocol=obp.")
         self._address = address
+        self._path = Path(address)  # until the port is found
         self._options = _parse(options)
 
     def open(self) -> Instrument:
         port = Port(find_port(self._address), self._options.baud)
         self._at_close.callback(port.close)
-        instrument = self._begin(_start_session(port, self._options))
+        self._path = port.path
+        instrument = self._begin(lambda: _start_session(port, self._options))
         remember_port(self._address, port.path)
         return instrument
+
+    def _explain(self, error: Exception) -> Exception:
+        """Merely holding a port open does no harm, so another program is named only once something has failed."""
+        if not isinstance(error, OSError | Unavailable) or not (readers := other_readers(self._path)):
+            return error
+        message = f"The port is also open in {', '.join(readers)}, and a second reader takes bytes. Stop it. {error}"
+        return Unavailable(error.cause, message) if isinstance(error, Unavailable) else InstrumentFault(message)
 
     @staticmethod
     def discover() -> list[Listing]:

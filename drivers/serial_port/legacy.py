@@ -16,8 +16,9 @@ from ..coefficients import evaluate
 from ..ocean.session import OceanOptions
 from ..ocean.slots import SERIAL_SLOT, WAVELENGTH_SLOTS, read_nonlinearity
 from ..ocean.unit import Detector, Garbled, OceanUnit, Parts, Refused, Spectrum
+from ..protocol import InstrumentFault
 from .baud import POWER_UP_BAUD, reach_baud
-from .legacy_link import BAUD_CODES, WRITE_CALIBRATION, LegacyLink
+from .legacy_link import BAUD_CODES, NOISY_LINE, WRITE_CALIBRATION, LegacyLink
 from .paths import unit_name
 from .port import Port
 
@@ -40,6 +41,7 @@ _TCD1304 = Detector(3840, 65535, (10, 65_000_000))
 PROFILES = {
     "usb2000plus": Profile("USB2000PLUS", "USB2+", _ILX511B, ">HHH4xH", 1000),
     "flame-s": Profile("FLAMES", "FLMS", _ILX511B, ">HHH4xH", 1000),
+    "flame-nir": Profile("FLAMENIR", "FLMN", _ILX511B, ">HHH4xH", 1000),  # padded to 2048, as over USB
     "flame-t": Profile("USB4000", "FLMT", _TCD1304, ">HHH4xH", 1000),
     "usb4000": Profile("USB4000", "USB4", _TCD1304, ">H2xHIH", 1),
     "hr4000": Profile("HR4000", "HR4", replace(_TCD1304, full_scale=16383), ">H2xHIH", 1),
@@ -49,7 +51,8 @@ PROFILES = {
 class LegacyOptions(OceanOptions):
     protocol: Literal["ocean"]
     baud: int = POWER_UP_BAUD
-    model: Literal["usb2000plus", "flame-s", "flame-t", "usb4000", "hr4000"] | None = None  # None: by serial number
+    # None: by serial number
+    model: Literal["usb2000plus", "flame-s", "flame-nir", "flame-t", "usb4000", "hr4000"] | None = None
     pixels: int | None = Field(None, ge=64, le=3840)
 
     @field_validator("baud")
@@ -111,9 +114,13 @@ class SerialLegacyUnit(OceanUnit):
         pixel_bytes = 2 * self.detector.pixels
         size = _HEADER_BYTES + pixel_bytes + len(_FRAME_END) + 2 * self._checksummed
         frame = self._port.receive_all(size, _GAP_S)  # by count, since a pixel can look like a marker
+        self._refuse_summed_scans(frame)
         if len(frame) < size and _FRAME_END not in frame[-4:]:
             raise TimeoutError("The unit fell silent in mid-frame.")  # it may have restarted and lost its settings
-        torn = Garbled(f"A frame was torn. If every one is, this is no {self.model}: set model= in the device URI.")
+        torn = Garbled(
+            f"A frame was torn. If every one is, this is no {self.model} of {self.detector.pixels} pixels: "
+            "set model= or pixels= in the device URI."
+        )
         if len(frame) < size:
             raise torn
         counts = np.frombuffer(frame, ">u2", self.detector.pixels, _HEADER_BYTES)
@@ -122,12 +129,24 @@ class SerialLegacyUnit(OceanUnit):
             raise torn
         return Spectrum(counts.astype(float), self._exposure_in(frame))
 
+    def answers(self) -> bool:
+        return self._link.answers()
+
     def _await_frame(self, deadline_s: float) -> None:
         recent = b""
         while recent != _FRAME_START:
             if (left_s := deadline_s - time.monotonic()) <= 0:
                 raise TimeoutError("The unit sent no frame in time.")
             recent = (recent + self._port.receive(1, left_s))[-len(_FRAME_START) :]
+
+    def _refuse_summed_scans(self, frame: bytes) -> None:
+        """Their pixels are twice as wide, so the frame would otherwise be called torn."""
+        if len(frame) >= _HEADER_BYTES:
+            wide, scans, _, _ = struct.unpack_from(self._profile.header, frame)
+            if wide == 1 and scans > 1:
+                raise InstrumentFault(
+                    f"The unit is summing {scans} scans: another program has switched averaging on. Stop that program."
+                )
 
     def _exposure_in(self, frame: bytes) -> int:
         wide, scans, exposure, pixel_mode = struct.unpack_from(self._profile.header, frame)
@@ -139,5 +158,5 @@ class SerialLegacyUnit(OceanUnit):
     def _read_slot_twice(self, slot: int) -> str:
         """Slots come with no checksum, and one lost digit would shift every wavelength."""
         if (text := self._link.read_slot(slot)) != self._link.read_slot(slot):
-            raise OSError("The unit's calibration read differently twice. Check the cable.")
+            raise InstrumentFault(f"The unit's calibration read differently twice. {NOISY_LINE}")
         return text

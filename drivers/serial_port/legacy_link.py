@@ -9,12 +9,14 @@ import time
 
 from ..ocean.slots import SLOT_CHARACTERS, slot_text
 from ..ocean.unit import Garbled, Refused
+from ..protocol import InstrumentFault
 from .baud import LONGEST_FRAME_BYTES
 from .port import Port
 
 ACK, NAK = b"\x06", b"\x15"
 WRITE_CALIBRATION = b"x"
 BAUD_CODES = {2400: 0, 4800: 1, 9600: 2, 19200: 3, 38400: 4, 115200: 6}
+NOISY_LINE = "Stop any other program that uses the port. If there is none, use a lower baud or a shorter cable."
 _REPLY_WAIT_S = 0.5
 _BAUD_CHANGE_S = 0.1
 _PROBES = 3
@@ -32,7 +34,7 @@ class LegacyLink:
     def use_binary_mode(self) -> None:
         self._port.send(b"bB")
         if ACK not in self._port.receive(1, _REPLY_WAIT_S) + self._drain():
-            raise OSError("The unit did not enter binary mode. Switch it off and on.")
+            raise InstrumentFault("The unit did not enter binary mode. Switch it off and on.")
 
     def switch_baud(self, baud: int) -> None:
         self.use_binary_mode()
@@ -51,7 +53,7 @@ class LegacyLink:
             if reply == NAK:
                 return
             self._drain()
-        raise OSError("The line is too noisy to command the unit. Check the cable.")
+        raise InstrumentFault(f"The line is too noisy to command the unit. {NOISY_LINE}")
 
     def tell(self, what: str, letter: bytes, value: int, layout: str = ">H") -> None:
         command = letter + struct.pack(layout, value)

@@ -47,7 +47,9 @@ class Port:
         try:
             return bytes(self._serial.read(wanted))
         except serial.SerialException as error:
-            raise Unavailable("absent", f"The port {self.path} is absent: it was unplugged.") from error
+            if os.isatty(self._serial.fileno()):  # which an unplugged port no longer is
+                raise Unavailable("busy", f"The port {self.path} is busy: another program is reading it.") from error
+            raise Unavailable("absent", f"The port {self.path} is absent: it was unplugged or lost power.") from error
 
     def receive_all(self, size: int, gap_s: float) -> bytes:
         """`size` bytes, or fewer if the line falls silent for `gap_s`."""

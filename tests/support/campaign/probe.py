@@ -74,7 +74,7 @@ class TissueProbe:
         self.firmware = FastSts()
         self.firmware.detector = self.detector = TissueDetector(self._bench)
         self.cable = SerialCable(self.firmware, dev).plug()
-        self.uri = f"campaign:{self.cable.by_id}?protocol=obp&baud={_BAUD}&full_scale=65535&lamp=false"
+        self.uri = f"campaign:{self.cable.by_id}?protocol=obp&baud={_BAUD}&full_scale=65535&lamp=false&settle_s=0"
         self.placements = [(-np.inf, None)]  # since when, and the class of the tissue if it is on any
 
     def place(self, **where):

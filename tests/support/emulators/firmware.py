@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 REPLIES = 0x81
 NOISE = b"\x00\xc1\xc0\x00\x11\xfe\x02\xff\x15\xff\xfd\x80\n\xe3\x06"  # holds pieces of every protocol's markers
 HANG = object()  # in an outbox: the host's read never returns
+OVERFLOW = object()  # in an outbox: the host's USB read fails
 
 # Each takes a frame's bytes, and gives the messages that are sent in its place.
 SPOILING_FAULTS = {

@@ -2,6 +2,7 @@
 
 import struct
 
+from . import real_detectors
 from .detector import Detector
 from .firmware import SlotFirmware
 
@@ -59,17 +60,22 @@ class LegacySerial(SlotFirmware):
 
     def _encode(self, counts, ms):
         scans = self.modes.get("A", 1)
+        wide = scans > 1
         if self.microsecond_header:
-            header = struct.pack(">HHHIH", 0, 0, scans, round(ms * 1000), 0)
+            header = struct.pack(">HHHIH", wide, 0, scans, round(ms * 1000), 0)
         else:
-            header = struct.pack(">6H", 0, scans, int(ms), 0, 0, 0)
+            header = struct.pack(">6H", wide, scans, int(ms), 0, 0, 0)
         checksum = struct.pack(">H", counts.sum() % 65536) if self.modes.get("k") else b""
         ending = b"\xff\xfd" + checksum if self.checksum_last else checksum + b"\xff\xfd"
-        return b"\x02\xff\xff" + header + counts.astype(">u2").tobytes() + ending
+        return b"\x02\xff\xff" + header + (counts * scans).astype(">u4" if wide else ">u2").tobytes() + ending
 
 
 def usb2000_plus(**quirks):
-    return LegacySerial(Detector(2048, (20, 2048), 65535), "USB2+H0432", **quirks)
+    return LegacySerial(real_detectors.flame_s(65535), "USB2+H0432", **quirks)
+
+
+def flame_nir():
+    return LegacySerial(real_detectors.flame_nir(), "FLMN01357")
 
 
 def usb4000():

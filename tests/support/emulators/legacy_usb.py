@@ -4,8 +4,9 @@ import struct
 
 import numpy as np
 
+from . import real_detectors
 from .detector import Detector
-from .firmware import HANG, SlotFirmware
+from .firmware import HANG, OVERFLOW, SlotFirmware
 
 SPECTRA, FIRST_PIXELS = 0x82, 0x86
 
@@ -19,21 +20,34 @@ class LegacyUsb(SlotFirmware):
     split = False  # the first 2048 bytes go to another endpoint
     sync = b"\x69"
     saturation_level = 0
+    full_speed = False  # 12 Mbit/s, as behind an isolator: small packets, and the whole frame on one endpoint
+    fpga_version = b"\x04\x00\x30"
+    status_lags = False  # it gives the exposure in force, and not the one last set
+    fails_first_reads = False  # after each initialisation, one with a USB error and one by being short
+    hung = False  # until it loses power
 
     def __init__(self, product, detector, serial, **quirks):
         super().__init__(detector, serial)
         self.product = product
         vars(self).update(quirks)
         self.cooler_on, self.set_point_c = False, 0.0
+        self._overflow_next = False
 
     @property
     def endpoints(self):
-        return {self.commands: 64, self.replies: 64, SPECTRA: 512, FIRST_PIXELS: 512}
+        spectra = {SPECTRA: 64} if self.full_speed else {SPECTRA: 512, FIRST_PIXELS: 512}
+        return {self.commands: 64, self.replies: 64} | spectra
+
+    def power_up(self):
+        super().power_up()
+        self.hung = False
 
     def obey(self, data):
         code, value = data[0], int.from_bytes(data[1:], "little")
+        if self.hung:
+            return len(data)
         if code == 0x01:
-            self.detector.power_up()
+            self._initialise()
         elif code == 0x02:
             self.set_exposure(round(value * self.exposure_unit_ms, 3))
         elif code == 0x03:
@@ -51,22 +65,34 @@ class LegacyUsb(SlotFirmware):
         return len(data)
 
     def send_spectrum(self):
-        exposure = self.expose()
+        if self._overflow_next:
+            self._overflow_next = False
+            self.reply(OVERFLOW, SPECTRA)
+            self.inject("short")
+            return
+        exposure, split = self.expose(), self.split and not self.full_speed
         for message in self.messages_for(exposure, self._encode):
-            if self.split and message is not HANG:
+            if split and message is not HANG:
                 self.reply(message[:2048], FIRST_PIXELS, exposure.ended_s)
                 message = message[2048:]
             if message:
-                self.reply(message, FIRST_PIXELS if self.split and message is HANG else SPECTRA, exposure.ended_s)
+                self.reply(message, FIRST_PIXELS if split and message is HANG else SPECTRA, exposure.ended_s)
+
+    def _initialise(self):
+        self.detector.power_up()
+        self._overflow_next = self.fails_first_reads
 
     def _answer(self, code, value):
         if code == 0x05:
             stored = struct.pack("<4xH", self.saturation_level) if value == 17 else self.slot(value)
             return bytes([code, value]) + stored.ljust(15, b"\0")
+        exposure_ms = self.detector.next_ms if self.status_lags else self.detector.exposure_ms
         return {
-            0x6B: b"\x04\x00\x30",
+            0x6B: self.fpga_version,
             0x72: struct.pack("<h", round(10 * (self.set_point_c if self.cooler_on else 24))),
-            0xFE: struct.pack("<HI8xBx", self.detector.pixels, round(self.detector.exposure_ms * 1000), 0x80),
+            0xFE: struct.pack(
+                "<HI8xBx", self.detector.pixels, round(exposure_ms * 1000), 0 if self.full_speed else 0x80
+            ),
         }[code]
 
     def _encode(self, counts):
@@ -76,12 +102,18 @@ class LegacyUsb(SlotFirmware):
         return data.tobytes() + self.sync
 
 
-def flame_s(serial="FLMS01234"):
-    return LegacyUsb(0x101E, Detector(2048, (20, 2048), 62000), serial, saturation_level=62000, scale=65535 / 62000)
+def flame_s(serial="FLMS01234", **quirks):
+    detector = real_detectors.flame_s(62000)
+    return LegacyUsb(0x101E, detector, serial, saturation_level=62000, scale=65535 / 62000, **quirks)
 
 
-def usb4000(serial="USB4F0567"):
-    return LegacyUsb(0x1022, Detector(3840, (21, 3669), 65535), serial, split=True)
+def flame_nir(serial="FLMN01357"):
+    """The kind that lists as a USB2000+."""
+    return LegacyUsb(0x101E, real_detectors.flame_nir(), serial, fpga_version=b"\x04\x00\x10")
+
+
+def usb4000(serial="USB4F0567", **quirks):
+    return LegacyUsb(0x1022, Detector(3840, (21, 3669), 65535), serial, split=True, **quirks)
 
 
 _OLDEST = {"commands": 0x02, "replies": 0x87, "exposure_unit_ms": 1, "interleaved": True}
@@ -89,7 +121,7 @@ _COOLED = {"exposure_unit_ms": 1, "inverted_bits": 0x8000}
 
 # Product id, pixels, lit pixels, ceiling and quirks. These follow seabreeze's source, not the data sheets.
 OTHER_MODELS = {
-    "USB2000": (0x1002, 2048, (26, 2048), 4095, _OLDEST),
+    "USB2000": (0x1002, 2048, (26, 2048), 4095, _OLDEST | {"fails_first_reads": True}),
     "HR2000": (0x100A, 2048, (26, 2048), 4095, _OLDEST),
     "USB650": (0x1014, 2048, (26, 2048), 4095, _OLDEST),
     "ADC1000USB": (0x1004, 2048, (26, 2048), 4095, _OLDEST),
@@ -105,8 +137,16 @@ OTHER_MODELS = {
     "MAYALSL": (0x1046, 2304, (10, 2058), 64000, {}),
     "JAZ": (0x2000, 2048, (26, 2048), 65535, {"sync": b""}),
 }
+_SEEN_IN_REAL_FRAMES = {"NIRQUEST256": real_detectors.nirquest256, "MAYA2000PRO": real_detectors.maya2000_pro}
 
 
-def other_model(name):
+def other_model(name, detector=None, **more_quirks):
     product, pixels, lit_pixels, ceiling, quirks = OTHER_MODELS[name]
-    return LegacyUsb(product, Detector(pixels, lit_pixels, ceiling), f"{name[:6]}001", **quirks)
+    if detector is None:
+        seen = _SEEN_IN_REAL_FRAMES.get(name)
+        detector = seen() if seen else Detector(pixels, lit_pixels, ceiling)
+    return LegacyUsb(product, detector, f"{name[:6]}001", **quirks | more_quirks)
+
+
+def nirquest256_to_2500_nm():
+    return other_model("NIRQUEST256", detector=real_detectors.extended_ingaas())

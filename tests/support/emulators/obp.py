@@ -5,6 +5,7 @@ import struct
 import time
 from collections import deque
 
+from . import real_detectors
 from .detector import Detector
 from .firmware import Firmware
 
@@ -12,6 +13,7 @@ START, FOOTER = bytes.fromhex("c1c0"), bytes.fromhex("c5c4c3c2")
 RESPONSE, ACK, ACK_WANTED, NACK = 1, 2, 4, 8
 UNKNOWN_TYPE, BAD_CHECKSUM, INVALID_VALUE, NOT_READY, UNKNOWN_CHECKSUM, DEFERRED = 2, 3, 6, 7, 8, 255
 CALIBRATION_WRITES = (0x00180111, 0x00181111)
+AVERAGING, BOXCAR = 0x00120010, 0x00121010
 
 
 class NackError(Exception):
@@ -29,6 +31,7 @@ class ObpFirmware(Firmware):
         self.product = product
         self.endpoints = {0x01: 64, 0x81: 64}
         self.modes = {}  # message type: value
+        self.ignored = set()  # message types that get no reply at all
         vars(self).update(quirks)
         self.handlers = {
             0x00000100: lambda data: self.serial.encode().ljust(16, b"\0"),
@@ -51,7 +54,13 @@ class ObpFirmware(Firmware):
 
     def power_up(self):
         super().power_up()
-        self.baud = 9600
+        self.baud, self.modes = 9600, {}
+
+    def expose(self):
+        """Averaging makes a frame later. Its counts are left as those of one scan."""
+        exposure = super().expose()
+        exposure.ended_s += (self.modes.get(AVERAGING, 1) - 1) * exposure.ms / 1000
+        return exposure
 
     def obey(self, data):
         if len(data) < 64:
@@ -59,6 +68,8 @@ class ObpFirmware(Firmware):
         if not data.startswith(START):
             return 1
         flags, _, kind, tag = struct.unpack_from("<HHII", data, 4)
+        if kind in self.ignored:
+            return 64
         self._request = (kind, tag * self.echoes_tags, data[22] == 1 and self.knows_md5)
         try:
             answer = self._handle(kind, data[:64])
@@ -103,7 +114,7 @@ class ObpFirmware(Firmware):
 class Sts(ObpFirmware):
     def __init__(self, serial="S07890", **quirks):
         super().__init__(0x4000, Detector(1024, (0, 1024), 16383, first_nm=650), serial, **quirks)
-        self.handlers |= {kind: self.mode(kind) for kind in (0x00110290, 0x00120010, 0x00121010)}
+        self.handlers |= {kind: self.mode(kind) for kind in (0x00110290, AVERAGING, BOXCAR)}
         self.handlers[0x00110610] = lambda data: setattr(self.detector, "shutter_open", bool(data[0]))
 
 
@@ -127,7 +138,7 @@ class QePro(Cooled):
     """Exposes without pause from power-up, whether or not anyone reads, and serves its oldest frame."""
 
     def __init__(self, serial="QEP00321", **quirks):
-        super().__init__(0x4004, Detector(1044, (10, 1034), 200_000), serial, **quirks)
+        super().__init__(0x4004, real_detectors.qe_pro(), serial, **quirks)
         self.buffer = deque(maxlen=200)
         self._under_way = None
         del self.handlers[0x00101000], self.handlers[0x00101100]
@@ -201,4 +212,12 @@ def other_model(name):
     unit = kind(product, Detector(pixels, lit_pixels, ceiling), f"{name}001", **quirks)
     if name == "VENTANA":
         unit.endpoints, unit.replies = {0x01: 64, 0x82: 64}, 0x82
+    if name in ("SPARK", "HDX"):
+        unit.handlers |= {kind: unit.mode(kind) for kind in (AVERAGING, BOXCAR)}
+    return unit
+
+
+def uncooled_ventana():
+    unit = other_model("VENTANA")
+    unit.handlers = {kind: handler for kind, handler in unit.handlers.items() if kind >> 16 != 0x42}
     return unit

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .firmware import HANG, Firmware
+from .firmware import HANG, OVERFLOW, Firmware
 
 
 @dataclass
@@ -121,6 +121,8 @@ class _Host(socketserver.StreamRequestHandler):
         _, data = outbox.popleft()
         if data is HANG:
             return HANG
+        if data is OVERFLOW:
+            return errno.EOVERFLOW, None
         if data[size:]:
             outbox.appendleft((0.0, data[size:]))
         return 0, data[:size].hex()

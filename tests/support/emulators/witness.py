@@ -79,10 +79,10 @@ class Witness:
 
 
 @contextmanager
-def witnessed(lab, rig, wait="streaming", automatic_darks=False):
+def witnessed(lab, rig, wait="streaming", automatic_darks=False, options=""):
     """Gives the station and its witness. Leaving stops the daemon, and checks all that it published and recorded."""
     config = CONFIG.format(automatic_darks=str(automatic_darks).lower())
-    with Station(rig.uri, config=config, env=lab.bus.environment(), wait=wait) as station:
+    with Station(rig.uri + options, config=config, env=lab.bus.environment(), wait=wait) as station:
         witness = Witness(station, rig.firmware)
         try:
             yield station, witness
