@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import BoolArray, FloatArray, IntArray
 from .frozen import Block, FrozenModel, score_contrasts
+from .lost_pixels import centre_as_repeated, covered_in_training, no_light
 from .resampling import RangeNotCovered, Resampler
 from .sum_head import SumHead
 from .views import equal_shares, squared_length, view_with
@@ -24,8 +25,13 @@ class Scorer:
         resampler = Resampler(axis, model.axis)
         self.used_pixels = resampler.used_pixels
         self._resample = None if resampler.changes_nothing else resampler
+        covered = covered_in_training(model, resampler.lost)
+        self._covered = np.flatnonzero(covered)
         self._ceiling = model.ceiling
-        self._views = [(view.tone, view.normalisation, view.centre) for view in model.views]
+        self._views = [
+            (view.tone, view.normalisation, centre_as_repeated(view.centre, resampler.lost, covered))
+            for view in model.views
+        ]
         self._shares = equal_shares(model.axis.size, _SINGLE)
         self._log_prevalence = np.log(model.prevalence)
         self._matrices, self._offsets = _matrices(model.inputs)
@@ -60,6 +66,8 @@ class Scorer:
             spectra = spectra.astype(_SINGLE)
         if self._resample:
             spectra = self._resample(spectra)
+            if self._covered.size:
+                spectra[..., self._covered], least = no_light(self.model), min(least, 0.0)
         seen = []
         for tone, normalisation, centre in self._views:
             view = view_with(spectra, tone, normalisation, self._shares, least)

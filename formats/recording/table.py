@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import TextArray
+from ...core.arrays import FloatArray, TextArray
 from ...core.errors import UserError
 from ...core.settings import Probe
 from ...core.study import Study
@@ -128,19 +128,25 @@ def columns_of(rows: Sequence[Row]) -> dict[str, TextArray]:
 
 
 def rows_to_study(recording: Recording, rows: Sequence[Row], as_counts: bool = False) -> Study:
-    """Rows without a spectrum are blank. Damaged ones are left out, where the recording allows that."""
-    kept, spectra = [], []
+    """Rows without a spectrum are blank. Damaged ones are left out, where the recording allows that.
+
+    Where a unit's axis lost or gained pixels at its ends, the study has the pixels that all the rows share.
+    """
+    kept, axes, spectra = [], [], []
     for row in rows:
         with recording.tolerating(row.record.name):
             axis = recording.axis(row.record)
             stored = recording.spectra(row.record)[0 if as_counts else 1] if row.has_spectrum else None
             spectra.append(np.full(axis.size, np.nan, np.float32) if stored is None else stored)
+            axes.append(axis)
             kept.append(row)
     if not kept:
         raise UserError(f"{recording.path} holds no such measurements yet. Take one with `optaxon measure`.")
-    axes = {row.cells["axis_id"]: row.cells["instrument"] for row in kept}
-    if len(axes) > 1:
-        listed = ", ".join(f"{axis_id} of {instrument}" for axis_id, instrument in axes.items())
+    shortest = min(axes, key=len)
+    windows = [window_on(axis, shortest) for axis in axes]
+    if None in windows:
+        instruments = {row.cells["axis_id"]: row.cells["instrument"] for row in kept}
+        listed = ", ".join(f"{axis_id} of {instrument}" for axis_id, instrument in instruments.items())
         raise UserError(
             f"These measurements have different wavelength axes ({listed}). "
             f"Take one at a time, as with `optaxon export --where axis_id={kept[-1].cells['axis_id']}`."
@@ -148,7 +154,15 @@ def rows_to_study(recording: Recording, rows: Sequence[Row], as_counts: bool = F
     columns = columns_of(kept)
     if as_counts:
         columns["quantity"] = np.where(columns["integration_ms"] != "", "counts", columns["quantity"])
-    return Study(recording.axis(kept[0].record), np.stack(spectra), columns, str(recording.path))
+    shared = np.stack([spectrum[window] for spectrum, window in zip(spectra, windows, strict=True)])
+    return Study(shortest, shared, columns, str(recording.path))
+
+
+def window_on(axis: FloatArray, part: FloatArray) -> slice | None:
+    """The pixels of `axis` that are exactly `part`, as when a driver has since dropped a few at the ends."""
+    start = int(np.searchsorted(axis, part[0]))
+    window = slice(start, start + part.size)
+    return window if np.array_equal(axis[window], part) else None
 
 
 def read_recorded_study(path: Path) -> Study:

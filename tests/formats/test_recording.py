@@ -74,6 +74,15 @@ def test_a_recording_reads_as_its_study_and_refuses_two_axes(archive):
         read_study(archive.path)
 
 
+def test_a_recording_stays_one_study_when_a_driver_drops_end_pixels(archive):
+    archive.add("A")
+    archive.pixels = 5
+    archive.add("B", first_nm=702)
+    study = read_study(archive.path)
+    assert study.axis.tolist() == [702, 703, 704, 705, 706]
+    np.testing.assert_allclose(study.spectra * 10_000, [np.arange(1002, 1007), np.arange(2000, 2005)], rtol=1e-6)
+
+
 def test_splitting_a_station_writes_nothing_into_its_folder(archive, tmp_path_factory, monkeypatch):
     for subject in "ABCDEFGHIJKL":
         archive.add(subject, label="ill" if subject < "G" else "well")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from optaxon.models.scoring import RangeNotCovered, Scorer
 from optaxon.models.sum_head import Kernel, SumHead
 from optaxon.models.training.fit import Fit, Rows
 from optaxon.models.training.freeze import freeze
-from support.spectra import AXIS, band, banded_model, banded_set
+from support.spectra import AXIS, auto_model, band, banded_model, banded_set
 
 UNSEEN = banded_set((100, 100), seed=1, scans=1)
 OUTPUTS = ("probabilities", "best", "undecided", "unlikeness", "features")
@@ -123,3 +124,30 @@ def test_scoring_loads_no_large_library():
         "import sys, optaxon.models.scoring, optaxon.models.model_file; print({'scipy', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("preprocess", [None, "crop=600:1100,snv", "crop=600:1100,absorbance"])
+def test_a_model_outlives_the_end_pixels_that_a_driver_has_dropped(preprocess):
+    """As on a Flame-S, whose axis once began with three covered pixels and ended with two repeated ones."""
+    axis = np.linspace(700, 1000, 700)
+    training, unseen = banded_set(axis=axis), banded_set(axis=axis, seed=1)
+    for spectra in (training.spectra, unseen.spectra):
+        spectra[:, :3], spectra[:, -2:] = 0, spectra[:, -3:-2]
+    model = auto_model(replace(training, quantity="reflectance"), preprocess)
+    before = Scorer(model, axis).score(unseen.spectra)
+    after = Scorer(model, axis[4:-2]).score(unseen.spectra[:, 4:-2])
+    np.testing.assert_allclose(after.probabilities, before.probabilities, atol=0.02)
+    np.testing.assert_allclose(after.unlikeness, before.unlikeness, atol=0.02)
+    for other in (axis[:-5], axis[:-2] - 0.1):  # too many lost; not the same pixels
+        with pytest.raises(RangeNotCovered):
+            Scorer(model, other)
+    if preprocess:  # which keeps the covered pixels, whose counts cannot be guessed
+        with pytest.raises(RangeNotCovered, match="unlit pixels"):
+            Scorer(model.model_copy(update={"takes": "counts"}), axis[4:-2])
+
+
+def test_a_lost_pixel_on_a_slope_does_not_tilt_the_verdict():
+    axis = np.linspace(700, 1000, 700)
+    model, spectra = auto_model(banded_set(axis=axis)), banded_set(axis=axis, seed=1).spectra
+    before, after = Scorer(model, axis).score(spectra), Scorer(model, axis[1:]).score(spectra[:, 1:])
+    assert abs(np.mean(after.probabilities[:, 0] - before.probabilities[:, 0])) < 0.005
