@@ -10,6 +10,10 @@ MUTE = (
     "It answers no commands either. It has hung or lost power, or is still averaging scans for another program. "
     f"It needs a power cycle: {POWER_CYCLE.lower()}."
 )
+CUT_OFF = (
+    "It restarted after a dip in its power, or another program read the rest. "
+    "If this happens again, stop that program, or give the unit a steadier supply."
+)
 SETTINGS_LOST = (
     "It has lost its settings: it restarted after a dip in its power, or another program is commanding it. "
     "If this happens again, stop that program, or give the unit a steadier supply."

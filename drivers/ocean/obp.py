@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ..protocol import InstrumentFault
-from .unit import Garbled, Refused
+from .unit import CutOff, Garbled, Refused
 
 START, FOOTER = b"\xc1\xc0", b"\xc5\xc4\xc3\xc2"
 VERSIONS = (0x1000, 0x1100, 0x2000)
@@ -106,7 +106,7 @@ class Channel:
             while len(self._received) < size and (more := self._link.receive(size - len(self._received), _GAP_S)):
                 self._received += more
             if ours and len(self._received) < size and not self._received.endswith(FOOTER):
-                raise TimeoutError("The unit fell silent in mid-frame.")  # it may have restarted and lost its settings
+                raise CutOff
             try:
                 reply = decode(bytes(self._received[:size]))
             except Garbled:

@@ -18,7 +18,7 @@ from ..coefficients import Coefficients, evaluate, plausible_nonlinearity, plaus
 from ..protocol import InstrumentFault, Readout, SettingRefused
 from . import advice
 from .models import facts_of, pixel_layout
-from .unit import Garbled, OceanUnit, Refused
+from .unit import CutOff, Garbled, OceanUnit, Refused
 
 EXPOSURE_TOLERANCE = 0.005
 REPLY_MARGIN_S = 1.0
@@ -102,6 +102,8 @@ class OceanSession:
             except Garbled as error:
                 log.warning("frame discarded", cause=str(error))
                 last = error
+            except CutOff as error:
+                raise InstrumentFault(f"{error} {advice.CUT_OFF}") from error
             except TimeoutError as error:
                 cause = advice.ANSWERS_WITHOUT_FRAMES if self._unit.answers() else advice.MUTE
                 raise InstrumentFault(f"{error} {cause}") from error

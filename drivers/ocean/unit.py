@@ -12,6 +12,13 @@ class Garbled(OSError):
     """A reply was spoiled on the way, but the unit is still in step: it can be asked again."""
 
 
+class CutOff(TimeoutError):
+    """A frame began and never ended. The unit may have restarted and lost its settings, so it is not asked again."""
+
+    def __init__(self) -> None:
+        super().__init__("The unit fell silent in mid-frame.")
+
+
 class Refused(OSError):
     """The unit understood a command and said no."""
 

@@ -15,7 +15,7 @@ from ...core.arrays import FloatArray
 from ..coefficients import evaluate
 from ..ocean.session import OceanOptions
 from ..ocean.slots import SERIAL_SLOT, WAVELENGTH_SLOTS, read_nonlinearity
-from ..ocean.unit import Detector, Garbled, OceanUnit, Parts, Refused, Spectrum
+from ..ocean.unit import CutOff, Detector, Garbled, OceanUnit, Parts, Refused, Spectrum
 from ..protocol import InstrumentFault
 from .baud import POWER_UP_BAUD, reach_baud
 from .legacy_link import BAUD_CODES, NOISY_LINE, WRITE_CALIBRATION, LegacyLink
@@ -116,7 +116,7 @@ class SerialLegacyUnit(OceanUnit):
         frame = self._port.receive_all(size, _GAP_S)  # by count, since a pixel can look like a marker
         self._refuse_summed_scans(frame)
         if len(frame) < size and _FRAME_END not in frame[-4:]:
-            raise TimeoutError("The unit fell silent in mid-frame.")  # it may have restarted and lost its settings
+            raise CutOff
         torn = Garbled(
             f"A frame was torn. If every one is, this is no {self.model} of {self.detector.pixels} pixels: "
             "set model= or pixels= in the device URI."

@@ -66,12 +66,13 @@ def test_an_instrument_keeps_the_contract_and_gives_its_detectors_own_frames(nam
 
     firmware, detector = rig.plug().firmware, rig.firmware.detector
     detector.late_frames = 2
-    with driving(rig.uri, None) as unit:
+    with driving(rig.uri if "text" in name else f"{rig.uri}&settle_s=0.1", None) as unit:
         check_the_contract(rig.uri, unit)
         instrument = unit.instrument
         assert instrument.raw_axis == pytest.approx(firmware.wavelengths_nm(), abs=1e-3)
         assert instrument.active == detector.lit_pixels
-        assert not set(instrument.masked_pixels) & set(range(*instrument.active_pixels))
+        assert not detector.lamp[list(instrument.masked_pixels)].any()
+        assert not set(instrument.masked_pixels) & {*detector.held, *detector.repeated}
         assert instrument.full_scale == pytest.approx(detector.ceiling * firmware.scale)
         assert instrument.nonlinearity == (() if "text" in name else pytest.approx(detector.nonlinearity))
         assert instrument.has_lamp == (name != "text-streaming")

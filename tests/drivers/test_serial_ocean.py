@@ -11,7 +11,7 @@ from serial.tools.list_ports_common import ListPortInfo
 from optaxon.core.errors import UserError
 from optaxon.core.settings import Settings
 from optaxon.drivers.ocean.obp import ACK_WANTED, Message, encode
-from optaxon.drivers.protocol import SettingRefused, Unavailable, Unusable
+from optaxon.drivers.protocol import InstrumentFault, SettingRefused, Unavailable, Unusable
 from optaxon.drivers.registry import create_driver
 from optaxon.drivers.serial_port.driver import SerialSpectrometer
 from support.emulators import legacy_serial, obp
@@ -37,7 +37,7 @@ def test_noise_costs_a_frame_at_most_and_no_reconnection(name, lab):
             for _ in range(2):
                 assert rig.firmware.identify(unit.counts()) is rig.firmware.detector.exposures[-1], fault
         rig.firmware.inject("short")
-        with pytest.raises(TimeoutError, match="mid-frame"):
+        with pytest.raises(InstrumentFault, match=r"mid-frame\. It restarted"):
             unit.counts()
 
 

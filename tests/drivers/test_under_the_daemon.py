@@ -12,18 +12,19 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.daemon.commands import Set
 from support.command import wait_for
-from support.emulators import legacy_usb
+from support.emulators import legacy_usb, obp
 from support.emulators.witness import witnessed
 from support.in_process import invoke
 
 RESUME_S = 5
+PROMPT = "&settle_s=0"  # spares the wait for an exposure that these emulators apply at once
 
 
 def test_a_usb_unit_streams_through_what_cables_and_firmware_do(lab):
     rig = lab.rig("usb-flame-s")
     firmware = rig.firmware
     firmware.detector.late_frames = 2
-    with witnessed(lab, rig, wait="absent") as (station, witness):
+    with witnessed(lab, rig, wait="absent", options=PROMPT) as (station, witness):
         firmware.slots = dict.fromkeys(range(1, 15), b"0")
         rig.plug()
         station.wait_for_status(lambda status: "wavelength_coefficients=" in status.detail, "the fix to be named")
@@ -48,6 +49,39 @@ def test_a_usb_unit_streams_through_what_cables_and_firmware_do(lab):
         assert (exposure.ms, exposure.lit) == (25, True)
         assert (stranger.resets, stranger.firmware.detector.lamp_on) == (0, False)
     assert not firmware.detector.lamp_on
+
+
+def test_an_exposure_that_takes_a_second_to_apply_labels_no_frame(lab):
+    rig = lab.rig("usb-flame-s", legacy_usb.flame_s(full_speed=True)).plug()
+    rig.firmware.detector.late_s, rig.firmware.detector.late_frames = 1.0, 2
+    with witnessed(lab, rig) as (station, witness):
+        assert witness.flowing().ms == 12
+        station.client.run(Set(integration_ms=3))
+        assert witness.flowing().ms == 3
+
+        before = rig.firmware.detector.exposures[-1].number
+        station.client.run(Set(lamp_on=False))
+        after = witness.flowing().number
+        assert station.status().reconnects == 0
+    assert "stalled" not in witness.log
+    unrecorded = set(range(before, after)) - witness.recorded
+    assert len(unrecorded) < 10, "only a new exposure is waited for"
+
+
+def test_a_unit_that_fails_to_tell_its_nonlinearity_once_keeps_it(lab):
+    firmware = obp.other_model("SR4")
+    rig = lab.rig("usb-sts", firmware).plug()
+    with witnessed(lab, rig, options=PROMPT) as (station, witness):
+        witness.flowing()
+        rig.unplug()
+        del firmware.handlers[0x00001200]
+        rig.plug()
+        station.wait_for_status(lambda status: status.reconnects == 1, "the unit to come back")
+        witness.flowing()
+    assert "left the USB bus" in witness.log
+    assert len(witness.setups) > 1
+    for setup in witness.setups:
+        assert setup.instrument.nonlinearity == pytest.approx(firmware.detector.nonlinearity)
 
 
 def test_the_guard_against_network_sockets_can_fail(lab):
@@ -83,7 +117,7 @@ def test_a_qe_pro_gives_neither_leftovers_nor_its_backlog(lab):
 def test_a_serial_unit_is_found_under_a_new_name_and_left_dark_in_mid_exposure(lab):
     rig = lab.rig("serial-usb2000plus").plug()
     firmware = rig.firmware
-    with witnessed(lab, rig) as (station, witness):
+    with witnessed(lab, rig, options=PROMPT) as (station, witness):
         firmware.inject("inserted_noise", "double_length")
         witness.flowing()
         assert station.status().reconnects == 0
@@ -113,7 +147,7 @@ def test_a_lamp_line_calibrates_with_no_cap(lab):
     rig = lab.rig("usb-usb4000").plug()
     detector = rig.firmware.detector
     detector.brightness = 10  # saturates at 12 ms
-    with witnessed(lab, rig, automatic_darks=True) as (station, witness):
+    with witnessed(lab, rig, automatic_darks=True, options=PROMPT) as (station, witness):
         invoke("ctl", "dark", "--station", station.path)
         assert station.status().calibration.dark_exposures_ms == (3, 12)
         invoke("ctl", "autoexpose", "--station", station.path)

@@ -49,5 +49,5 @@ def test_the_vendors_library_reads_what_our_driver_reads(name, model, lab):
         assert firmware.identify(unit.counts()).ms == 10
     assert theirs.raw_axis == pytest.approx(ours.raw_axis, abs=1e-6)
     assert theirs.integration_range_ms == pytest.approx(ours.integration_range_ms)
-    differs = {"raw_axis", "integration_range_ms", "transfer_s"}
+    differs = {"raw_axis", "integration_range_ms", "transfer_s", "settle_s"}  # the library hides a frame's exposure
     assert theirs.model_dump(exclude=differs) == ours.model_dump(exclude=differs)

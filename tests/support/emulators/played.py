@@ -8,19 +8,22 @@ _DITHER = 1e-4  # of the ceiling: no two frames are alike, and their mean is the
 
 
 class PlayedDetector(Detector):
-    """Shows the frame named by `showing`, or the dark while the lamp is off. Only the light scales with exposure."""
+    """Shows the frame last named to `show`, or the dark while the lamp is off. Only the light scales with exposure."""
 
     def __init__(self, wavelengths_nm, frames, exposure_ms, ceiling, lit_pixels):
         super().__init__(len(wavelengths_nm), lit_pixels, ceiling)
         self.coefficients = list(np.polynomial.polynomial.polyfit(np.arange(self.pixels), wavelengths_nm, 3))
         self.nonlinearity = [1.0]
-        self.showing = "dark"
+        self._shown = "dark"
         self._frames, self._frames_ms = frames, exposure_ms
         self._dither = _DITHER * ceiling * (np.ptp(list(frames.values()), axis=0) > 0)  # padding stays as it is
 
+    def show(self, name):
+        self._shown = name
+
     def respond(self, ms, lit):
         dark = self._frames["dark"]
-        light = self._frames[self.showing] - dark
+        light = self._frames[self._shown] - dark
         return dark + lit * light * ms / self._frames_ms, self._dither
 
 

@@ -31,6 +31,8 @@ class Witness:
         self.station, self.firmware = station, firmware
         self.latest = None  # the exposure behind the last spectrum published
         self.recorded = set()  # the numbers of exposures, known once the daemon has stopped
+        self.setups = []  # of the recording, and the daemon's log: likewise
+        self.log = ""
         self.wrong = []
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._listen, daemon=True)
@@ -66,9 +68,10 @@ class Witness:
         self._thread.join()
 
     def check_recording(self):
-        previous = None
+        previous, self.log = None, self.station.log.read_text()
         for path in sorted((self.station.path / "continuous").glob("*.sqlite")):
             for passage in Playback(path).passages():
+                self.setups.append(passage.setup)
                 for frame in passage.frames:
                     exposure = self.firmware.identify(frame.counts)
                     self._judge(exposure, previous, passage.setup.settings.integration_ms, "recorded")
