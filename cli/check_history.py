@@ -11,7 +11,14 @@ BASELINE = "baseline"  # the tag of a check that was meant to become one
 
 
 def is_baseline(row: Row) -> bool:
-    return bool(row.cells.get(BASELINE)) and row.cells["state"] == "completed" and not row.cells["flags"]
+    return bool(row.cells.get(BASELINE)) and row.cells["state"] == "completed" and not _flags(row)
+
+
+def _flags(row: Row) -> list[Reason]:
+    """Where the reference is the phantom's, a check is meant to look just like it."""
+    flags = row.record.outcome.flags if row.record.outcome else ()
+    on_phantom = row.record.opening.reference_geometry == "phantom"
+    return [flag for flag in flags if not (on_phantom and flag == Reason.NOT_TISSUE)]
 
 
 def judge_checks(recording: Recording, limits: CheckLimits, most: int, like: str | None = None) -> list[Check]:
@@ -38,8 +45,7 @@ def _judge(recording: Recording, row: Row, baseline: Row | None, limits: CheckLi
     def reading(of: Row) -> PhantomReading:
         return PhantomReading.of(recording.setup(of.record), recording.spectra(of.record)[0])
 
-    assert row.record.outcome is not None
-    flags = row.record.outcome.flags
+    flags = _flags(row)
     problems = {str(flag): SIGNAL_ADVICE[flag] for flag in flags if flag != Reason.INCOMPLETE or len(flags) == 1}
     figures = []
     if baseline is None:

@@ -83,17 +83,21 @@ def reference(
     geometry: Annotated[
         Literal["standoff", "sphere", "phantom"] | None, typer.Option(help="Default: standoff.")
     ] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="The target, lamp or fiber is new. Drops every earlier reference.")
+    ] = False,
     station: StationFolder = None,
     connect: Connect = None,
     as_json: AsJson = False,
 ) -> None:
     """Take the reference for the present separation and fiber, with the probe on the white tile.
 
-    It finds its own exposure. A sphere's reference serves every separation.
+    It finds its own exposure. A sphere's reference serves every separation. Light that is unlike the last
+    reference's is refused, unless you give --new.
 
     Example: optaxon ctl reference --geometry sphere
     """
-    _act("TakeReference", station, connect, as_json, geometry=geometry)
+    _act("TakeReference", station, connect, as_json, geometry=geometry, new=new)
 
 
 @ctl.command()

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ..formats.recording.database import FORMAT_VERSION
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import read_rows, rows_to_study, time_text
 from ..formats.recording.tally import tally
@@ -16,7 +15,7 @@ def describe_recording(path: Path) -> Description:
     """The spectra are those of the study, on the axis of its latest measurement."""
     damage: list[str] = []
     with Recording(path, damage.append) as recording:
-        rows = read_rows(recording, None)
+        rows, name = read_rows(recording, None), f"optaxon recording, version {recording.format_version}"
         of_study = [row for row in rows if row.record.purpose == "study"]
         kept = [row for row in of_study if row.in_study]
         fields: dict[str, object] = {"spectra": 0, "axis": [], "values": [], "integration_ms": None}
@@ -33,7 +32,7 @@ def describe_recording(path: Path) -> Description:
                 times_s = recording.checked_stamps(record)["unix_s"]
                 frames, latest_s = frames + len(times_s), float(times_s.max(initial=latest_s))
                 fields["axis"] = fields["axis"] or recording.axis(record).tolist()
-    checks, name = len(rows) - len(of_study) - len(stretches), f"optaxon recording, version {FORMAT_VERSION}"
+    checks = len(rows) - len(of_study) - len(stretches)
     fields |= {"kind": "recording", "format": name, "attempts": tally(of_study).model_dump(), "checks": checks}
     fields |= {"continuous_stretches": len(stretches), "continuous_frames": frames, "damaged": damage}
     overview = {

@@ -1,6 +1,9 @@
 """Darks, references and backgrounds. Their arrays cover the active pixels."""
 
+from pydantic import Field
+
 from .arrays import StoredFloat32, StoredInt32
+from .rules import Rules
 from .settings import Geometry, Probe
 from .value import Value
 
@@ -22,6 +25,13 @@ class Dark(Capture):
     masked_level: float | None
     detector_c: float | None
     cooler_c: float | None
+    masked_counts: dict[int, float] = Field(default_factory=dict)  # by raw pixel; `masked_level` is their mean
+    masked_follow_current: bool = True  # on some units they hold only the offset, while the dark current climbs
+
+    def max_age_s(self, rules: Rules) -> float:
+        """Only age can expire a dark whose drift nothing would show, so it gets less."""
+        watched = self.detector_c is not None or (self.masked_level is not None and self.masked_follow_current)
+        return rules.dark_max_age_s if watched else min(rules.dark_max_age_s, rules.unwatched_dark_max_age_s)
 
 
 class Reference(Capture):
@@ -32,10 +42,22 @@ class Reference(Capture):
     geometry: Geometry
     dead_pixels: StoredInt32
     shot_gain: float  # variance that each count of light adds to a frame
+    lamp_changed: bool = False  # a later reference, at another setting, showed that the lamp is no longer this one
+
+    def serves(self, probe: Probe) -> bool:
+        """A reference taken in an integrating sphere is valid at every separation."""
+        return self.probe == probe or (self.geometry == "sphere" and self.probe.fiber_um == probe.fiber_um)
 
 
 class Background(Capture):
     """Room light on the subject with the lamp blocked. `counts` is linear, with the dark taken off."""
+
+
+class ShutteredLight(Value):
+    """What a frame with the shutter closed held, beyond the dark, the background and noise."""
+
+    counts_per_ms: float  # in its brightest band
+    is_level: bool  # the same on every pixel, as a dark that has drifted gives and a room's light does not
 
 
 class Calibration(Value):
@@ -44,3 +66,6 @@ class Calibration(Value):
     dark: Dark | None = None
     reference: Reference | None = None
     background: Background | None = None
+    tile: Reference | None = None  # where the reference is a phantom's, so that the tile is still known by sight
+    shuttered: ShutteredLight | None = None
+    dark_fills_from_ms: float | None = None  # the shortest exposure at which dark current alone saturates

@@ -5,7 +5,9 @@ from typing import Literal
 
 from .value import Value
 
-Check = Literal["saturation", "noise", "motion", "room_light", "lamp", "fiber", "frozen", "calibration"]
+Check = Literal[
+    "saturation", "noise", "motion", "room_light", "smooth_room_light", "lamp", "fiber", "frozen", "calibration"
+]
 
 LIVE_QC_LIMIT = "Noise only: this cannot see that a short separation misses the deep tissue."
 

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     FIBER_DAMAGED = "fiber_damaged"
     LAMP_WARMING = "lamp_warming"
     LAMP_DRIFT = "lamp_drift"
+    NOT_TISSUE = "not_tissue"
     MOTION = "motion"
     SETTLING = "settling"
     TOO_NOISY = "too_noisy"
@@ -52,7 +53,8 @@ ADVICE = {
     Reason.ROOM_LIGHT: "Room light is reaching the probe. Shield it, or dim the room.",
     Reason.FIBER_DAMAGED: "The spectrum has the fringes of a cracked fiber or loose connector. Check the fiber.",
     Reason.LAMP_WARMING: "The lamp was just switched on. Wait for it to warm up.",
-    Reason.LAMP_DRIFT: "The lamp has changed since the reference. Let it steady, then take a new reference.",
+    Reason.LAMP_DRIFT: "The lamp has changed since this setting's reference. Take a new one on the white tile.",
+    Reason.NOT_TISSUE: "This light has not come through tissue. Is the probe on the tile? Place it on the skin.",
     Reason.MOTION: "The probe is moving. Hold it still.",
     Reason.SETTLING: "The average has just restarted. Hold the probe still for a moment.",
     Reason.TOO_NOISY: "Noise would sway the result. Hold still for longer, or raise the exposure.",
@@ -72,9 +74,9 @@ ADVICE = {
 
 _ORDER = list(Reason)
 SIGNAL_REASONS = frozenset(_ORDER[: _ORDER.index(Reason.NO_MODEL)])
-CALIBRATION_REASONS = frozenset(_ORDER[_ORDER.index(Reason.DARK_MISSING) : _ORDER.index(Reason.CALIBRATING)])
 DARK_REASONS = frozenset({Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED})  # a new dark mends them
 REFERENCE_REASONS = frozenset({Reason.REFERENCE_MISSING, Reason.REFERENCE_OLD, Reason.LAMP_DRIFT})  # likewise
+CALIBRATION_REASONS = DARK_REASONS | REFERENCE_REASONS
 
 
 def in_order(reasons: Iterable[Reason]) -> tuple[Reason, ...]:

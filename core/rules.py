@@ -21,9 +21,10 @@ Exposure = Annotated[float, Field(gt=0, le=MAX_INTEGRATION_MS)]
 class Rules(Value):
     average_frames: int = Field(64, ge=4, le=256)
     saturation_fraction: float = Field(0.98, gt=0.1, le=1)  # of full scale
-    motion_fraction: float = Field(0.04, gt=0, le=1)  # change of level allowed on top of a pulse
+    motion_fraction: float = Field(0.04, gt=0, le=1)  # step of level allowed on top of a pulse
     room_light_nm: WavelengthRange | None = None  # where only room light can arrive; None works it out
     dark_max_age_s: float = Field(4 * 3600.0, gt=0)
+    unwatched_dark_max_age_s: float = Field(3600.0, gt=0)  # on a unit that cannot show its dark drifting
     dark_max_drift_c: float = Field(3.0, gt=0)
     reference_max_age_s: float = Field(8 * 3600.0, gt=0)
     reference_s: float = Field(3.0, gt=0, le=600)  # long enough to see a lamp that is still warming

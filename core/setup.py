@@ -1,5 +1,7 @@
 """Everything that turns frames into results, the model apart. Stored with each measurement."""
 
+import math
+
 from .calibration import Calibration
 from .instrument import Instrument
 from .rules import Rules
@@ -13,7 +15,6 @@ class Setup(Value):
     probe: Probe = Probe()
     calibration: Calibration = Calibration()
     rules: Rules = Rules()
-    lamp_shift: float = 0.0  # the change in ln(light) that the lamp has been seen to make since the reference
     lamp_on_s: float | None = None  # when our own line last switched the lamp on
     stated_geometry: Geometry | None = None  # of finished spectra
 
@@ -29,7 +30,8 @@ class Setup(Value):
 
     @property
     def exposure_ladder_ms(self) -> list[float]:
-        """The rungs that this instrument can take, rising."""
+        """The rungs that this instrument can take, rising. Those that dark current fills are left off."""
         shortest_ms, longest_ms = self.instrument.integration_range_ms or (0.0, 0.0)
-        rungs = {rung for rung in self.rules.exposure_ladder_ms if shortest_ms <= rung <= longest_ms}
+        filled_ms = self.calibration.dark_fills_from_ms or math.inf
+        rungs = {ms for ms in self.rules.exposure_ladder_ms if shortest_ms <= ms <= longest_ms and ms < filled_ms}
         return sorted(rungs) or [self.settings.integration_ms]

@@ -43,6 +43,12 @@ def set_values(station: Station, request: Set) -> Work:
     instrument = station.supervisor.instrument
     if instrument:
         _check_settings(instrument, request)
+    filled_ms = station.shelf.calibration_for(settings, probe).dark_fills_from_ms
+    if filled_ms and request.integration_ms and request.integration_ms >= filled_ms:
+        raise UserError(
+            f"Dark current alone fills the detector from {filled_ms:g} ms. Choose a shorter exposure, or cool the "
+            "detector and run `optaxon ctl dark` again."
+        )
     if settings != station.settings and station.supervisor.connected:
         yield Want(settings, "Changing the instrument's settings")  # it is the choice only once the unit takes it
     if probe != station.probe:

@@ -2,13 +2,17 @@
 
 from concurrent.futures import Future
 
-from ..core.calibration import Dark, Reference
+from ..core.calibration import Calibration, Dark, Reference
 from ..core.errors import UserError
 from ..core.frame import Frame
 from ..core.settings import Geometry, Settings
 from ..core.setup import Setup
-from ..engine.captures.calibration import LampWarming, take_background, take_darks, take_reference
+from ..engine.captures.background import look_with_shutter_closed, take_background
+from ..engine.captures.dark import take_darks
 from ..engine.captures.exposure import find_exposure_ms
+from ..engine.captures.masked import find_lit_masked_pixels
+from ..engine.captures.reference import LampWarming, take_reference
+from ..engine.captures.reference_target import lamp_change, refuse_wrong_target
 from ..engine.captures.script import Want, exposed
 from ..engine.correction import Linearizer
 from ..engine.faults import CalibrationChecks
@@ -35,23 +39,32 @@ def takes_own_darks(station: Station) -> bool:
     return blocks_light and station.configuration.calibration.automatic_darks
 
 
-def _shelve(station: Station, setup: Setup, shelf: Shelf) -> Future[None]:
+def _shelve(station: Station, shelf: Shelf) -> Future[None]:
+    assert station.supervisor.instrument is not None
     station.shelve(shelf)
     station.keeper.problems.pop("calibration", None)
-    return station.keeper.save_shelf(setup.instrument, shelf)
+    return station.keeper.save_shelf(station.supervisor.instrument, shelf)
 
 
 def dark(station: Station, ladder: bool) -> Work:
-    setup = _live_setup(station)
-    exposures_ms = sorted({setup.settings.integration_ms, *(setup.exposure_ladder_ms if ladder else [])})
-    darks = yield from take_darks(setup, exposures_ms)
-    yield _shelve(station, setup, station.shelf.with_darks(darks))
-    present = next(each for each in darks if each.integration_ms == setup.settings.integration_ms)
+    setup = _live_setup(station).model_copy(update={"calibration": Calibration()})  # every rung is tried afresh
+    present_ms = setup.settings.integration_ms
+    taken = yield from take_darks(setup, sorted({present_ms, *(setup.exposure_ladder_ms if ladder else [])}))
+    yield _shelve(station, station.shelf.with_darks(taken))
+    present = next(each for each in taken.darks if each.integration_ms <= present_ms)
+    exposures_ms = [each.integration_ms for each in reversed(taken.darks)]
     listed = ", ".join(f"{each:g}" for each in exposures_ms)
-    return Done(
+    message = (
         f"Took the dark at {listed} ms. Read noise is {present.read_noise:.1f} counts, "
-        f"and {present.hot_pixels.size} pixels are hot.",
-        {"exposures_ms": exposures_ms, "read_noise": present.read_noise, "hot_pixels": present.hot_pixels.size},
+        f"and {present.hot_pixels.size} pixels are hot."
+    )
+    if taken.fills_from_ms:
+        message += f" Dark current fills the detector from {taken.fills_from_ms:g} ms, so the ladder ends there."
+    if present.integration_ms != present_ms:
+        yield station.keeper.choose(settings=exposed(station.settings, present.integration_ms))
+        message += f" The exposure is now {present.integration_ms:g} ms."
+    return Done(
+        message, {"exposures_ms": exposures_ms, "read_noise": present.read_noise, "hot_pixels": present.hot_pixels.size}
     )
 
 
@@ -62,11 +75,13 @@ def usable_dark(station: Station, settings: Settings) -> Part[Dark | None]:
     masked_level = Linearizer(setup.instrument, None).masked_level(frame.counts)
     if not CalibrationChecks(setup, False).reasons(frame, masked_level):
         return setup.calibration.dark
-    if not takes_own_darks(station):
-        return None
-    darks = yield from take_darks(setup, [settings.integration_ms])
-    yield _shelve(station, setup, station.shelf.with_darks(darks))
-    return darks[0]
+    return (yield from _own_dark(station, settings)) if takes_own_darks(station) else None
+
+
+def _own_dark(station: Station, settings: Settings) -> Part[Dark | None]:
+    taken = yield from take_darks(station.setup(settings), [settings.integration_ms])
+    yield _shelve(station, station.shelf.with_darks(taken))
+    return station.shelf.dark_for(settings)
 
 
 def _required_dark(station: Station, settings: Settings) -> Part[Dark]:
@@ -90,20 +105,42 @@ def autoexpose(station: Station) -> Work:
     )
 
 
-def reference(station: Station, geometry: Geometry | None) -> Work:
+def reference(station: Station, geometry: Geometry | None, is_new: bool) -> Work:
     setup = _live_setup(station)
     settings = setup.settings
     if setup.instrument.integration_range_ms:
         settings = exposed(settings, (yield from find_exposure_ms(setup)))
+    # Before the dark is checked, since lit masked pixels read as a dark that has drifted.
+    any_dark = station.shelf.dark_for(settings) or (yield from _required_dark(station, settings))
+    if lit_pixels := (yield from find_lit_masked_pixels(setup, any_dark)):
+        yield _shelve(station, station.shelf.without_masked_pixels(lit_pixels))
     own_dark = yield from _required_dark(station, settings)
+    setup, earlier = _live_setup(station), station.shelf.references
     geometry = geometry or station.configuration.calibration.reference_geometry
     taken = yield from _warm_reference(station, setup, own_dark, geometry)
-    station.note_lamp()
-    yield _shelve(station, setup, station.shelf.with_reference(taken))
-    return Done(
+    refuse_wrong_target(setup, taken, earlier, is_new)
+    change = None if is_new else lamp_change(setup, taken, earlier)
+    yield _shelve(station, station.shelf.with_reference(taken, is_new, lamp_changed=change is not None))
+
+    message = (
         f"Took the {geometry} reference for {setup.probe} at {taken.integration_ms:g} ms. "
-        f"{taken.dead_pixels.size} pixels are dead.",
-        {"id": taken.id, "integration_ms": taken.integration_ms, "dead_pixels": taken.dead_pixels.size},
+        f"{taken.dead_pixels.size} pixels are dead."
+    )
+    if lit_pixels:
+        message += f" {len(lit_pixels)} pixels that should be masked gain light, so they are no longer used."
+    if change is not None:
+        message += f" The lamp's light has changed by {change:+.0%}."
+    if (is_new or change is not None) and not all(taken.serves(each.probe) for each in earlier):
+        message += " The other settings need new references too."
+    return Done(
+        message,
+        {
+            "id": taken.id,
+            "integration_ms": taken.integration_ms,
+            "dead_pixels": taken.dead_pixels.size,
+            "lit_masked_pixels": list(station.shelf.lit_masked_pixels),
+            "lamp_change": change,
+        },
     )
 
 
@@ -120,8 +157,18 @@ def _warm_reference(station: Station, setup: Setup, own_dark: Dark, geometry: Ge
 def background(station: Station) -> Work:
     setup = _live_setup(station)
     taken = yield from take_background(setup, (yield from _required_dark(station, setup.settings)))
-    station.background, station.background_subject = taken, None
+    station.background, station.background_subject, station.shuttered = taken, None, None
     return Done(
         "Took the background. It holds for one subject, until the probe's setting changes.",
         {"id": taken.id, "mean_counts": float(taken.counts.mean())},
     )
+
+
+def look_for_room_light(station: Station) -> Work:
+    """With the shutter. What it finds stands in every result until the next look."""
+    seen = yield from look_with_shutter_closed(station.setup(station.settings))
+    if seen.is_level and takes_own_darks(station):
+        yield from _own_dark(station, station.settings)
+        seen = yield from look_with_shutter_closed(station.setup(station.settings))
+    station.shuttered = seen
+    return Done("Looked for room light.")

@@ -3,13 +3,15 @@
 import hashlib
 import time
 from pathlib import Path
-from typing import TypeVar
+from statistics import fmean
+from typing import Any, TypeVar
 
-from ..core.calibration import Capture, Dark, Reference
+from ..core.calibration import Calibration, Capture, Dark, Reference
 from ..core.instrument import Instrument
 from ..core.settings import Probe, Settings
 from ..core.value import Value
-from ..engine.lamp import MOST_SHIFT
+from ..engine.captures.dark import DarkLadder
+from ..formats.sealed import Sealed
 from .clock import steady_s
 
 CLOCK_SLACK_S = 60.0
@@ -23,34 +25,84 @@ def calibration_path(folder: Path, instrument: Instrument) -> Path:
     return folder / f"{hashlib.sha256(identity.encode() + instrument.raw_axis.tobytes()).hexdigest()[:16]}.json"
 
 
-class Shelf(Value):
+class FilledDark(Value):
+    """The shortest exposure at which dark current alone fills the detector."""
+
+    integration_ms: float
+    cooler_c: float | None
+
+
+class Shelf(Sealed):
+    format_version = 2
+
     darks: tuple[Dark, ...] = ()
-    references: tuple[Reference, ...] = ()
-    lamp_shift: float = 0.0
+    references: tuple[Reference, ...] = ()  # the latest first
+    filled_dark: FilledDark | None = None
+    lit_masked_pixels: tuple[int, ...] = ()  # which the driver calls masked, and a reference showed to gain light
+
+    @classmethod
+    def migrated(cls, content: dict[str, Any], from_version: int) -> dict[str, Any]:
+        """Version 1 kept a guess at the lamp's change. It was made on tissue, where blood gives the same."""
+        return {name: value for name, value in content.items() if (from_version, name) != (1, "lamp_shift")}
+
+    def trusted(self, instrument: Instrument) -> Instrument:
+        """The instrument as it has shown itself to be."""
+        masked = tuple(pixel for pixel in instrument.masked_pixels if pixel not in self.lit_masked_pixels)
+        return instrument.model_copy(update={"masked_pixels": masked})
+
+    def calibration_for(self, settings: Settings, probe: Probe) -> Calibration:
+        reference, filled = self.reference_for(probe), self.filled_dark
+        tiles = (each for each in self.references if each.geometry != "phantom")
+        return Calibration(
+            dark=self.dark_for(settings),
+            reference=reference,
+            tile=next(tiles, None) if reference and reference.geometry == "phantom" else None,
+            dark_fills_from_ms=filled.integration_ms if filled and filled.cooler_c == settings.cooler_c else None,
+        )
 
     def dark_for(self, settings: Settings) -> Dark | None:
         wanted = (settings.integration_ms, settings.cooler_c)
         return next((_aged(dark) for dark in self.darks if (dark.integration_ms, dark.cooler_c) == wanted), None)
 
     def reference_for(self, probe: Probe) -> Reference | None:
-        """A sphere lights the fiber in the same way at any separation."""
-        for reference in self.references:
-            if reference.probe == probe or (
-                reference.geometry == "sphere" and reference.probe.fiber_um == probe.fiber_um
-            ):
-                return _aged(reference)
-        return None
+        return next((_aged(reference) for reference in self.references if reference.serves(probe)), None)
 
-    def with_darks(self, darks: list[Dark]) -> "Shelf":
-        replaced = {(dark.integration_ms, dark.cooler_c) for dark in darks}
-        kept = [dark for dark in self.darks if (dark.integration_ms, dark.cooler_c) not in replaced]
-        return self.model_copy(update={"darks": (*darks, *kept)[:_MOST_KEPT]})
+    def with_darks(self, ladder: DarkLadder) -> "Shelf":
+        longest, filled = ladder.darks[0], self.filled_dark
+        if ladder.fills_from_ms:
+            filled = FilledDark(integration_ms=ladder.fills_from_ms, cooler_c=longest.cooler_c)
+        elif filled and filled.cooler_c == longest.cooler_c and longest.integration_ms >= filled.integration_ms:
+            filled = None
+        taken_ms = {dark.integration_ms for dark in ladder.darks}
 
-    def with_reference(self, reference: Reference) -> "Shelf":
-        """If the lamp has drifted, the other settings' references are of a lamp that is gone."""
-        valid = self.references if abs(self.lamp_shift) <= MOST_SHIFT else ()
-        kept = [other for other in valid if other.probe != reference.probe]
-        return self.model_copy(update={"references": (reference, *kept)[:_MOST_KEPT], "lamp_shift": 0.0})
+        def is_replaced(dark: Dark) -> bool:
+            is_filled = ladder.fills_from_ms is not None and dark.integration_ms >= ladder.fills_from_ms
+            return dark.cooler_c == longest.cooler_c and (dark.integration_ms in taken_ms or is_filled)
+
+        darks = (*ladder.darks, *(dark for dark in self.darks if not is_replaced(dark)))
+        return self.model_copy(update={"darks": darks[:_MOST_KEPT], "filled_dark": filled})
+
+    def with_reference(self, reference: Reference, is_new: bool, lamp_changed: bool) -> "Shelf":
+        """The last of each geometry is kept, even when it is out of use, so that its target is known by sight.
+
+        After something new, the other references are of a target or a lamp that is gone.
+        """
+        replaced = (reference.probe, reference.geometry)
+        kept = [] if is_new else [each for each in self.references if (each.probe, each.geometry) != replaced]
+        if lamp_changed:
+            kept = [each.model_copy(update={"lamp_changed": True}) for each in kept]
+        return self.model_copy(update={"references": (reference, *kept)[:_MOST_KEPT]})
+
+    def without_masked_pixels(self, lit_pixels: list[int]) -> "Shelf":
+        """The darks still hold. Every reference had light taken off as if it were the offset."""
+        darks = []
+        for dark in self.darks:
+            if dark.masked_counts:
+                kept = {pixel: counts for pixel, counts in dark.masked_counts.items() if pixel not in lit_pixels}
+                level = fmean(kept.values()) if kept else None
+                darks.append(dark.model_copy(update={"masked_counts": kept, "masked_level": level}))
+        lit = (*self.lit_masked_pixels, *lit_pixels)
+        return self.model_copy(update={"darks": tuple(darks), "references": (), "lit_masked_pixels": lit})
 
     def reloaded(self) -> "Shelf":
         """For a shelf from an earlier run, whose steady clock may have been another."""

@@ -57,6 +57,7 @@ class TakeDark(Action):
 class TakeReference(Action):
     command: Literal["reference"] = "reference"
     geometry: Geometry | None = Field(None, description="Null is the configured one.")
+    new: bool = Field(False, description="The target, lamp or fiber is new, so the earlier references are dropped.")
 
 
 class TakeBackground(Action):

@@ -97,7 +97,7 @@ class Control:
             case commands.TakeDark():
                 work = calibrating.dark(station, request.ladder)
             case commands.TakeReference():
-                work = calibrating.reference(station, request.geometry)
+                work = calibrating.reference(station, request.geometry, request.new)
             case commands.TakeBackground():
                 work = calibrating.background(station)
             case commands.AutoExpose():

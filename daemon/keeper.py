@@ -12,9 +12,8 @@ import structlog
 from ..core.errors import UserError
 from ..core.instrument import Instrument
 from ..core.settings import Probe
-from ..core.value import Value
 from ..formats.recording.reader import Recording
-from ..formats.sealed import read_sealed, set_aside, write_sealed
+from ..formats.sealed import Sealed, read_sealed, set_aside, write_sealed
 from ..models.frozen import FrozenModel
 from ..models.model_file import load_model
 from .calibrations import Shelf, calibration_path
@@ -24,7 +23,7 @@ from .memory import Choices, Memory
 from .recorder import store_blinding
 from .storage import Storage
 
-Content = TypeVar("Content", bound=Value)
+Content = TypeVar("Content", bound=Sealed)
 _RETRY_S = 1.0
 
 log = structlog.get_logger()

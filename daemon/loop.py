@@ -7,7 +7,7 @@ from contextlib import closing
 import structlog
 
 from ..core.errors import UserError
-from ..core.reasons import DARK_REASONS
+from ..core.reasons import DARK_REASONS, Reason
 from ..drivers.registry import create_driver
 from . import calibrating
 from .clock import steady_s
@@ -27,6 +27,7 @@ _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
 _BEHIND_S = 0.005  # a frame as late as this has others queued behind it
 _CHORES_PERIOD_S = 0.25
 _AUTOMATIC_DARK_PAUSE_S = 60.0
+_ROOM_LIGHT_PAUSE_S = 2.0
 
 log = structlog.get_logger()
 
@@ -41,6 +42,7 @@ class Loop:
         self._control = Control(station, self._jobs, self._publisher, self._reporter, boot_id)
         self._chores_due_s = 0.0
         self._automatic_dark: tuple[float, float] = (0.0, 0.0)  # the exposure last tried, and when
+        self._room_light_due_s = 0.0
         self.stopping = False
 
     def run(self) -> None:
@@ -111,9 +113,17 @@ class Loop:
         self._server.check_sockets()
         self._server.enforce_keys()
         station.keeper.retry_saving(now_s)
-        station.note_lamp()
-        lacks_dark = station.step is not None and not DARK_REASONS.isdisjoint(station.step.calibration_reasons)
-        if lacks_dark and self._jobs.holder is None and calibrating.takes_own_darks(station):
+        if self._jobs.holder:
+            self._room_light_due_s = now_s + _ROOM_LIGHT_PAUSE_S
+        elif station.step:
+            self._mend_unasked(station.step.calibration_reasons, now_s)
+
+    def _mend_unasked(self, reasons: list[Reason], now_s: float) -> None:
+        station = self._station
+        if Reason.ROOM_LIGHT in reasons and station.shuttered and now_s >= self._room_light_due_s:
+            # Only another look can show that the probe has been shielded since.
+            self._jobs.start("room_light", calibrating.look_for_room_light(station), automatic=True)
+        elif not DARK_REASONS.isdisjoint(reasons) and calibrating.takes_own_darks(station):
             tried_ms, tried_s = self._automatic_dark
             if tried_ms != station.settings.integration_ms or now_s - tried_s > _AUTOMATIC_DARK_PAUSE_S:
                 self._automatic_dark = (station.settings.integration_ms, now_s)

@@ -7,11 +7,11 @@ from ..core.errors import UserError
 from ..core.frame import Frame
 from ..core.measurement import Ending, Outcome
 from ..core.quality import Quality
-from ..core.reasons import ADVICE
-from ..engine.captures.measurement import Measurement
+from ..core.reasons import ADVICE, Reason
+from ..engine.captures.measurement import Measurement, time_allowed_s
 from ..engine.captures.script import Want
 from .adjusting import change_subject
-from .calibrating import takes_own_darks, usable_dark
+from .calibrating import look_for_room_light, takes_own_darks, usable_dark
 from .clock import steady_s
 from .commands import Measure
 from .jobs import Cancelled, Done, Part, Work, not_streaming
@@ -59,12 +59,13 @@ class Measuring:
         if takes_own_darks(station) and not request.uncalibrated:
             yield from usable_dark(station, station.settings)
             station.apply(station.settings)  # those frames are not the measurement's
+        waited_s = yield from self._check_the_room()
         frame: Frame = yield Want(station.settings, "Measuring")
         assert station.engine is not None
         assert station.step is not None
         if (lacking := station.step.calibration_reasons) and not request.uncalibrated:
             raise UserError(" ".join(ADVICE[reason] for reason in lacking))
-        self._measurement = measurement = Measurement(station.engine, request.goal)
+        self._measurement = measurement = Measurement(station.engine, request.goal, waited_s)
         opening, model = station.opening(request.entry, request.goal, self._id), station.keeper.model
         take = Take(
             station.storage,
@@ -95,6 +96,30 @@ class Measuring:
             raise type(cut_short)(f"The measurement is {ending}, and stays out of the study. {cut_short}")
         return outcome, opening.blind
 
+    def _check_the_room(self) -> Part[float]:
+        """With the shutter, once the probe is in place. Gives the time that was spent waiting for that."""
+        station = self._station
+        setup = station.setup(station.settings)
+        if not (setup.instrument.has_shutter and setup.calibration.dark) or station.replaying:
+            return 0.0
+        station.shuttered = None
+        first = frame = yield Want(station.settings, "Measuring")
+        allowed_s = time_allowed_s(self._request.goal, setup)
+        while station.step and (faults := [each for each in station.step.faults if each != Reason.SETTLING]):
+            if frame.stamp_s - first.stamp_s > allowed_s:
+                break
+            self._report_now_and_then()
+            frame = yield Want(station.settings, ADVICE[faults[0]])
+        else:
+            self._report("measuring")
+            yield from look_for_room_light(station)
+        station.apply(station.settings)
+        return float(frame.stamp_s - first.stamp_s)
+
+    def _report_now_and_then(self) -> None:
+        if steady_s() - self._reported_s >= _REPORT_PERIOD_S:
+            self._report("measuring")
+
     def _gather(self, measurement: Measurement, take: Take, frame: Frame) -> Part[Ending]:
         station = self._station
         while True:
@@ -106,8 +131,7 @@ class Measuring:
                 raise take.failure
             if ending := measurement.ending:
                 return ending
-            if steady_s() - self._reported_s >= _REPORT_PERIOD_S:
-                self._report("measuring")
+            self._report_now_and_then()
             faults = station.step.faults
             frame = yield Want(station.applied, ADVICE[faults[0]] if faults else "Measuring", measurement.progress)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..core.settings import Probe, Settings
 from ..core.value import Value
+from ..formats.sealed import Sealed
 
 
 class Choices(Value):
@@ -13,7 +14,7 @@ class Choices(Value):
     blind: bool = False
 
 
-class Memory(Value):
+class Memory(Sealed):
     device: str
     configured: Choices
     chosen: Choices

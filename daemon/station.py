@@ -3,7 +3,7 @@
 import secrets
 import time
 
-from ..core.calibration import Background, Calibration
+from ..core.calibration import Background, ShutteredLight
 from ..core.frame import OVERDUE_S
 from ..core.instrument import Instrument
 from ..core.measurement import Entry, Goal, Opening
@@ -12,7 +12,6 @@ from ..core.settings import Probe, Settings
 from ..core.setup import Setup
 from ..engine.batch import create_engine
 from ..engine.judge import Judge
-from ..engine.lamp import MOST_SHIFT
 from ..engine.result import Engine, Step
 from .calibrations import Shelf
 from .clock import steady_s
@@ -39,6 +38,7 @@ class Station:
         self.shelf = Shelf()
         self.background: Background | None = None
         self.background_subject: str | None = None
+        self.shuttered: ShutteredLight | None = None  # the latest look for room light
         self.scene: Scene | None = None
         self.applied = self.settings  # what the instrument was last told; a capture may differ from the choice
         self.lamp_on_s: float | None = None
@@ -67,6 +67,10 @@ class Station:
         return self.keeper.choices.blind or bool(self._passage and self._passage.blind)
 
     @property
+    def replaying(self) -> bool:
+        return self.supervisor.instrument is not None and self.supervisor.instrument.replayed
+
+    @property
     def fresh(self) -> bool:
         """Whether the latest step was of a frame begun after the last change."""
         return not self._outdated
@@ -86,7 +90,7 @@ class Station:
         self._drop_engine()
 
     def on_lost(self) -> None:
-        self.background = self.measurement = None
+        self.background = self.shuttered = self.measurement = None
         self._drop_engine()
 
     def apply(self, settings: Settings) -> None:
@@ -96,12 +100,12 @@ class Station:
             self.lamp_on_s = steady_s()
         self.applied, self._outdated = settings, True
         self._fresh_from = self.supervisor.order(settings)
-        if not (instrument and instrument.replayed):
+        if not self.replaying:
             self._drop_engine()
 
     def shelve(self, shelf: Shelf) -> None:
         self._drop_engine()
-        self.shelf = shelf
+        self.shelf, self.shuttered = shelf, None
 
     def use_model(self, model: LoadedModel | None, judge: Judge | None) -> None:
         """Between two frames, keeping the running average."""
@@ -143,14 +147,13 @@ class Station:
             probe = self.probe.model_copy(update=stored.probe.model_dump(exclude_none=True))
             paced = stored.instrument.model_copy(update={"transfer_s": instrument.transfer_s})
             return stored.model_copy(update={"instrument": paced, "probe": probe, "rules": self.rules})
-        dark, reference = self.shelf.dark_for(settings), self.shelf.reference_for(self.probe)
+        calibration = self.shelf.calibration_for(settings, self.probe)
         return Setup(
-            instrument=instrument,
+            instrument=self.shelf.trusted(instrument),
             settings=settings,
             probe=self.probe,
-            calibration=Calibration(dark=dark, reference=reference, background=self.background),
+            calibration=calibration.model_copy(update={"background": self.background, "shuttered": self.shuttered}),
             rules=self.rules,
-            lamp_shift=self.shelf.lamp_shift,
             lamp_on_s=self.lamp_on_s,
         )
 
@@ -174,13 +177,6 @@ class Station:
             model_id=model and model.id,
             blind=self.blind,
         )
-
-    def note_lamp(self) -> None:
-        """A drifted lamp outlasts the engine that saw it, and the daemon too."""
-        engine = self.engine
-        if engine and self._passage is None and abs(engine.lamp_shift - self.shelf.lamp_shift) > MOST_SHIFT / 4:
-            self.shelf = self.shelf.model_copy(update={"lamp_shift": engine.lamp_shift})
-            self.keeper.save_shelf(engine.setup.instrument, self.shelf)
 
     def close(self) -> None:
         self._drop_engine()
@@ -206,7 +202,6 @@ class Station:
         return self._judge
 
     def _drop_engine(self) -> None:
-        self.note_lamp()
         self.engine = self.step = None
         if self.continuous:
             self.continuous.cut()

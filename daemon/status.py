@@ -141,7 +141,7 @@ class StatusReporter:
         def age_s(capture: Capture | None) -> float | None:
             return round(now_s - capture.taken_s, 1) if capture else None
 
-        fresh = [dark for dark in station.shelf.darks if now_s - dark.taken_s <= station.rules.dark_max_age_s]
+        fresh = [dark for dark in station.shelf.darks if now_s - dark.taken_s <= dark.max_age_s(station.rules)]
         return CalibrationSummary(
             dark_age_s=age_s(station.shelf.dark_for(station.settings)),
             dark_exposures_ms=tuple(sorted({dark.integration_ms for dark in fresh})),

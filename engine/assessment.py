@@ -33,7 +33,7 @@ class Assessment:
 class Assessor:
     def __init__(self, setup: Setup, corrector: Corrector, noise: NoiseModel, not_assessed: list[Check]) -> None:
         self._setup, self._corrector, self._noise = setup, corrector, noise
-        self._not_assessed = not_assessed
+        self._not_assessed = tuple(not_assessed)
         flags = corrector.dead * PixelFlag.DEAD + corrector.hot * PixelFlag.HOT + ~corrector.lit * PixelFlag.LOW_SIGNAL
         self._fixed_flags = flags.astype(np.uint8)
         self._good = (~corrector.bad).astype(np.float32)
@@ -56,7 +56,6 @@ class Assessor:
         clipped: BoolArray,
         judge: Judge,
         takes: Quantity | None,
-        lamp_watched: bool,
     ) -> Assessment:
         """`light` is the mean of `frames`, and `raw` the latest. `takes` is None where the model cannot be applied."""
         corrector, instrument = self._corrector, self._setup.instrument
@@ -71,16 +70,17 @@ class Assessor:
         flags = self._fixed_flags | (clipped * np.uint8(PixelFlag.SATURATED))
         flags |= (snr < LOW_SNR) * np.uint8(PixelFlag.LOW_SIGNAL)
         good_counts = raw[instrument.active] * self._good
+        peak_fraction = round(good_counts.item(good_counts.argmax()) / instrument.full_scale, 4)
         quality = Quality(
             snr_median=round(middle(snr[self._judged]), 2),
             snr_estimated=estimated,
-            peak_fraction=round(good_counts.item(good_counts.argmax()) / instrument.full_scale, 4),
+            peak_fraction=peak_fraction if instrument.full_scale_known else None,
             count_rate_per_s=round(float(light.mean()) * 1000 / self._setup.settings.integration_ms, 2),
             usable_fraction=round(int(np.count_nonzero(flags == 0)) / self._lit_pixels, 4),
             saturated_pixels=np.count_nonzero(clipped),
             dead_pixels=np.count_nonzero(corrector.dead),
             hot_pixels=np.count_nonzero(corrector.hot),
-            not_assessed=(*self._not_assessed, *([] if lamp_watched else ["lamp"])),
+            not_assessed=self._not_assessed,
         )
         # A crack cannot mend without a step in the light, which restarts us.
         if thorough and "fiber" not in self._not_assessed and not self._fringes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import BoolArray, FloatArray, IntArray
 from ..core.calibration import Dark
+from ..core.detector import neighbours_are_alike
 from ..core.instrument import Instrument
 from ..core.settings import Quantity
 from ..core.setup import Setup
@@ -77,6 +78,11 @@ def has_run(flagged: BoolArray, length: int) -> bool:
     return pixels.size >= length and bool((pixels[length - 1 :] - pixels[: 1 - length] == length - 1).any())
 
 
+def can_bridge(clipped: BoolArray) -> bool:
+    """Whether clipped pixels are isolated, as a cosmic ray leaves them. Otherwise the light has saturated."""
+    return not has_run(clipped, 3) if neighbours_are_alike(clipped.size) else not clipped.any()
+
+
 class Corrector:
     """Applies one setup's dark, background and reference. Without a dark it can only remove the offset."""
 
@@ -107,6 +113,8 @@ class Corrector:
 
         No optics are sharp enough to halve or double one pixel against both of its neighbours.
         """
+        if not neighbours_are_alike(light.size):
+            return False
         middle, margin, good = light[1:-1], _BAD_PIXEL_SIGMAS * noise[1:-1], ~self.bad[1:-1]
         lower, higher = np.minimum(light[:-2], light[2:]), np.maximum(light[:-2], light[2:])
         dead = (np.maximum(middle, 0) < 0.5 * lower - margin) & good

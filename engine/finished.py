@@ -18,8 +18,6 @@ _LARGEST_VALUE = 1e15  # its square must fit a float32
 
 
 class FinishedEngine:
-    lamp_shift = 0.0
-
     def __init__(self, setup: Setup, judge: Judge) -> None:
         self.setup = setup
         self.quantity = setup.instrument.quantity

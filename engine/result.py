@@ -27,6 +27,7 @@ class Step:
     faults: list[Reason]  # why this frame must stay out of a measurement
     calibration_reasons: list[Reason]
     score_noise: ScoreNoise | None = None
+    not_tissue: bool = False  # such a frame counts in a measurement, and flags it
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,6 @@ class Engine(Protocol):
     setup: Setup
     judge: Judge
     quantity: Quantity | None  # of `corrected` spectra
-
-    @property
-    def lamp_shift(self) -> float: ...
 
     def step(self, frame: Frame) -> Step: ...
 

@@ -1,7 +1,5 @@
 """One raw frame's way to a verdict."""
 
-from functools import partial
-
 import numpy as np
 
 from ..core.arrays import FloatArray
@@ -14,12 +12,14 @@ from ..core.verdict import Verdict
 from .assessment import Assessment, Assessor
 from .averaging import RunningAverage
 from .correction import Corrector
-from .faults import Bands, CalibrationChecks, FrameChecks
+from .faults import CalibrationChecks, FrameChecks
 from .judge import Judge, ScoreNoise
-from .lamp import LampWatch
 from .live_qc import live_qc
-from .motion import MotionWatch
 from .noise import NoiseModel
+from .quality.bands import Bands
+from .quality.motion import MotionWatch
+from .quality.room_light import RoomLight
+from .quality.target import known_targets
 from .result import Picture, Step
 
 SETTLE_FRAMES = 4
@@ -36,21 +36,17 @@ class RawEngine:
         self._noise = NoiseModel(setup)
         self._bands = Bands(setup.instrument.axis)
         self._average = RunningAverage(setup.rules.average_frames, setup.instrument.axis.size)
-        self._motion = MotionWatch(setup)
-        # Not a method of ours: that cycle would keep each old engine's frames until a full collection.
-        self._band_noise = partial(self._noise.band_noise, pixels=self._bands.pixels)
-        self._lamp = LampWatch(setup.lamp_shift, self._bands.axis, self._band_noise)
+        self._motion = MotionWatch(setup, self._bands, self._noise)
+        self._known_targets = known_targets(setup, self._bands)
         self._fit_to_bad_pixels()
         self._assessment: Assessment
         self._raw: FloatArray = np.zeros(0, np.float32)
         self._raw_bytes = b""
         self._withheld: tuple[Reason, ...] = ()
         self._faults: list[Reason] = []
+        self._brightest_band = 0.0
+        self._bare_lamp = self._on_known_target = self._lines_in_mean = False
         self.set_judge(judge)
-
-    @property
-    def lamp_shift(self) -> float:
-        return self._lamp.shift
 
     def set_judge(self, judge: Judge) -> None:
         setup, model = self.setup, judge.model
@@ -74,20 +70,24 @@ class RawEngine:
             if self._learned_bad_pixels(mean, frames):
                 return self.step(frame)  # afresh, with those bridged
             self._assess(mean, frame.stamp_s)
-        elif frames == 1:
-            self._anchor(mean)
         assessment = self._assessment
         if assessment.fringes:
             faults.append(Reason.FIBER_DAMAGED)
+        if self._lines_in_mean:
+            faults.append(Reason.ROOM_LIGHT)
         calibration_reasons = self._calibration.reasons(frame, masked_level)
+        calibration_reasons += self._room.shutter_reasons(self._brightest_band)
         reasons = faults + calibration_reasons
+        if not_tissue := self._bare_lamp or self._on_known_target:
+            reasons.append(Reason.NOT_TISSUE)
         if frames < SETTLE_FRAMES:
             reasons.append(Reason.SETTLING)
             if frames == 1:  # there is nothing yet to show that the probe is still
                 faults.append(Reason.SETTLING)
         verdict = self.verdict(mean, reasons, assessment.score_noise, frames)
         self._withheld = verdict.withheld
-        return Step(verdict, assessment.quality, frames, light, faults, calibration_reasons, assessment.score_noise)
+        quality, score_noise = assessment.quality, assessment.score_noise
+        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, not_tissue)
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
         spectrum = self._corrector.spectrum(light, self._takes) if self._takes else None
@@ -114,16 +114,16 @@ class RawEngine:
         if not self._checks.mend_clipping(frame.counts, light):
             faults.append(Reason.SATURATED)
         bands = self._bands.means(light)
-        faults += self._checks.light_faults(light, bands.item(bands.argmax()), frame.stamp_s)
-
-        by_lamp = not faults and self._lamp.explains(bands, frame.stamp_s)
-        changed = self._average.added > 0 and self._motion.moved(bands)
-        if changed and not by_lamp:
-            self._motion.note_jump(frame.stamp_s)
-            self._lamp.forget_place()
-        if self._lamp.drifted:
-            faults.append(Reason.LAMP_DRIFT)
-        if changed or faults != self._faults:
+        self._brightest_band = brightest = bands.item(bands.argmax())
+        visible = self._room.visible_counts(light)
+        self._bare_lamp = self._room.is_bare_lamp(visible, brightest)
+        room = 0.0 if self._bare_lamp else visible
+        faults += self._checks.light_faults(brightest, room, frame.stamp_s)
+        if self._room.is_visible(room, brightest) or (
+            Reason.LOW_SIGNAL not in faults and self._room.frame_has_lines(light, brightest)
+        ):
+            faults.append(Reason.ROOM_LIGHT)
+        if self._motion.moved(bands, frame.stamp_s) or faults != self._faults:
             self._restart()
         self._faults = faults.copy()
         return [*faults, Reason.MOTION] if frame.stamp_s < self._motion.still_from_s else faults
@@ -131,7 +131,9 @@ class RawEngine:
     def _fit_to_bad_pixels(self) -> None:
         calibration = self.setup.calibration
         self._checks = FrameChecks(self.setup, self._corrector, self._noise)
-        unseen: list[Check] = [] if self._checks.sees_room_light else ["room_light"]
+        self._room = RoomLight(self.setup, self._corrector, self._noise, self._bands)
+        unseen: list[Check] = [] if self.setup.instrument.full_scale_known else ["saturation"]
+        unseen += [*self._room.not_assessed, "lamp"]  # blood changes the light more than a lamp does, and alike
         unseen += [] if calibration.reference and calibration.dark else ["fiber"]
         self._assessor = Assessor(self.setup, self._corrector, self._noise, unseen)
 
@@ -150,6 +152,7 @@ class RawEngine:
         self._average.restart()
         self._assessor.restart()
         self._assessed_frames = 0
+        self._on_known_target = self._lines_in_mean = False
 
     def _assessment_due(self, stamp_s: float, usable: bool) -> bool:
         """Each time that a young average doubles, then each time that its frames have all been replaced.
@@ -162,12 +165,12 @@ class RawEngine:
         renewed = added - self._assessed_frames >= capacity
         return waited_s >= (_ASSESS_SOONEST_S if renewed else _ASSESS_LATEST_S)
 
-    def _anchor(self, mean: FloatArray) -> None:
-        bands = self._bands.means(mean)
-        self._motion.anchor(bands, self._band_noise(bands))
-
     def _assess(self, mean: FloatArray, stamp_s: float) -> None:
-        self._anchor(mean)
-        frames, clipped, watched = self._average.frames(), self._checks.clipped(self._raw), self._lamp.assessing
-        self._assessment = self._assessor.assess(frames, mean, self._raw, clipped, self.judge, self._takes, watched)
+        frames, clipped = self._average.frames(), self._checks.clipped(self._raw)
+        self._assessment = self._assessor.assess(frames, mean, self._raw, clipped, self.judge, self._takes)
         self._assessed_s, self._assessed_frames = stamp_s, self._average.added
+        if not self._faults:
+            exposure_ms = self.setup.settings.integration_ms
+            self._on_known_target = any(each.likeness(mean, exposure_ms).is_same_target for each in self._known_targets)
+            # In dim light, a line that noise hides in every frame still shows in their mean.
+            self._lines_in_mean = len(frames) > 1 and self._room.has_lines(mean, self._brightest_band)

@@ -102,7 +102,7 @@ def _by_age(case: Case, shelves: list[Shelf]) -> Finding:
     reference_ages_s = [now_s - reference.taken_unix_s for shelf in shelves for reference in shelf.references]
     if any(age_s < -CLOCK_SLACK_S for age_s in dark_ages_s + reference_ages_s):
         return warning(f"One is dated in the future. Set the clock (`timedatectl`), then run {_CALIBRATE}.")
-    darks = sum(age_s <= rules.dark_max_age_s for age_s in dark_ages_s)
+    darks = sum(now_s - dark.taken_unix_s <= dark.max_age_s(rules) for shelf in shelves for dark in shelf.darks)
     references = sum(age_s <= rules.reference_max_age_s for age_s in reference_ages_s)
     counted = f"{darks} dark(s) and {references} reference(s) are in date."
     if darks and (references or not rules.needs_reference):

@@ -23,7 +23,8 @@ REASONS = {
     Reason.ROOM_LIGHT: "Room light",
     Reason.FIBER_DAMAGED: "Check the fiber",
     Reason.LAMP_WARMING: "Lamp warming up",
-    Reason.LAMP_DRIFT: "Lamp has drifted",
+    Reason.LAMP_DRIFT: "Needs a new reference",
+    Reason.NOT_TISSUE: "Not on tissue",
     Reason.MOTION: "Probe moving",
     Reason.SETTLING: "Settling",
     Reason.TOO_NOISY: "Too noisy",
@@ -64,6 +65,7 @@ CALIBRATIONS = {
 def for_page(message: str) -> str:
     """Words that were written for a terminal, which has no buttons and may have no Greek."""
     message = message.replace(" um fiber", " µm fiber")
+    message = message.replace("run `optaxon ctl reference --new`", "press Changed optics")
     return re.sub(r"run `optaxon ctl (dark|reference|cancel)`", lambda found: f"press {found[1].title()}", message)
 
 

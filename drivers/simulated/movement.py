@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.scene import Scene
-from .absorbers import GRID_NM
+from ...models.optics.chromophores import GRID_NM
 from .options import SimulatorOptions
 from .tissue import TYPICAL_SUBJECT, subject_tissue
 

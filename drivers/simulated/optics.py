@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.scene import Scene
-from .absorbers import GRID_NM
+from ...models.optics.chromophores import GRID_NM
 from .circulation import Blood
 from .options import SimulatorOptions
 from .sources import filtered_daylight_spectrum, filtered_tube_spectrum, lamp_spectrum, room_spectrum

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import FloatArray
-from .absorbers import GRID_NM, band
+from ...models.optics.chromophores import GRID_NM, band
 
 FILAMENT_K = 2900.0
 _SECOND_RADIATION_CONSTANT_NM_K = 1.4388e7

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ...core.arrays import FloatArray
+from ...core.detector import without_odd_pixels
 from ...core.errors import UserError
 from ...core.setup import Setup
-from ...core.smoothing import running_median
 from .script import Script, Want, exposed
 
 MOST_STEPS = 8
@@ -18,6 +19,12 @@ def best_rung_ms(ladder_ms: list[float], present_ms: float, light_fraction: floa
     return max(fitting, default=ladder_ms[0])
 
 
+def peak_fraction(active_counts: FloatArray, full_scale: float) -> float:
+    """How full the detector is. A few hot pixels do not count, but the crests of an InGaAs detector's pattern do."""
+    crest = np.quantile(active_counts, 0.97, method="lower")
+    return float(max(without_odd_pixels(active_counts, 7).max(), crest)) / full_scale
+
+
 def find_exposure_ms(setup: Setup) -> Script[float]:
     instrument, ladder_ms = setup.instrument, setup.exposure_ladder_ms
     if instrument.integration_range_ms is None:
@@ -27,9 +34,9 @@ def find_exposure_ms(setup: Setup) -> Script[float]:
     trial_ms = min(ladder_ms, key=lambda rung: abs(np.log(rung / setup.settings.integration_ms)))
     for step in range(MOST_STEPS):
         frame = yield Want(exposed(setup.settings, trial_ms), f"Trying {trial_ms:g} ms", step / MOST_STEPS)
-        smooth = running_median(frame.counts[instrument.active], 7) / instrument.full_scale
-        masked = frame.counts[list(instrument.masked_pixels)] / instrument.full_scale
-        peak, floor = float(smooth.max()), float(np.median(masked) if masked.size else smooth.min())
+        counts, masked = frame.counts[instrument.active], frame.counts[list(instrument.masked_pixels)]
+        floor_counts = np.median(masked) if masked.size else without_odd_pixels(counts, 7).min()
+        peak, floor = peak_fraction(counts, instrument.full_scale), float(floor_counts) / instrument.full_scale
         if peak <= HIGHEST_PEAK:
             fitted = (trial_ms, peak - floor)
         untried_ms = [rung for rung in untried_ms if (rung > trial_ms if peak <= HIGHEST_PEAK else rung < trial_ms)]

@@ -11,36 +11,47 @@ from ...core.limits import MAX_MEASUREMENT_FRAMES
 from ...core.measurement import Ending, Goal, Outcome
 from ...core.quality import Quality
 from ...core.reasons import Reason, in_order
-from ..faults import Bands
+from ...core.setup import Setup
+from ..quality.placement import Placement
 from ..result import Engine, Step
 
 _SPARE_S = 30.0
 _SPARE_SHARE = 3  # of the time that the goal should take
 _SNR_TIMEOUT_FRAMES = 256
-_MOST_RESHAPING = 0.04  # of the brightest band
+
+
+def _stated(goal: Goal, setup: Setup) -> Goal:
+    unstated = goal.frames is None and goal.seconds is None and goal.snr is None
+    return goal.model_copy(update={"frames": setup.rules.average_frames}) if unstated else goal
+
+
+def time_allowed_s(goal: Goal, setup: Setup) -> float:
+    goal = _stated(goal, setup)
+    frames = goal.frames or (_SNR_TIMEOUT_FRAMES if goal.snr else 0)
+    expected_s = max((frames + 4) * setup.frame_period_s, goal.seconds or 0.0)
+    return goal.timeout_s or _SPARE_S + _SPARE_SHARE * expected_s
 
 
 class Measurement:
     """The engine must be fresh. Only the signal decides which frames count: a model has no say."""
 
-    def __init__(self, engine: Engine, goal: Goal) -> None:
+    def __init__(self, engine: Engine, goal: Goal, waited_s: float = 0.0) -> None:
+        """`waited_s` of the time allowed has already gone on waiting for the probe."""
         self.engine = engine
         setup = engine.setup
-        unstated = goal.frames is None and goal.seconds is None and goal.snr is None
-        self._goal = goal.model_copy(update={"frames": setup.rules.average_frames}) if unstated else goal
-        frames = self._goal.frames or (_SNR_TIMEOUT_FRAMES if goal.snr else 0)
-        expected_s = max((frames + 4) * setup.frame_period_s, goal.seconds or 0.0)
-        self._timeout_s = goal.timeout_s or _SPARE_S + _SPARE_SHARE * expected_s
+        self._goal = _stated(goal, setup)
+        self._timeout_s = time_allowed_s(goal, setup) - waited_s
         self.frames = 0
         self.rejected: Counter[Reason] = Counter()
         self.quality = Quality()
         self._total = np.zeros(setup.instrument.axis.size)
-        self._calibration_reasons: set[Reason] = set()
+        self._flags: set[Reason] = set()
         self._last_good: Step | None = None
         self._first_s = self._latest_s = math.nan
         self._good_s = 0.0
         self._longest_period_s = 2 * setup.frame_period_s + 0.2  # a gap between frames gathered no light
         self._upsets: set[Reason] = set()  # since the last good frame
+        self._placement = Placement(setup)
         self._moved = False
 
     def add(self, frame: Frame, step: Step) -> bool:
@@ -51,8 +62,9 @@ class Measurement:
         faults = step.faults
         if self.frames and faults:
             self._upsets.update(faults)
+            self._placement.note_moving_frame(step.light, frame.stamp_s, jumped=step.averaged_frames == 1)
         elif self._upsets and not self._moved:
-            self._moved, self._upsets = self._is_elsewhere(step.light), set()
+            self._moved, self._upsets = self._is_elsewhere(frame, step), set()
         if faults or self._moved:
             self.rejected[in_order(faults or [Reason.PROBE_MOVED])[0]] += 1
             self.quality = self.quality if self.frames else step.quality
@@ -60,20 +72,18 @@ class Measurement:
         self.frames += 1
         self._good_s += min(period_s, self._longest_period_s)
         self._total += step.light
-        self._calibration_reasons.update(step.calibration_reasons)
+        self._placement.note_good_frame(step.light, frame.stamp_s)
+        self._flags.update(step.calibration_reasons)
+        if step.not_tissue:
+            self._flags.add(Reason.NOT_TISSUE)
         self._last_good, self.quality = step, step.quality
         return True
 
-    def _is_elsewhere(self, light: FloatArray) -> bool:
-        """A probe that was lifted, or came to rest with another shape of spectrum, may be on another person."""
+    def _is_elsewhere(self, frame: Frame, step: Step) -> bool:
+        """A probe that was lifted, or came to rest on other tissue, may be on another person."""
         if Reason.LOW_SIGNAL in self._upsets:
             return True
-        if Reason.MOTION not in self._upsets:
-            return False
-        before, after = map(Bands(self.engine.setup.instrument.axis).means, (self._total, light))
-        return bool(
-            np.abs(after * before.sum() - before * after.sum()).max() > _MOST_RESHAPING * before.max() * after.sum()
-        )
+        return Reason.MOTION in self._upsets and self._placement.is_elsewhere(step.light, frame.stamp_s)
 
     @property
     def progress(self) -> float:
@@ -101,7 +111,7 @@ class Measurement:
         return (self._total / self.frames).astype(np.float32) if self.frames else None
 
     def outcome(self, ending: Ending) -> Outcome:
-        flags = list(self._calibration_reasons)
+        flags = list(self._flags)
         if ending != "completed":
             causes = [Reason.PROBE_MOVED] if self._moved else [reason for reason, _ in self.rejected.most_common(1)]
             flags += [Reason.INCOMPLETE, *causes]
@@ -116,7 +126,14 @@ class Measurement:
             rejected=dict(self.rejected),
             duration_s=0.0 if math.isnan(self._first_s) else round(self._latest_s - self._first_s, 3),
             quantity=self.engine.quantity,
-            quality=self.quality,
+            quality=self._quality_with_shutter(),
             flags=in_order(flags),
             verdict=verdict,
         )
+
+    def _quality_with_shutter(self) -> Quality:
+        """The shutter's check was made for this measurement. It says nothing of the live frames that follow."""
+        if self.engine.setup.calibration.shuttered is None:
+            return self.quality
+        unseen = tuple(check for check in self.quality.not_assessed if check != "smooth_room_light")
+        return self.quality.model_copy(update={"not_assessed": unseen})

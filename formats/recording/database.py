@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"optx")
 STAMP_TYPE = np.dtype([("stamp_s", "<f8"), ("unix_s", "<f8"), ("detector_c", "<f8"), ("accepted", "u1")])
 _BUSY_TIMEOUT_S = 20
@@ -90,8 +90,10 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
         with _closed_on_error(connection):
             if not connection.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
                 connection.executescript(f"PRAGMA page_size = 16384; {_SCHEMA}")
-            _check_format(connection, path)
+            version = _check_format(connection, path)
             connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+            if version < FORMAT_VERSION:  # what it holds stays as it is, but an earlier optaxon cannot read what we add
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         return connection
 
 
@@ -123,11 +125,13 @@ def _closed_on_error(connection: sqlite3.Connection) -> Iterator[None]:
         raise
 
 
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+def _check_format(connection: sqlite3.Connection, path: Path) -> int:
+    """Gives the format version."""
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise DamagedRecording(path, "or it is not an optaxon recording", "Name another file, or a backup.")
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT_VERSION:
         raise UserError(
             f"{path} has format version {version}, and this optaxon reads {FORMAT_VERSION}. Upgrade optaxon."
         )
+    return version

@@ -22,6 +22,7 @@ _ARRAYS_IN_SETUP = {
         "dark": {"counts": True, "hot_pixels": True},
         "reference": {"counts": True, "dead_pixels": True},
         "background": {"counts": True},
+        "tile": True,
     },
 }
 

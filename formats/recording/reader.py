@@ -1,6 +1,7 @@
 """Reading a recording. A blind verdict does not get past this module until it has been unblinded."""
 
 import hashlib
+import json
 import math
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -110,6 +111,10 @@ class Recording:
             if list(self._rows(f"PRAGMA quick_check({table})")) != [("ok",)]:
                 raise DamagedRecording(self.path, f"some of the {table} may be missing")
 
+    @property
+    def format_version(self) -> int:
+        return int(next(self._rows("PRAGMA user_version"))[0])
+
     def blinding(self) -> list[Blinding]:
         """Oldest first. A damaged event unblinds nothing."""
         events, columns = [], "unix_s, operator, blind, after_measurement, reason"
@@ -188,7 +193,9 @@ class Recording:
 
     def setup(self, record: Record) -> Setup:
         if self._last_setup is None or self._last_setup[0] != record.setup_id:
-            self._last_setup = record.setup_id, Setup.model_validate_json(self.document(record.setup_id))
+            fields = json.loads(self.document(record.setup_id))
+            fields.pop("lamp_shift", None)  # format 1 kept a guess at the lamp's change, made on tissue
+            self._last_setup = record.setup_id, Setup.model_validate(fields)
         return self._last_setup[1]
 
     def axis(self, record: Record) -> FloatArray:

@@ -153,7 +153,7 @@ def test_a_visit_warns_repeats_skips_and_outlives_the_daemon(station, tmp_path):
     assert resumed.returncode == 1
 
     station.start()
-    station.scene(separation_mm=15)  # and the operator never moves it
+    station.scene(separation_mm=15, place_again=True)  # and the operator never moves it
     progress, said = lead(station, *visit, "--no-move-scene", keys="\n\n", status=3)
     assert progress["remaining"] == [4]
     assert ["Step 3" in each and "may be shorter" in each for each in progress["warnings"]] == [True]

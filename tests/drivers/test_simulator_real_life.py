@@ -5,9 +5,9 @@ import pytest
 
 from optaxon.core.scene import Scene
 from optaxon.core.settings import Settings
-from optaxon.drivers.simulated.absorbers import DEOXYGENATED_BLOOD, GRID_NM, OXYGENATED_BLOOD
 from optaxon.drivers.simulated.bench import Bench
 from optaxon.drivers.simulated.options import SimulatorOptions
+from optaxon.models.optics.chromophores import DEOXYGENATED_BLOOD, GRID_NM, OXYGENATED_BLOOD
 from support.command import SHARED_DATA, needs_shared_data
 
 AXIS = Bench(1).instrument.raw_axis

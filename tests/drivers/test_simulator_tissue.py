@@ -6,12 +6,13 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.core.scene import Scene
 from optaxon.core.settings import Probe, Settings
-from optaxon.drivers.simulated import absorbers, diffusion
-from optaxon.drivers.simulated.absorbers import GRID_NM
+from optaxon.drivers.simulated import diffusion
 from optaxon.drivers.simulated.bench import Bench
 from optaxon.drivers.simulated.cohort import population_spectra, simulate_cohort
 from optaxon.drivers.simulated.options import SimulatorOptions
 from optaxon.drivers.simulated.tissue import TYPICAL_SUBJECT, subject_tissue
+from optaxon.models.optics import chromophores
+from optaxon.models.optics.chromophores import GRID_NM
 
 MUA, MUSP = np.array([0.015]), np.array([1.0])
 
@@ -42,11 +43,11 @@ def test_reflectance_has_its_check_values(separation_mm, known):
 
 def test_absorbers_pass_through_their_table_without_kinks():
     at_800_nm = GRID_NM == 800
-    assert absorbers.OXYGENATED_BLOOD[at_800_nm] == pytest.approx(0.463)
-    assert absorbers.DEOXYGENATED_BLOOD[GRID_NM == 760] == pytest.approx(0.896)
-    assert absorbers.WATER[GRID_NM == 970] == pytest.approx(0.0453)
-    assert absorbers.FAT[GRID_NM == 930] == pytest.approx(0.0131)
-    curvature = np.diff(np.log(absorbers.FAT), 2)
+    assert chromophores.OXYGENATED_BLOOD[at_800_nm] == pytest.approx(0.463)
+    assert chromophores.DEOXYGENATED_BLOOD[GRID_NM == 760] == pytest.approx(0.896)
+    assert chromophores.WATER[GRID_NM == 970] == pytest.approx(0.0453)
+    assert chromophores.FAT[GRID_NM == 930] == pytest.approx(0.0131)
+    curvature = np.diff(np.log(chromophores.FAT), 2)
     assert np.abs(np.diff(curvature)).max() < 0.25 * np.abs(curvature).max()
 
 

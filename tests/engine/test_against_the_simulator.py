@@ -12,7 +12,7 @@ SETTINGS = pytest.mark.parametrize(("probe", "integration_ms"), [(NEAR, 50), (FA
 FAULT_REASONS = {
     "motion": Reason.MOTION,
     "room_light": Reason.ROOM_LIGHT,
-    "lamp_drift": Reason.LAMP_DRIFT,
+    "tube_light": Reason.ROOM_LIGHT,
     "cracked_fiber": Reason.FIBER_DAMAGED,
     "frozen": Reason.FROZEN,
 }
@@ -78,22 +78,6 @@ def test_changing_subject_without_a_pause_leaves_nothing_of_the_last():
     rig = running(NEAR, 50)
     rig.steps(70)
     assert {step.verdict.label for step in rig.change(tissue_class="disease").steps(70)} == {None, "disease"}
-
-
-def test_a_drifted_lamp_is_remembered_when_the_probe_moves_on():
-    rig = running(NEAR, 50)
-    rig.steps(70)
-    rig.change(faults=("lamp_drift",)).run(5)
-    assert all(Reason.LAMP_DRIFT in step.verdict.withheld for step in rig.change(subject=2).run(4))
-    assert rig.engine.lamp_shift == pytest.approx(-0.18, abs=0.03)
-
-
-def test_motion_is_never_remembered_as_a_drifted_lamp():
-    rig = running(NEAR, 50, seed=3)
-    for _ in range(4):
-        rig.change(faults=()).run(3)
-        rig.change(faults=("motion",)).run(3)
-    assert rig.engine.lamp_shift == 0
 
 
 def test_a_verdict_after_shaking_at_a_high_frame_rate_is_assessed_where_the_probe_came_to_rest():

@@ -9,9 +9,11 @@ from optaxon.core.measurement import Goal
 from optaxon.core.reasons import Reason
 from optaxon.core.rules import Rules
 from optaxon.core.settings import Probe
-from optaxon.engine.captures.calibration import LampWarming, take_background, take_darks, take_reference
+from optaxon.engine.captures.background import take_background
+from optaxon.engine.captures.dark import take_darks
 from optaxon.engine.captures.exposure import find_exposure_ms
 from optaxon.engine.captures.measurement import Measurement
+from optaxon.engine.captures.reference import LampWarming, take_reference
 from support.rig import FAR, NEAR, Rig, simulated_model
 
 
@@ -46,7 +48,7 @@ def test_light_in_the_dark_is_refused(target):
     rig = Rig().place(target=target)
     with pytest.raises(UserError, match="Light is reaching the detector"):
         rig.capture(take_darks(rig.setup, rig.setup.exposure_ladder_ms))
-    assert len(rig.wants) == 1
+    assert len(rig.wants) <= len(rig.setup.exposure_ladder_ms)  # one frame of each rung, at most
 
 
 def test_one_flat_frame_spoils_a_dark():
@@ -60,7 +62,7 @@ def test_one_flat_frame_spoils_a_dark():
 
 def test_a_shutter_takes_darks_with_the_probe_in_place():
     rig = Rig(shutter=True)
-    darks = rig.capture(take_darks(rig.setup, [3, 50]))
+    darks = rig.capture(take_darks(rig.setup, [3, 50])).darks
     assert [dark.integration_ms for dark in darks] == [50, 3]
     assert all(not want.settings.shutter_open and want.settings.lamp_on for want in rig.wants)
 
@@ -85,7 +87,7 @@ def test_a_wrong_reference_is_refused(scene, integration_ms, message):
 
 def test_a_warming_lamp_is_refused_until_it_has_steadied():
     rig = Rig(probe=Probe(separation_mm=20, fiber_um=200), rules=Rules(), lamp=True).place(target="tile")
-    dark = rig.capture(take_darks(rig.setup, [50]))[0]
+    dark = rig.capture(take_darks(rig.setup, [50])).darks[0]
     with pytest.raises(LampWarming):
         rig.capture(take_reference(rig.setup, dark, "standoff"))
     rig.now_s += 60

@@ -7,7 +7,7 @@ from optaxon.core.errors import UserError
 from optaxon.core.frame import Frame
 from optaxon.core.instrument import Instrument
 from optaxon.core.setup import Setup
-from optaxon.engine.captures.calibration import take_darks
+from optaxon.engine.captures.dark import take_darks
 from optaxon.engine.file_quality import clipped_pixels
 from optaxon.formats.reader import read_study
 from support.command import SHARED_DATA, ask, needs_shared_data
@@ -63,7 +63,7 @@ def capture_dark(name):
         while True:
             script.send(Frame((study.spectra[0] + random.normal(0, 3, study.axis.size)).astype(np.float32), 0))
     except StopIteration as stop:
-        return stop.value[0]
+        return stop.value.darks[0]
 
 
 @needs_shared_data

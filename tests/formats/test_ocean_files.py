@@ -148,6 +148,8 @@ def test_real_files_are_read_right_or_refused_by_name():
     refusals = {"enlighten": "ENLIGHTEN", "stellarnet": "StellarNet", "jcamp": "JCAMP-DX", "spc": "SPC"}
     for name, expected in json.loads((SHARED_DATA / "files" / "expected.json").read_text()).items():
         path = SHARED_DATA / "files" / name
+        if path.parent.name == "made":  # not real files
+            continue
         if path.parent.name in refusals:
             with pytest.raises(UserError, match=f"is a .*{refusals[path.parent.name]}"):
                 read_study(path)

@@ -12,8 +12,9 @@ from optaxon.drivers.simulated.bench import Bench
 from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.drivers.simulated.options import SimulatorOptions
 from optaxon.engine.batch import create_engine
-from optaxon.engine.captures.calibration import take_darks, take_reference
+from optaxon.engine.captures.dark import take_darks
 from optaxon.engine.captures.exposure import find_exposure_ms
+from optaxon.engine.captures.reference import take_reference
 from optaxon.engine.judge import Judge
 from optaxon.models.training.train import TrainOptions, train_model
 
@@ -66,7 +67,7 @@ class Rig:
             return stop.value
 
     def dark(self, integration_ms):
-        return self.place(target="cap").capture(take_darks(self.setup, [integration_ms]))[0]
+        return self.place(target="cap").capture(take_darks(self.setup, [integration_ms])).darks[0]
 
     def reference(self):
         own_dark = self.dark(self.place(target="tile").capture(find_exposure_ms(self.setup)))

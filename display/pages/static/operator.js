@@ -21,6 +21,11 @@ let [asked, bootId, trouble] = [{}, null, NO_DISPLAY];
 
 byId("preview").append(tile.element);
 for (const command of CALIBRATIONS) byId(command).addEventListener("click", () => send({ command }));
+byId("new-reference").addEventListener("click", () => {
+  if (confirm("Is the probe on the white tile? This drops every earlier reference.")) {
+    send({ command: "reference", new: true });
+  }
+});
 byId("cancel").addEventListener("click", () => sendNow({ command: "cancel", id: shown.status?.job?.id }));
 
 function age(seconds) {
@@ -55,6 +60,7 @@ function showButtons(status, measure) {
   const own = status.replayed || instrument?.finished; // such a source brings its own calibration
   setButton("dark", free && !own, own ? "not needed" : age(calibration.dark_age_s));
   setButton("reference", free && !own, own ? "not needed" : age(calibration.reference_age_s));
+  byId("new-reference").disabled = !free || own;
   setButton("background", !own, calibration.background_age_s == null ? "" : age(calibration.background_age_s));
   setButton(
     "autoexpose",

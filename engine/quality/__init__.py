@@ -1,0 +1,1 @@
+"""Checks of the signal. Each blames only what the light can prove."""

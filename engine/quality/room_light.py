@@ -1,0 +1,89 @@
+"""Room light, by the three signs that it can leave: lines, visible light, and light with the shutter closed."""
+
+import math
+
+import numpy as np
+
+from ...core.arrays import BoolArray, FloatArray
+from ...core.quality import Check
+from ...core.reasons import Reason
+from ...core.setup import Setup
+from ..correction import Corrector
+from ..noise import NoiseModel
+from .bands import Bands
+from .lines import HELD_MARGIN, LineSearch
+
+_ROOM_LIGHT_FRACTION = 0.01  # of the brightest band; a spectrometer's own stray light lies below this
+_VISIBLE_NM = (420.0, 700.0)
+_BLOOD_OPAQUE_NM, _BLOOD_OPAQUE_MM = 570.0, 15.0  # no shorter wavelength crosses this much tissue
+_LIKE_THE_LAMP = (0.5, 1.5)  # times the share of visible light that the reference has
+_LEAST_LAMP_SHARE = 0.1  # that a bare filament gives, for want of a reference
+
+
+class RoomLight:
+    def __init__(self, setup: Setup, corrector: Corrector, noise: NoiseModel, bands: Bands) -> None:
+        calibration = setup.calibration
+        reference = calibration.reference
+        self._lines = LineSearch(setup, noise, reference.counts if reference else None)
+        self._has_background = calibration.background is not None
+        self._line_seen = False
+
+        guard = _guard_pixels(setup, corrector)
+        self._guard_weights = None
+        self._lamp_shares = (0.0, 0.0)
+        if calibration.dark and guard.sum() >= 4:
+            self._guard_weights = (guard / guard.sum()).astype(np.float32)
+            if reference:
+                share = float(reference.counts @ self._guard_weights / bands.means(reference.counts).max())
+                self._lamp_shares = (max(_LIKE_THE_LAMP[0] * share, _ROOM_LIGHT_FRACTION), _LIKE_THE_LAMP[1] * share)
+            elif not setup.rules.room_light_nm:
+                self._lamp_shares = (_LEAST_LAMP_SHARE, np.inf)
+        offset_pixels = len(setup.instrument.masked_pixels) or 1
+        self._guard_noise = 5 * noise.read_noise * math.sqrt(1 / max(guard.sum(), 1) + 1 / offset_pixels)
+
+        shuttered = calibration.shuttered
+        self._shuttered_counts = shuttered.counts_per_ms * setup.settings.integration_ms if shuttered else 0.0
+        self._shuttered_reason = Reason.DARK_DRIFTED if shuttered and shuttered.is_level else Reason.ROOM_LIGHT
+
+    @property
+    def not_assessed(self) -> list[Check]:
+        """Dark visible pixels clear nothing, since a filter may keep them dark whatever the room does."""
+        return ["smooth_room_light"] if self._lines.possible else ["room_light", "smooth_room_light"]
+
+    def visible_counts(self, light: FloatArray) -> float:
+        """The mean of the visible pixels that no lamp light reaches through tissue."""
+        return 0.0 if self._guard_weights is None else float(light.dot(self._guard_weights))
+
+    def is_bare_lamp(self, visible_counts: float, brightest_band: float) -> bool:
+        """As much visible light as the lamp has shows a tile or a clear sample, and proves nothing about the room."""
+        least, most = self._lamp_shares
+        return least * abs(brightest_band) + self._guard_noise < visible_counts < most * brightest_band
+
+    def is_visible(self, visible_counts: float, brightest_band: float) -> bool:
+        """Less than none is a background that has gone stale."""
+        return abs(visible_counts) > _ROOM_LIGHT_FRACTION * max(brightest_band, 0) + self._guard_noise
+
+    def frame_has_lines(self, light: FloatArray, brightest_band: float) -> bool:
+        self._line_seen = self.has_lines(light, brightest_band, HELD_MARGIN if self._line_seen else 1.0)
+        return self._line_seen
+
+    def has_lines(self, light: FloatArray, brightest_band: float, margin: float = 1.0) -> bool:
+        """A tube that has gone off since the background leaves its lines upside down."""
+        return self._lines.finds(light, brightest_band, margin) or (
+            self._has_background and self._lines.finds(light, brightest_band, margin, sign=-1)
+        )
+
+    def shutter_reasons(self, brightest_band: float) -> list[Reason]:
+        return [self._shuttered_reason] if self._shuttered_counts > _ROOM_LIGHT_FRACTION * abs(brightest_band) else []
+
+
+def _guard_pixels(setup: Setup, corrector: Corrector) -> BoolArray:
+    axis, reference = setup.instrument.axis, setup.calibration.reference
+    shortest_nm, longest_nm = setup.rules.room_light_nm or _VISIBLE_NM
+    inside = (axis >= shortest_nm) & (axis <= longest_nm) & ~corrector.bad
+    if setup.rules.room_light_nm:
+        return inside
+    unreachable = (axis < _BLOOD_OPAQUE_NM) & ((setup.probe.separation_mm or 0) >= _BLOOD_OPAQUE_MM)
+    if reference:
+        unreachable |= reference.counts < 0.003 * reference.counts.max()
+    return inside & unreachable
