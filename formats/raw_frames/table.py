@@ -69,7 +69,7 @@ def _check_axis(study: Study) -> None:
     if first < _WAVELENGTHS_NM[0] or last > _WAVELENGTHS_NM[1]:
         raise UserError(
             f"The axis of {study.name} runs from {first:g} to {last:g}, which cannot be nanometres. "
-            "Head each column of counts with its wavelength in nm."
+            "Head each column of counts with its wavelength in nm, and delete any that only pad the frame."
         )
 
 

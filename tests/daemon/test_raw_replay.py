@@ -9,8 +9,9 @@ from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon import commands
 from optaxon.drivers.registry import create_driver
+from optaxon.formats.reader import read_study
 from optaxon.models.model_file import save_model
-from support.command import ask_lines
+from support.command import SHARED_DATA, ask_lines, needs_shared_data, optaxon
 from support.raw_tables import device, flags, noisy, write_frames, write_table
 from support.rig import Rig, simulated_model
 from support.station import Station
@@ -95,3 +96,39 @@ def test_paths_may_hold_odd_characters_and_no_option_is_ignored(tmp_path):
     for message, uri in mistakes.items():
         with pytest.raises(UserError, match=message):
             create_driver(uri).open()
+
+
+def assert_measured_throughout(station, frames, from_s, to_s):
+    """A measurement that begins at once, takes in the whole of a stretch, and is stored for later use."""
+    report = measure(station, frames).result
+    assert (report["state"], report["frames"], report["flags"]) == ("completed", frames, [])
+    assert set(report["rejected"]) <= {"settling", "motion"}
+    stored = ask_lines("trace", station.path)
+    assert stored[0]["time_s"] < from_s < to_s < stored[-1]["time_s"]
+    assert sum(line["usable"] for line in stored) == frames >= 0.95 * len(stored)
+    optaxon("export", "--station", station.path, "--out", station.path / "study.csv")
+    return read_study(station.path / "study.csv")
+
+
+def test_a_measurement_completes_across_a_simulated_occlusion(tmp_path):
+    rig = Rig(pixels=512).place(target="cap")
+    dark = write_frames(tmp_path / "dark.csv", rig, [rig.frame() for _ in range(16)])
+    rig.place(target="tissue")
+    frames = []
+    for cuff, count in ((False, 300), (True, 240), (False, 400)):
+        rig.change(cuff=cuff)
+        for _ in range(count):
+            frames.append(rig.frame())
+            rig.now_s += 0.45
+    path = write_frames(tmp_path / "arm.csv", rig, frames)
+    with Station(device(path, dark=dark, integration_ms=50, separation_mm=20, speed=75)) as station:
+        study = assert_measured_throughout(station, 600, frames[300].stamp_s, frames[580].stamp_s)
+    assert (study.quantity, study.origin) == ("counts", "simulated")
+
+
+@needs_shared_data
+def test_a_measurement_completes_across_the_occlusion_of_a_real_forearm():
+    path = SHARED_DATA / "tissue" / "forearm_occlusion.csv"
+    with Station(device(path, integration_ms=500, speed=50)) as station:
+        study = assert_measured_throughout(station, 490, 135, 270)
+    assert (study.quantity, study.origin) == ("counts", "instrument")
