@@ -48,7 +48,7 @@ def nirquest256():
 def extended_ingaas():
     """To 2.5 um. By its data sheet, dark current limits the exposure to about 50 ms. Here it saturates by 80 ms."""
     detector = nirquest256()
-    detector.coefficients = [900, 6.4, -4e-4, 0]
+    detector.coefficients = [897, 6.4, -4e-4, 0]
     detector.dark_counts_per_ms[:] = np.random.default_rng(2500).uniform(800, 950, 256)
     return detector
 
