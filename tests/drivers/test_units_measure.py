@@ -22,7 +22,7 @@ integration_ms = {EXPOSURE_MS}
 least_free_mb = 0
 [quality]
 exposure_ladder_ms = {{ladder_ms}}
-reference_s = 0.2
+reference_s = 0.4
 lamp_warmup_s = 0
 [calibration]
 automatic_darks = false
@@ -51,7 +51,7 @@ def measure(lab, firmware, show_reference, show_sample, ladder_ms=(EXPOSURE_MS,)
         show_reference()
         station.client.run(TakeReference())
         show_sample()
-        station.client.run(Measure(entry=Entry(subject="sample"), goal=Goal(frames=16)))
+        station.client.run(Measure(entry=Entry(subject="sample"), goal=Goal(frames=32)))
         with Recording(station.path / "measurements.sqlite") as recording:
             (row,) = read_rows(recording)
             outcome = row.record.outcome
