@@ -9,6 +9,7 @@ from ..core.arrays import BoolArray, FloatArray
 from ..core.quality import Check, PixelFlag, Quality
 from ..core.settings import Quantity
 from ..core.setup import Setup
+from ..core.smoothing import middle
 from .correction import Corrector
 from .faults import has_fringes
 from .judge import Judge, ScoreNoise
@@ -119,8 +120,3 @@ class Assessor:
             per_frame = earlier.per_frame + weight * (per_frame - earlier.per_frame)
             fixed = earlier.fixed + weight * (fixed - earlier.fixed)
         self._score_noise = judge.noise(per_frame, fixed)
-
-
-def middle(values: FloatArray) -> float:
-    """The median, near enough, at a fifth of its cost."""
-    return float(np.partition(values, values.size // 2)[values.size // 2])

@@ -7,8 +7,9 @@ import numpy as np
 from ..core.quality import FeatureQc, LiveQc, PixelFlag
 from ..core.reasons import ADVICE, SIGNAL_REASONS, Reason
 from ..core.setup import Setup
+from ..core.smoothing import middle
 from ..models.frozen import Feature, FrozenModel
-from .assessment import Assessment, middle
+from .assessment import Assessment
 from .captures.exposure import best_rung_ms
 from .judge import frames_needed
 

@@ -173,4 +173,4 @@ class RawEngine:
             exposure_ms = self.setup.settings.integration_ms
             self._on_known_target = any(each.likeness(mean, exposure_ms).is_same_target for each in self._known_targets)
             # In dim light, a line that noise hides in every frame still shows in their mean.
-            self._lines_in_mean = len(frames) > 1 and self._room.has_lines(mean, self._brightest_band)
+            self._lines_in_mean = len(frames) > 1 and self._room.has_lines(mean, self._brightest_band, len(frames))

@@ -89,4 +89,4 @@ def _difference(setup: Setup, taken: Reference, last: Reference) -> str | None:
 def _has_lines(setup: Setup, taken: Reference, last: Reference | None) -> bool:
     """A lamp's own lines divide out against the last reference."""
     search = LineSearch(setup, NoiseModel(setup), last.counts if last else None)
-    return search.finds(taken.counts, float(taken.counts.max()))
+    return search.finds(taken.counts, float(taken.counts.max()), taken.frames)

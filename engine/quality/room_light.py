@@ -11,7 +11,7 @@ from ...core.setup import Setup
 from ..correction import Corrector
 from ..noise import NoiseModel
 from .bands import Bands
-from .lines import HELD_MARGIN, LineSearch
+from .lines import LineSearch
 
 _ROOM_LIGHT_FRACTION = 0.01  # of the brightest band; a spectrometer's own stray light lies below this
 _VISIBLE_NM = (420.0, 700.0)
@@ -24,17 +24,19 @@ class RoomLight:
     def __init__(self, setup: Setup, corrector: Corrector, noise: NoiseModel, bands: Bands) -> None:
         calibration = setup.calibration
         reference = calibration.reference
-        self._lines = LineSearch(setup, noise, reference.counts if reference else None)
-        self._has_background = calibration.background is not None
+        reference_counts = reference.counts if reference else None
+        self._lines = LineSearch(setup, noise, reference_counts)
+        # A tube that has gone off since the background leaves its lines upside down.
+        self._dips = LineSearch(setup, noise, reference_counts, sign=-1) if calibration.background else None
         self._line_seen = False
 
         guard = _guard_pixels(setup, corrector)
         self._guard_weights = None
         self._lamp_shares = (0.0, 0.0)
         if calibration.dark and guard.sum() >= 4:
-            self._guard_weights = (guard / guard.sum()).astype(np.float32)
+            self._guard_weights = np.trim_zeros(guard / guard.sum(), "b").astype(np.float32)
             if reference:
-                share = float(reference.counts @ self._guard_weights / bands.means(reference.counts).max())
+                share = self.visible_counts(reference.counts) / float(bands.means(reference.counts).max())
                 self._lamp_shares = (max(_LIKE_THE_LAMP[0] * share, _ROOM_LIGHT_FRACTION), _LIKE_THE_LAMP[1] * share)
             elif not setup.rules.room_light_nm:
                 self._lamp_shares = (_LEAST_LAMP_SHARE, np.inf)
@@ -52,7 +54,8 @@ class RoomLight:
 
     def visible_counts(self, light: FloatArray) -> float:
         """The mean of the visible pixels that no lamp light reaches through tissue."""
-        return 0.0 if self._guard_weights is None else float(light.dot(self._guard_weights))
+        weights = self._guard_weights
+        return 0.0 if weights is None else float(light[: weights.size].dot(weights))
 
     def is_bare_lamp(self, visible_counts: float, brightest_band: float) -> bool:
         """As much visible light as the lamp has shows a tile or a clear sample, and proves nothing about the room."""
@@ -64,13 +67,13 @@ class RoomLight:
         return abs(visible_counts) > _ROOM_LIGHT_FRACTION * max(brightest_band, 0) + self._guard_noise
 
     def frame_has_lines(self, light: FloatArray, brightest_band: float) -> bool:
-        self._line_seen = self.has_lines(light, brightest_band, HELD_MARGIN if self._line_seen else 1.0)
+        self._line_seen = self.has_lines(light, brightest_band, 1, self._line_seen)
         return self._line_seen
 
-    def has_lines(self, light: FloatArray, brightest_band: float, margin: float = 1.0) -> bool:
-        """A tube that has gone off since the background leaves its lines upside down."""
-        return self._lines.finds(light, brightest_band, margin) or (
-            self._has_background and self._lines.finds(light, brightest_band, margin, sign=-1)
+    def has_lines(self, light: FloatArray, brightest_band: float, frames: int, held: bool = False) -> bool:
+        brightest, dips = abs(brightest_band), self._dips
+        return self._lines.finds(light, brightest, frames, held) or bool(
+            dips and dips.finds(light, brightest, frames, held)
         )
 
     def shutter_reasons(self, brightest_band: float) -> list[Reason]:
