@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import read_rows, rows_to_study, time_text
+from ..formats.recording.table import read_rows, rows_to_study, time_text, window_on
 from ..formats.recording.tally import tally
 from .describe_spectra import Description, describe_study
 
@@ -21,7 +21,11 @@ def describe_recording(path: Path) -> Description:
         fields: dict[str, object] = {"spectra": 0, "axis": [], "values": [], "integration_ms": None}
         lines: list[tuple[str, str]] = []
         if kept:
-            on_axis = [row for row in kept if row.record.axis_id == kept[-1].record.axis_id]
+            on_axis = []
+            for row in kept:
+                with recording.tolerating(row.record.name):
+                    if window_on(recording.axis(row.record), recording.axis(kept[-1].record)):
+                        on_axis.append(row)
             fields, lines = describe_study(rows_to_study(recording, on_axis), "")
             lines = [line for line in lines if line[0] in _SHOWN]
             lines += [("Other axes", f"{len(kept) - len(on_axis)} more measurement(s)")] * (len(on_axis) < len(kept))

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from ..core.limits import MAX_MESSAGE_BYTES
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import Row, columns_of, read_rows
+from ..formats.recording.table import Row, columns_of, read_rows, window_on
 from .commands import GetRecords
 from .folder import Folder
 
@@ -41,9 +41,11 @@ def read_records(folder: Folder, request: GetRecords) -> Page:
 
 
 def _is_asked_for(row: Row, request: GetRecords) -> bool:
+    """With spectra, `axis_id` only chooses the axis: a longer one that holds its pixels will do too."""
+    where = {name: text for name, text in request.where.items() if not (request.spectra and name == "axis_id")}
     return (
         row.record.opening.started_unix_s >= request.since_unix_s
-        and all(row.cells.get(name) == text for name, text in request.where.items())
+        and all(row.cells.get(name) == text for name, text in where.items())
         and (not request.spectra or (row.in_study and row.has_spectrum))
     )
 
@@ -55,16 +57,23 @@ def _page(rows: list[Row], request: GetRecords) -> Page:
 
 def _page_on_one_axis(recording: Recording, rows: list[Row], request: GetRecords) -> Page:
     """The latest row's axis, to which the request for earlier rows is then held."""
-    axis, axis_id = recording.axis(rows[-1].record), rows[-1].cells["axis_id"]
-    alike = [row for row in rows if row.cells["axis_id"] == axis_id]
+    axis_id = request.where.get("axis_id", rows[-1].cells["axis_id"])
+    records = {row.cells["axis_id"]: row.record for row in rows}
+    if axis_id not in records:
+        return Page()
+    axis, windows = recording.axis(records[axis_id]), {}
+    for other_id, record in records.items():
+        with recording.tolerating(record.name):
+            windows[other_id] = window_on(recording.axis(record), axis)
+    alike = [row for row in rows if windows.get(row.cells["axis_id"])]
     held = request.model_copy(update={"where": request.where | {"axis_id": axis_id}})
     chosen, earlier = _latest_that_fit(alike, held, 4 * axis.size)
     spectra = {}
     for index in chosen:
         with recording.tolerating(alike[index].record.name):
-            spectra[index] = recording.spectra(alike[index].record)[1]
+            spectra[index] = recording.spectra(alike[index].record)[1][windows[alike[index].cells["axis_id"]]]
     arrays = {"axis": axis, "spectra": np.stack(list(spectra.values()))} if spectra else {}
-    others = len(rows) - len(alike)
+    others = 0 if "axis_id" in request.where else len(rows) - len(alike)
     cautions = [f"{others} measurement(s) on another wavelength axis than the latest are left out."] if others else []
     return Page(_columns(alike, list(spectra)), arrays, cautions, earlier)
 

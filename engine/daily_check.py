@@ -64,6 +64,15 @@ class PhantomReading:
             bad_pixels=frozenset(bad),
         )
 
+    def cropped(self, pixels: slice) -> "PhantomReading":
+        return PhantomReading(
+            axis=self.axis[pixels],
+            light_per_ms=self.light_per_ms[pixels],
+            reference_per_ms=None if self.reference_per_ms is None else self.reference_per_ms[pixels],
+            geometry=self.geometry,
+            bad_pixels=frozenset(each - pixels.start for each in self.bad_pixels if pixels.start <= each < pixels.stop),
+        )
+
 
 class Figure(Value):
     name: str
@@ -92,6 +101,8 @@ class Check(Value):
 
 def compare_with_baseline(today: PhantomReading, baseline: PhantomReading, limits: CheckLimits) -> list[Figure]:
     """A figure for each limit. The check passes if none has failed."""
+    if shared := _shared_pixels(today, baseline):
+        today, baseline = today.cropped(shared[0]), baseline.cropped(shared[1])
     axis = baseline.axis
 
     def pair(now: FloatArray, then: FloatArray) -> _Pair:
@@ -112,6 +123,14 @@ def compare_with_baseline(today: PhantomReading, baseline: PhantomReading, limit
         lamp = pair(now, then)
         values |= {"lamp": lamp.level, "shape": light.spread(light.change - lamp.change)}
     return [Figure(name=name, value=values.get(name), limit=limit) for name, limit in limits]
+
+
+def _shared_pixels(one: PhantomReading, other: PhantomReading) -> tuple[slice, slice] | None:
+    """Where a driver has dropped pixels at the ends since the baseline, the same pixel has another number."""
+    shared, in_one, in_other = np.intersect1d(one.axis, other.axis, return_indices=True)
+    if shared.size < min(one.axis.size, other.axis.size):
+        return None
+    return slice(int(in_one[0]), int(in_one[-1]) + 1), slice(int(in_other[0]), int(in_other[-1]) + 1)
 
 
 class _Pair:

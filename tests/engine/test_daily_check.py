@@ -72,3 +72,11 @@ def test_new_bad_pixels_fail_and_another_geometry_is_not_compared(unit):
 def test_no_light_fails_without_a_warning(unit):
     baseline = unit[1]
     assert "throughput" in figures(replace(baseline, light_per_ms=0 * baseline.light_per_ms), baseline)[1]
+
+
+def test_a_baseline_outlives_the_end_pixels_that_a_driver_has_dropped(unit):
+    baseline = replace(unit[1], bad_pixels=frozenset(range(20, 200, 20)))
+    today = baseline.cropped(slice(4, baseline.axis.size - 2))
+    values, failed = figures(today, baseline)
+    assert today.bad_pixels == set(range(16, 196, 20))
+    assert (values["new_bad_pixels"], values["ripple"], failed) == (0, 0, set())

@@ -6,6 +6,9 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.core.reasons import Reason
 from optaxon.core.verdict import Verdict
+from optaxon.daemon.commands import GetRecords
+from optaxon.daemon.folder import Folder
+from optaxon.daemon.records import read_records
 from optaxon.formats.reader import read_named_columns, read_study
 from optaxon.formats.recording.frames_archive import write_frames
 from optaxon.formats.recording.reader import Recording
@@ -81,6 +84,10 @@ def test_a_recording_stays_one_study_when_a_driver_drops_end_pixels(archive):
     study = read_study(archive.path)
     assert study.axis.tolist() == [702, 703, 704, 705, 706]
     np.testing.assert_allclose(study.spectra * 10_000, [np.arange(1002, 1007), np.arange(2000, 2005)], rtol=1e-6)
+    page = read_records(Folder(archive.folder), GetRecords(spectra=True))
+    np.testing.assert_allclose(page.arrays["spectra"], study.spectra)
+    assert (page.columns["subject"], page.cautions) == (["A", "B"], [])
+    assert "Other axes" not in invoke("inspect", archive.path).stdout
 
 
 def test_splitting_a_station_writes_nothing_into_its_folder(archive, tmp_path_factory, monkeypatch):
