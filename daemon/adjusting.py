@@ -43,6 +43,9 @@ def set_values(station: Station, request: Set) -> Work:
     instrument = station.supervisor.instrument
     if instrument:
         _check_settings(instrument, request)
+    played = station.setup().probe if station.replaying and not (instrument and instrument.finished) else None
+    if played and _changed(played, given) != played:
+        raise UserError(f"These frames were taken at {played}, and a replay cannot change that.")
     filled_ms = station.shelf.calibration_for(settings, probe).dark_fills_from_ms
     if filled_ms and request.integration_ms and request.integration_ms >= filled_ms:
         raise UserError(

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
@@ -17,12 +18,21 @@ from .clock import steady_s
 CLOCK_SLACK_S = 60.0
 _EXPIRED_S = 1e9
 _MOST_KEPT = 64
+_MOST_END_PIXELS = 4
 Kept = TypeVar("Kept", bound=Capture)
 
 
 def calibration_path(folder: Path, instrument: Instrument) -> Path:
     identity = repr((instrument.name, instrument.active_pixels, instrument.masked_pixels, instrument.nonlinearity))
     return folder / f"{hashlib.sha256(identity.encode() + instrument.raw_axis.tobytes()).hexdigest()[:16]}.json"
+
+
+def wider_layouts(instrument: Instrument) -> list[Instrument]:
+    """The unit as it is, then with more end pixels. A driver drops them when real frames show that they are not lit."""
+    (start, stop), pixels = instrument.active_pixels, instrument.raw_axis.size
+    starts = range(start, max(start - _MOST_END_PIXELS, 0) - 1, -1)
+    stops = range(stop, min(stop + _MOST_END_PIXELS, pixels) + 1)
+    return [instrument.model_copy(update={"active_pixels": span}) for span in product(starts, stops)]
 
 
 class FilledDark(Value):
@@ -103,6 +113,22 @@ class Shelf(Sealed):
                 darks.append(dark.model_copy(update={"masked_counts": kept, "masked_level": level}))
         lit = (*self.lit_masked_pixels, *lit_pixels)
         return self.model_copy(update={"darks": tuple(darks), "references": (), "lit_masked_pixels": lit})
+
+    def cropped(self, stored: Instrument, present: Instrument) -> "Shelf":
+        """For a shelf that was stored under one of the wider layouts."""
+        first, pixels = present.active_pixels[0] - stored.active_pixels[0], present.axis.size
+
+        def crop(capture: Kept, bad_pixels: str) -> Kept:
+            moved = getattr(capture, bad_pixels) - first
+            kept = {
+                "counts": capture.counts[first : first + pixels],
+                bad_pixels: moved[(moved >= 0) & (moved < pixels)],
+            }
+            return capture.model_copy(update=kept)
+
+        darks = tuple(crop(dark, "hot_pixels") for dark in self.darks)
+        references = tuple(crop(reference, "dead_pixels") for reference in self.references)
+        return self.model_copy(update={"darks": darks, "references": references})
 
     def reloaded(self) -> "Shelf":
         """For a shelf from an earlier run, whose steady clock may have been another."""

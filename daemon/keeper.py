@@ -16,7 +16,7 @@ from ..formats.recording.reader import Recording
 from ..formats.sealed import Sealed, read_sealed, set_aside, write_sealed
 from ..models.frozen import FrozenModel
 from ..models.model_file import load_model
-from .calibrations import Shelf, calibration_path
+from .calibrations import Shelf, calibration_path, wider_layouts
 from .configuration import Configuration
 from .folder import Folder
 from .memory import Choices, Memory
@@ -78,8 +78,11 @@ class Keeper:
         return self._write("state", partial(write_sealed, self._folder.memory, memory))
 
     def load_shelf(self, instrument: Instrument) -> Shelf:
-        path = calibration_path(self._folder.calibrations, instrument)
-        return (self._read("calibration", path, Shelf, "Take the dark and the reference again.") or Shelf()).reloaded()
+        for layout in wider_layouts(instrument):
+            if (path := calibration_path(self._folder.calibrations, layout)).exists():
+                shelf = self._read("calibration", path, Shelf, "Take the dark and the reference again.") or Shelf()
+                return shelf.cropped(layout, instrument).reloaded()
+        return Shelf()
 
     def save_shelf(self, instrument: Instrument, shelf: Shelf) -> Future[None]:
         path = calibration_path(self._folder.calibrations, instrument)
