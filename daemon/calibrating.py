@@ -109,7 +109,7 @@ def reference(station: Station, geometry: Geometry | None, is_new: bool) -> Work
     setup = _live_setup(station)
     settings = setup.settings
     if setup.instrument.integration_range_ms:
-        settings = exposed(settings, (yield from find_exposure_ms(setup)))
+        settings = exposed(settings, (yield from find_exposure_ms(setup, has_pulse=False)))
     # Before the dark is checked, since lit masked pixels read as a dark that has drifted.
     any_dark = station.shelf.dark_for(settings) or (yield from _required_dark(station, settings))
     if lit_pixels := (yield from find_lit_masked_pixels(setup, any_dark)):

@@ -25,7 +25,8 @@ def peak_fraction(active_counts: FloatArray, full_scale: float) -> float:
     return float(max(without_odd_pixels(active_counts, 7).max(), crest)) / full_scale
 
 
-def find_exposure_ms(setup: Setup) -> Script[float]:
+def find_exposure_ms(setup: Setup, has_pulse: bool = True) -> Script[float]:
+    """Light with no pulse needs no headroom, so it may fill more of the shortest rung than HIGHEST_PEAK."""
     instrument, ladder_ms = setup.instrument, setup.exposure_ladder_ms
     if instrument.integration_range_ms is None:
         raise UserError("This instrument's exposure cannot be set. Change the lamp or the fiber instead.")
@@ -49,6 +50,8 @@ def find_exposure_ms(setup: Setup) -> Script[float]:
         if fitted and predicted_ms <= fitted[0]:
             break
         trial_ms = min(max(predicted_ms, untried_ms[0]), untried_ms[-1])
+    if fitted is None and not has_pulse and peak < setup.rules.saturation_fraction:
+        return trial_ms
     if fitted is None:
         raise UserError(
             f"The detector is too full even at {trial_ms:g} ms. "

@@ -43,7 +43,7 @@ class Measurement:
         self._timeout_s = time_allowed_s(goal, setup) - waited_s
         self.frames = 0
         self.rejected: Counter[Reason] = Counter()
-        self.quality = Quality()
+        self._quality = Quality()
         self._total = np.zeros(setup.instrument.axis.size)
         self._flags: set[Reason] = set()
         self._last_good: Step | None = None
@@ -67,7 +67,7 @@ class Measurement:
             self._moved, self._upsets = self._is_elsewhere(frame, step), set()
         if faults or self._moved:
             self.rejected[in_order(faults or [Reason.PROBE_MOVED])[0]] += 1
-            self.quality = self.quality if self.frames else step.quality
+            self._quality = self._quality if self.frames else step.quality
             return False
         self.frames += 1
         self._good_s += min(period_s, self._longest_period_s)
@@ -76,7 +76,7 @@ class Measurement:
         self._flags.update(step.calibration_reasons)
         if step.not_tissue:
             self._flags.add(Reason.NOT_TISSUE)
-        self._last_good, self.quality = step, step.quality
+        self._last_good, self._quality = step, step.quality
         return True
 
     def _is_elsewhere(self, frame: Frame, step: Step) -> bool:
@@ -93,7 +93,7 @@ class Measurement:
         if goal.seconds:
             shares.append(self._good_s / goal.seconds)
         if goal.snr:
-            shares.append(self.frames * ((self.quality.snr_median or 0.0) / goal.snr) ** 2)
+            shares.append(self.frames * ((self._quality.snr_median or 0.0) / goal.snr) ** 2)
         return min(shares)
 
     @property
@@ -126,14 +126,15 @@ class Measurement:
             rejected=dict(self.rejected),
             duration_s=0.0 if math.isnan(self._first_s) else round(self._latest_s - self._first_s, 3),
             quantity=self.engine.quantity,
-            quality=self._quality_with_shutter(),
+            quality=self.quality,
             flags=in_order(flags),
             verdict=verdict,
         )
 
-    def _quality_with_shutter(self) -> Quality:
+    @property
+    def quality(self) -> Quality:
         """The shutter's check was made for this measurement. It says nothing of the live frames that follow."""
         if self.engine.setup.calibration.shuttered is None:
-            return self.quality
-        unseen = tuple(check for check in self.quality.not_assessed if check != "smooth_room_light")
-        return self.quality.model_copy(update={"not_assessed": unseen})
+            return self._quality
+        unseen = tuple(check for check in self._quality.not_assessed if check != "smooth_room_light")
+        return self._quality.model_copy(update={"not_assessed": unseen})

@@ -25,7 +25,7 @@ _OVER_RIPPLE, _RIPPLE_NM = 4.5, 32.0  # times the median height to either side. 
 _LEAST_LOBE = 0.15  # of its height
 
 _HELD_MARGIN = 0.75  # of those, for a line that was there a frame ago, so that noise lets no frame through
-_PATTERN_NM, _MOST_LIFT = 24.0, 1.5
+_PATTERN_NM, _MOST_LIFT = 40.0, 1.5
 
 
 class LineSearch:

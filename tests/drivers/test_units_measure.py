@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 import pytest
 
+from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
-from optaxon.daemon.commands import Measure, TakeDark, TakeReference
+from optaxon.daemon.commands import Measure, Set, TakeDark, TakeReference
 from optaxon.formats.recording.reader import Recording
 from optaxon.formats.recording.table import read_rows
 from support.command import SHARED_DATA, needs_shared_data
@@ -74,8 +75,7 @@ def assert_right_where_bright(measured, expected, reference):
 def test_a_real_units_frames_give_their_own_ratio(unit, lab):
     table = np.loadtxt(SHARED_DATA / "units" / f"{unit}.csv", delimiter=",", skiprows=1)
     firmware = REAL_UNITS[unit]()
-    frames_ms = 1.2 * EXPOSURE_MS  # not recorded. The QE Pro's lamp fills more of the range than a reference may
-    detector = play(firmware, table[:, 0], frames_ms, table[:, 1], reference=table[:, 2], sample=table[:, 3])
+    detector = play(firmware, table[:, 0], EXPOSURE_MS, table[:, 1], reference=table[:, 2], sample=table[:, 3])
     measured = measure(lab, firmware, partial(detector.show, "reference"), partial(detector.show, "sample"))
     _, dark, reference, sample = table[detector.lit_pixels].T
     assert_right_where_bright(measured, (sample - dark) / (reference - dark), reference - dark)
@@ -91,3 +91,23 @@ def test_an_emulated_unit_gives_the_samples_transmission(unit, lab):
     ladder_ms = (EXPOSURE_MS, 100) if unit == "ingaas_to_2500_nm" else (EXPOSURE_MS,)  # dark current fills 100 ms
     measured = measure(lab, firmware, lambda: None, partial(setattr, detector, "transmission", transmission), ladder_ms)
     assert_right_where_bright(measured, transmission[lit], detector.lamp[lit])
+
+
+def test_masked_pixels_that_gain_light_stop_being_used(lab):
+    firmware = obp.QePro()
+    detector = firmware.detector
+    detector.brightness = 2.5
+    detector.lamp[[2, 3, 1040, 1041]] = 0.5  # the driver's table calls these masked
+    measured = measure(lab, firmware, lambda: None, partial(setattr, detector, "transmission", 0.5))
+    lamp = detector.lamp[detector.lit_pixels]
+    assert_right_where_bright(measured, np.full(lamp.size, 0.5), lamp)
+
+
+def test_an_exposure_that_dark_current_fills_is_left_and_cannot_be_set_again(lab):
+    lab.bus.plug(legacy_usb.nirquest256_to_2500_nm())
+    config = CONFIG.format(ladder_ms=[EXPOSURE_MS, 100])
+    with Station("usb:?settle_s=0", "--integration-ms", 100, config=config, env=lab.bus.environment()) as station:
+        assert station.client.run(TakeDark(ladder=False)).result["exposures_ms"] == [EXPOSURE_MS]
+        assert station.status().settings.integration_ms == EXPOSURE_MS
+        with pytest.raises(UserError, match="Dark current"):
+            station.client.run(Set(integration_ms=100))

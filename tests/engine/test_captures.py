@@ -12,9 +12,8 @@ from optaxon.core.settings import Probe
 from optaxon.engine.captures.background import take_background
 from optaxon.engine.captures.dark import take_darks
 from optaxon.engine.captures.exposure import find_exposure_ms
-from optaxon.engine.captures.measurement import Measurement
 from optaxon.engine.captures.reference import LampWarming, take_reference
-from support.rig import FAR, NEAR, Rig, simulated_model
+from support.rig import FAR, NEAR, Rig, measure, simulated_model
 
 
 @pytest.mark.parametrize("start_ms", [1, 50, 3000])
@@ -121,15 +120,6 @@ def test_calibrations_expire_by_age_and_by_drift():
     assert reasons() == [Reason.DARK_OLD]
     rig.now_s += 4 * 3600
     assert reasons() == [Reason.DARK_OLD, Reason.REFERENCE_OLD]
-
-
-def measure(rig, goal, meanwhile=lambda measurement: None):
-    measurement = Measurement(rig.engine, goal)
-    while not measurement.ending:
-        meanwhile(measurement)
-        frame = rig.frame()
-        measurement.add(frame, rig.engine.step(frame))
-    return measurement, measurement.outcome(measurement.ending)
 
 
 @pytest.mark.parametrize(

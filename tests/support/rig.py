@@ -14,6 +14,7 @@ from optaxon.drivers.simulated.options import SimulatorOptions
 from optaxon.engine.batch import create_engine
 from optaxon.engine.captures.dark import take_darks
 from optaxon.engine.captures.exposure import find_exposure_ms
+from optaxon.engine.captures.measurement import Measurement
 from optaxon.engine.captures.reference import take_reference
 from optaxon.engine.judge import Judge
 from optaxon.models.training.train import TrainOptions, train_model
@@ -69,9 +70,9 @@ class Rig:
     def dark(self, integration_ms):
         return self.place(target="cap").capture(take_darks(self.setup, [integration_ms])).darks[0]
 
-    def reference(self):
-        own_dark = self.dark(self.place(target="tile").capture(find_exposure_ms(self.setup)))
-        return self.place(target="tile").capture(take_reference(self.setup, own_dark, "standoff"))
+    def reference(self, target="tile", geometry="standoff"):
+        own_dark = self.dark(self.place(target=target).capture(find_exposure_ms(self.setup)))
+        return self.place(target=target).capture(take_reference(self.setup, own_dark, geometry))
 
     def calibrate(self):
         calibration = Calibration(dark=self.dark(self.setup.settings.integration_ms), reference=self.reference())
@@ -88,3 +89,12 @@ class Rig:
 
     def run(self, seconds):
         return self.steps(round(1000 * seconds / self.setup.settings.integration_ms))
+
+
+def measure(rig, goal, meanwhile=lambda measurement: None):
+    measurement = Measurement(rig.engine, goal)
+    while not measurement.ending:
+        meanwhile(measurement)
+        frame = rig.frame()
+        measurement.add(frame, rig.engine.step(frame))
+    return measurement, measurement.outcome(measurement.ending)
