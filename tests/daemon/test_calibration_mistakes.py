@@ -106,9 +106,8 @@ def as_format_1(fields):
     """What the first release stored of a shelf or a setup."""
     newer = {"masked_counts", "masked_follow_current", "lamp_changed", "filled_dark", "lit_masked_pixels", "tile"}
     newer |= {"shuttered", "dark_fills_from_ms", "unwatched_dark_max_age_s", "full_scale_known", "settle_s"}
-    return json.loads(
-        json.dumps(fields), object_hook=lambda each: {k: v for k, v in each.items() if k not in newer}
-    ) | {"lamp_shift": -0.2}
+    kept = json.loads(json.dumps(fields), object_hook=lambda each: {key: each[key] for key in each.keys() - newer})
+    return kept | {"lamp_shift": -0.2}
 
 
 def rewrite_as_format_1(station):
