@@ -17,7 +17,7 @@ from support.in_process import invoke
 from support.pages import Display, chromium
 from support.processes import free_ports, paused
 from support.rig import simulated_model
-from support.station import QUICK, Station
+from support.station import FAST_SIMULATOR, QUICK, Station
 
 PROTOCOL = 'name = "pilot"\nseparations_mm = [20, 22]\nfibers_um = [1000]\n[goal]\nframes = 12\n'
 PIXELS = 288
@@ -390,3 +390,18 @@ def test_a_killed_driver_or_daemon_blanks_the_verdict_and_a_restart_is_picked_up
     late = {"command": "set", "subject": "late", "boot_id": before.boot_id}
     assert "another run of the daemon" in display.request("/api/operator/0/command", late)[2]
     assert station.status().subject is None
+
+
+def test_a_changed_lamp_is_refused_as_a_reference_until_the_operator_says_so(open_page):
+    with (
+        Station(FAST_SIMULATOR + "&pixels=288") as station,
+        Display("--station", station.path, "--operator") as display,
+    ):
+        station.calibrate().scene(target="tile", lamp_age_h=5000)
+        page = open_page(display.operator_url)
+        outcome = expect(page.locator("#outcome"))
+        press(page, "Reference")
+        outcome.to_contain_text("press Changed optics")
+        page.once("dialog", lambda dialog: dialog.accept())
+        press(page, "Changed optics")
+        outcome.to_contain_text("Took the standoff reference")
