@@ -124,7 +124,7 @@ def _baseline(station: Path | None, instrument: str, probe: str) -> "Row | None"
         return None
     with Recording(path, lambda _: None) as recording:  # damage is told with the result
         rows = read_rows(recording, "check")
-    baselines = {(row.cells["instrument"], str(row.probe)): row for row in rows if is_baseline(row)}
+        baselines = {(row.cells["instrument"], str(row.probe)): row for row in rows if is_baseline(recording, row)}
     if (instrument, probe) not in baselines and any(row.record.ending == "completed" for row in rows):
         others = "; ".join(f"{name} at {setting}" for name, setting in baselines) or "none"
         raise UserError(

@@ -98,13 +98,16 @@ def _open(path: Path, **given: str | float | None) -> "Playback":
 
     from ..formats.playback import Playback
     from ..formats.raw_frames.options import RawOptions
+    from ..models.optics.blood_band import refuse_skin_as_reference
 
     try:
         options = RawOptions.model_validate(given)
     except ValidationError as error:
         fault = error.errors()[0]
         raise UserError(f"{_flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}.") from None
-    return Playback(path, options, _flag)
+    playback = Playback(path, options, _flag)
+    refuse_skin_as_reference(playback.raw_setup)
+    return playback
 
 
 def _print_line(frame: "TracedFrame") -> None:

@@ -56,8 +56,13 @@ class Background(Capture):
 class ShutteredLight(Value):
     """What a frame with the shutter closed held, beyond the dark, the background and noise."""
 
-    counts_per_ms: float  # in its brightest band
+    counts_per_ms: float  # in the band that is furthest from 0
     is_level: bool  # the same on every pixel, as a dark that has drifted gives and a room's light does not
+
+    @property
+    def blames_calibration(self) -> bool:
+        """Less light than none means that the dark or the background holds light that has since gone."""
+        return self.is_level or self.counts_per_ms < 0
 
 
 class Calibration(Value):
@@ -67,5 +72,6 @@ class Calibration(Value):
     reference: Reference | None = None
     background: Background | None = None
     tile: Reference | None = None  # where the reference is a phantom's, so that the tile is still known by sight
+    shot_gain: float | None = None  # as in a reference, where stored frames show it and there is none
     shuttered: ShutteredLight | None = None
     dark_fills_from_ms: float | None = None  # the shortest exposure at which dark current alone saturates

@@ -33,6 +33,7 @@ class Instrument(Value):
     replayed: bool = False
     finished: bool = False  # gives finished spectra, not raw counts
     quantity: Quantity | None = None  # of finished spectra, where the file says
+    may_hold_dark: bool = False  # a table with times and no quantity, as raw frames come
 
     @model_validator(mode="after")
     def _pixels_fit(self) -> Self:

@@ -62,7 +62,10 @@ ADVICE = {
     Reason.INCOMPLETE: "The measurement ended before it had enough good frames. Measure again.",
     Reason.NO_MODEL: "No model is loaded. Train one and load it.",
     Reason.MODEL_RANGE: "The model needs wavelengths that this source lacks. Load a model for this range.",
-    Reason.MODEL_QUANTITY: "The model takes another quantity than this source gives. Train it again with --takes.",
+    Reason.MODEL_QUANTITY: (
+        "The model takes another quantity than this source gives. Replay raw frames with dark=, give a table its "
+        "quantity column, or train again with --takes."
+    ),
     Reason.MODEL_PROBE: "The model is for another separation or fiber. Use that setting, or load another model.",
     Reason.MODEL_GEOMETRY: "The model is for another reference geometry. Take the reference as its study did.",
     Reason.MODEL_UNVALIDATED: "The model was not shown to beat chance. Train with validation, or on more subjects.",

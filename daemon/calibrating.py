@@ -12,7 +12,7 @@ from ..engine.captures.dark import take_darks
 from ..engine.captures.exposure import find_exposure_ms
 from ..engine.captures.masked import find_lit_masked_pixels
 from ..engine.captures.reference import LampWarming, take_reference
-from ..engine.captures.reference_target import lamp_change, refuse_wrong_target
+from ..engine.captures.reference_target import lamp_change, refuse_room_light, refuse_wrong_target
 from ..engine.captures.script import Want, exposed
 from ..engine.correction import Linearizer
 from ..engine.faults import CalibrationChecks
@@ -118,6 +118,8 @@ def reference(station: Station, geometry: Geometry | None, is_new: bool) -> Work
     setup, earlier = _live_setup(station), station.shelf.references
     geometry = geometry or station.configuration.calibration.reference_geometry
     taken = yield from _warm_reference(station, setup, own_dark, geometry)
+    if setup.instrument.has_shutter:
+        yield from refuse_room_light(setup, own_dark, taken)
     refuse_wrong_target(setup, taken, earlier, is_new)
     change = None if is_new else lamp_change(setup, taken, earlier)
     yield _shelve(station, station.shelf.with_reference(taken, is_new, lamp_changed=change is not None))
@@ -167,7 +169,10 @@ def background(station: Station) -> Work:
 def look_for_room_light(station: Station) -> Work:
     """With the shutter. What it finds stands in every result until the next look."""
     seen = yield from look_with_shutter_closed(station.setup(station.settings))
-    if seen.is_level and takes_own_darks(station):
+    if seen.counts_per_ms < 0 and station.background:
+        station.background = None
+        seen = yield from look_with_shutter_closed(station.setup(station.settings))
+    if seen.blames_calibration and takes_own_darks(station):
         yield from _own_dark(station, station.settings)
         seen = yield from look_with_shutter_closed(station.setup(station.settings))
     station.shuttered = seen

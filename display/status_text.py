@@ -5,7 +5,7 @@ from ..core.text import duration_text, percent, printable
 from ..daemon.messages import Message, Status, WireVerdict
 
 _NEXT_STEPS = {
-    "connect": "Mend the connection to the instrument.",
+    "connect": "Do as the state says.",
     "dark": "Cap the probe, then: optaxon ctl dark",
     "reference": "Put the probe on the white tile, then: optaxon ctl reference",
     "autoexpose": "Place the probe, then: optaxon ctl autoexpose",
@@ -54,6 +54,14 @@ def qc_text(qc: LiveQc) -> str:
     return ", ".join(parts)
 
 
+def _next_step(status: Status) -> str:
+    if status.replayed and status.state == "ended":
+        return "Start the daemon again to replay it again."
+    if status.replayed and status.next_step == "reference":
+        return "A replay takes no reference. Give a table of raw frames one with reference= in its URI."
+    return _NEXT_STEPS[status.next_step]
+
+
 def status_lines(status: Status) -> list[str]:
     instrument, model, calibration = status.instrument, status.model, status.calibration
     latency = "" if status.latency_ms is None else f", worst latency {status.latency_ms:.1f} ms"
@@ -79,6 +87,6 @@ def status_lines(status: Status) -> list[str]:
         "Busy": status.job and f"{status.job.command}: {status.job.message} ({status.job.progress:.0%})",
         "Free disk": status.free_disk_bytes is not None and f"{status.free_disk_bytes / 1e9:.1f} GB",
         "Problems": " ".join(status.problems),
-        "Next": not status.job and _NEXT_STEPS[status.next_step],
+        "Next": not status.job and _next_step(status),
     }
     return [f"{name:<12}{printable(text)}" for name, text in rows.items() if isinstance(text, str) and text]

@@ -15,6 +15,7 @@ from ..core.settings import Settings
 from ..core.text import printable
 from ..formats.playback import Passage, Playback
 from ..formats.raw_frames.options import RawOptions
+from ..models.optics.blood_band import refuse_skin_as_reference
 from .protocol import Exhausted, Replayed, Unusable
 from .registry import parse_options
 
@@ -41,6 +42,7 @@ class Replay:
     def open(self) -> Instrument:
         try:
             playback = Playback(self._path, self._options if self._options.dark else None, lambda name: f"{name}=")
+            refuse_skin_as_reference(playback.raw_setup)
             first = next((passage for passage in playback.passages() if any(passage.frames)), None)
         except (UserError, OSError) as error:
             raise Unusable(str(error)) from None

@@ -11,9 +11,10 @@ from ..core.settings import Quantity
 from ..core.setup import Setup
 from ..core.smoothing import middle
 from .correction import Corrector
-from .faults import has_fringes
+from .faults import FRINGE_LEAST_PIXELS, has_fringes
 from .judge import Judge, ScoreNoise
 from .noise import FRAMES_TO_MEASURE, LEAST_VARIANCE, NoiseModel, ScatterMeter, pair_differences, standard_normal
+from .quality.room_light import RoomLight
 
 LOW_SNR = 10.0  # in one frame
 _FRINGE_SNR = 30.0
@@ -32,9 +33,10 @@ class Assessment:
 
 
 class Assessor:
-    def __init__(self, setup: Setup, corrector: Corrector, noise: NoiseModel, not_assessed: list[Check]) -> None:
+    def __init__(self, setup: Setup, corrector: Corrector, noise: NoiseModel, room: RoomLight) -> None:
         self._setup, self._corrector, self._noise = setup, corrector, noise
-        self._not_assessed = tuple(not_assessed)
+        self._room = room
+        self._sees_lines = self._sees_fringes = False
         flags = corrector.dead * PixelFlag.DEAD + corrector.hot * PixelFlag.HOT + ~corrector.lit * PixelFlag.LOW_SIGNAL
         self._fixed_flags = flags.astype(np.uint8)
         self._good = (~corrector.bad).astype(np.float32)
@@ -72,6 +74,9 @@ class Assessor:
         flags |= (snr < LOW_SNR) * np.uint8(PixelFlag.LOW_SIGNAL)
         good_counts = raw[instrument.active] * self._good
         peak_fraction = round(good_counts.item(good_counts.argmax()) / instrument.full_scale, 4)
+        if thorough:
+            self._sees_lines = self._room.would_show_lines(light)
+            self._look_for_fringes(light, corrector.lit & ~clipped & (snr * len(frames) ** 0.5 > _FRINGE_SNR))
         quality = Quality(
             snr_median=round(middle(snr[self._judged]), 2),
             snr_estimated=estimated,
@@ -81,15 +86,29 @@ class Assessor:
             saturated_pixels=np.count_nonzero(clipped),
             dead_pixels=np.count_nonzero(corrector.dead),
             hot_pixels=np.count_nonzero(corrector.hot),
-            not_assessed=self._not_assessed,
+            not_assessed=self._not_assessed(),
         )
-        # A crack cannot mend without a step in the light, which restarts us.
-        if thorough and "fiber" not in self._not_assessed and not self._fringes:
-            bright = corrector.lit & ~clipped & (snr * len(frames) ** 0.5 > _FRINGE_SNR)
-            self._fringes = has_fringes(instrument.axis, corrector.spectrum(light, "reflectance"), bright)
         if thorough and takes is not None:
             self._update_score_noise(frames, light, variance, judge, takes)
         return Assessment(light, snr, flags, quality, self._fringes, self._score_noise)
+
+    def _look_for_fringes(self, light: FloatArray, bright: BoolArray) -> None:
+        calibration = self._setup.calibration
+        calibrated = calibration.reference is not None and calibration.dark is not None
+        self._sees_fringes = calibrated and bool(np.count_nonzero(bright) >= FRINGE_LEAST_PIXELS)
+        if self._sees_fringes and not self._fringes:  # a crack cannot mend without a step, which restarts us
+            reflectance = self._corrector.spectrum(light, "reflectance")
+            self._fringes = has_fringes(self._setup.instrument.axis, reflectance, bright)
+
+    def _not_assessed(self) -> tuple[Check, ...]:
+        assessed: dict[Check, bool] = {
+            "saturation": self._setup.instrument.full_scale_known,
+            "room_light": self._sees_lines,
+            "smooth_room_light": False,  # dark visible pixels clear nothing, since a filter may keep them dark
+            "lamp": False,  # blood changes the light more than a lamp does, and alike
+            "fiber": self._sees_fringes,
+        }
+        return tuple(check for check, was in assessed.items() if not was)
 
     def _update_score_noise(
         self, frames: FloatArray, light: FloatArray, variance: FloatArray, judge: Judge, takes: Quantity

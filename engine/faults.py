@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.arrays import BoolArray, FloatArray
+from ..core.detector import without_odd_pixels
 from ..core.frame import Frame
 from ..core.reasons import Reason
 from ..core.setup import Setup
@@ -12,6 +13,9 @@ from .noise import NoiseModel
 
 _MOST_BRIDGED_CLIPS = 4
 _LEAST_LIGHT_FRACTION = 0.002  # of full scale, in the brightest band
+_MOST_DARK_ERROR = 30  # times that
+_SPIKE_SHARE, _SPIKE_SIGMAS = 0.5, 10
+FRINGE_LEAST_PIXELS = 64
 _FRINGE_DEPTH = 0.01
 _FRINGE_POINTS, _FRINGE_LEAST_CYCLES = 256, 12
 
@@ -22,7 +26,7 @@ class FrameChecks:
         self._active = instrument.active
         ceiling = instrument.full_scale if instrument.full_scale_known else np.inf
         self._clip_level = setup.rules.saturation_fraction * ceiling
-        self._good = ~corrector.bad
+        self._good, self._noise = ~corrector.bad, noise
         self._least_light = max(3 * noise.read_noise, _LEAST_LIGHT_FRACTION * instrument.full_scale) if dark else None
         self._warm_s = -np.inf if setup.lamp_on_s is None else setup.lamp_on_s + setup.rules.lamp_warmup_s
 
@@ -42,10 +46,26 @@ class FrameChecks:
             Bridge(clipped).mend(light)
         return True
 
-    def light_faults(self, brightest_band: float, room_counts: float, stamp_s: float) -> list[Reason]:
+    def mend_spike(self, light: FloatArray) -> None:
+        """Bridge a cosmic ray that did not clip."""
+        smooth = without_odd_pixels(light, 2 * _MOST_BRIDGED_CLIPS + 1)
+        struck = light - smooth > _SPIKE_SHARE * np.abs(smooth) + _SPIKE_SIGMAS * np.sqrt(self._noise.variance(smooth))
+        if np.count_nonzero(struck) <= _MOST_BRIDGED_CLIPS:
+            Bridge(struck).mend(light)
+
+    def _is_dim(self, bands: FloatArray, brightest_band: float, room_counts: float) -> bool:
+        least = self._least_light
+        if least is None:
+            return False
+        # A lifted probe sees the room and little else, however bright that is. A dark that is too low leaves a level.
+        level = brightest_band < _MOST_DARK_ERROR * least and np.ptp(bands) < least / 2
+        return brightest_band < max(least, 2 * room_counts) or bool(level)
+
+    def light_faults(
+        self, bands: FloatArray, brightest_band: float, room_counts: float, stamp_s: float
+    ) -> list[Reason]:
         faults = []
-        # A lifted probe sees the room and little else, however bright that is.
-        if self._least_light is not None and brightest_band < max(self._least_light, 2 * room_counts):
+        if self._is_dim(bands, brightest_band, room_counts):
             faults.append(Reason.LOW_SIGNAL)
         if stamp_s < self._warm_s:
             faults.append(Reason.LAMP_WARMING)
@@ -56,7 +76,7 @@ def has_fringes(axis_nm: FloatArray, reflectance: FloatArray, bright: BoolArray)
     """A crack is an air gap, whose interference is one pure tone over wavenumber. No tissue has that."""
     pixels = np.flatnonzero(bright & (reflectance > 0))
     pixels = max(np.split(pixels, np.flatnonzero(np.diff(pixels) > 8) + 1), key=len)  # a gap would ring
-    if pixels.size < 64 or axis_nm[pixels[0]] <= 0:
+    if pixels.size < FRINGE_LEAST_PIXELS or axis_nm[pixels[0]] <= 0:
         return False
     wavenumbers = -1 / axis_nm[pixels]
     edges = np.linspace(wavenumbers[0], wavenumbers[-1], _FRINGE_POINTS + 2)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import FloatArray
+from ..core.instrument import Instrument
 from ..core.reasons import Reason, in_order
-from ..core.settings import Probe
+from ..core.settings import Probe, Quantity
 from ..core.setup import Setup
 from ..core.verdict import Verdict
 from ..models.frozen import FrozenModel
@@ -66,9 +67,7 @@ class Judge:
         geometries, raw = model.reference_geometries, not setup.instrument.finished
         findings = {
             Reason.MODEL_RANGE: self.scorer is None,
-            Reason.MODEL_QUANTITY: model.takes is None
-            if raw
-            else not can_convert(setup.instrument.quantity, model.takes),
+            Reason.MODEL_QUANTITY: not _can_give(setup.instrument, model.takes),
             Reason.MODEL_PROBE: bool(model.probes)
             and not any(_same_probe(probe, setup.probe, must_be_stated=raw) for probe in model.probes),
             Reason.MODEL_GEOMETRY: model.takes != "counts"
@@ -112,6 +111,12 @@ class Judge:
 
     def noise(self, per_frame: FloatArray, fixed: FloatArray) -> ScoreNoise:
         return ScoreNoise(per_frame, fixed, frames_needed(per_frame, fixed, self._allowed_noise))
+
+
+def _can_give(instrument: Instrument, takes: Quantity | None) -> bool:
+    if not instrument.finished:
+        return takes is not None
+    return takes is None or (can_convert(instrument.quantity, takes) and not instrument.may_hold_dark)
 
 
 def _same_probe(trained: Probe, present: Probe, must_be_stated: bool) -> bool:

@@ -23,7 +23,8 @@ class NoiseModel:
         self._calibration = calibration = setup.calibration
         full_scale = setup.instrument.full_scale
         self.read_noise = calibration.dark.read_noise if calibration.dark else _TYPICAL_READ_FRACTION * full_scale
-        self.shot_gain = calibration.reference.shot_gain if calibration.reference else full_scale / _TYPICAL_SNR**2
+        shot_gain = calibration.reference.shot_gain if calibration.reference else calibration.shot_gain
+        self.shot_gain = full_scale / _TYPICAL_SNR**2 if shot_gain is None else shot_gain
         self._offset_pixels = len(setup.instrument.masked_pixels) or 4  # unmeasured, the offset still wanders
         self._exposure_ms = setup.settings.integration_ms
 

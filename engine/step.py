@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.arrays import FloatArray
 from ..core.frame import Frame
-from ..core.quality import Check, PixelFlag
+from ..core.quality import PixelFlag
 from ..core.reasons import Reason
 from ..core.settings import Quantity
 from ..core.setup import Setup
@@ -114,28 +114,28 @@ class RawEngine:
         if not self._checks.mend_clipping(frame.counts, light):
             faults.append(Reason.SATURATED)
         bands = self._bands.means(light)
+        stirred_bands = self._motion.stirred_bands(bands)
+        if stirred_bands == 1:  # no move changes one band alone
+            self._checks.mend_spike(light)
+            bands = self._bands.means(light)
         self._brightest_band = brightest = bands.item(bands.argmax())
         visible = self._room.visible_counts(light)
         self._bare_lamp = self._room.is_bare_lamp(visible, brightest)
         room = 0.0 if self._bare_lamp else visible
-        faults += self._checks.light_faults(brightest, room, frame.stamp_s)
+        faults += self._checks.light_faults(bands, brightest, room, frame.stamp_s)
         if self._room.is_visible(room, brightest) or (
             Reason.LOW_SIGNAL not in faults and self._room.frame_has_lines(light, brightest)
         ):
             faults.append(Reason.ROOM_LIGHT)
-        if self._motion.moved(bands, frame.stamp_s) or faults != self._faults:
+        if self._motion.moved(bands, frame.stamp_s, stirred_bands > 0) or faults != self._faults:
             self._restart()
         self._faults = faults.copy()
         return [*faults, Reason.MOTION] if frame.stamp_s < self._motion.still_from_s else faults
 
     def _fit_to_bad_pixels(self) -> None:
-        calibration = self.setup.calibration
         self._checks = FrameChecks(self.setup, self._corrector, self._noise)
         self._room = RoomLight(self.setup, self._corrector, self._noise, self._bands)
-        unseen: list[Check] = [] if self.setup.instrument.full_scale_known else ["saturation"]
-        unseen += [*self._room.not_assessed, "lamp"]  # blood changes the light more than a lamp does, and alike
-        unseen += [] if calibration.reference and calibration.dark else ["fiber"]
-        self._assessor = Assessor(self.setup, self._corrector, self._noise, unseen)
+        self._assessor = Assessor(self.setup, self._corrector, self._noise, self._room)
 
     def _learned_bad_pixels(self, mean: FloatArray, frames: int) -> bool:
         if self._faults or self.setup.calibration.dark is None:

@@ -30,6 +30,8 @@ def whole_file(path: Path, overwrite: bool) -> Iterator[Path]:
         check_writable(path, overwrite)
         scratch.replace(path)
         sync(path.parent)
+    except BrokenPipeError:  # whoever read our output has gone, which is no fault of this file
+        raise
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Free some space, or choose another place.") from None
     finally:

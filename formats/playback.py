@@ -99,6 +99,7 @@ def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
         origin=study.origin,
         finished=True,
         quantity=study.quantity,
+        may_hold_dark=study.quantity is None and "time_s" in study.columns,
     )
     blank = np.full(len(study), "")
     stated = np.stack([study.columns.get(name, blank) for name in ("separation_mm", "fiber_um", "reference_geometry")])

@@ -38,8 +38,8 @@ def look_with_shutter_closed(setup: Setup) -> Script[ShutteredLight]:
     light = corrector.light(frame.counts, corrector.linearizer.masked_level(frame.counts))
     means = bands.means(without_odd_pixels(light, 3))  # a new hot pixel is no light
     noise = _NOISE_SIGMAS * float(NoiseModel(setup).band_noise(means, bands.pixels).max())
-    brightest = float(np.abs(means).max())
-    if brightest <= noise:
+    furthest = float(means[np.abs(means).argmax()])
+    if abs(furthest) <= noise:
         return ShutteredLight(counts_per_ms=0.0, is_level=False)
-    is_level = float(np.ptp(means)) < _LEVEL_SHARE * brightest
-    return ShutteredLight(counts_per_ms=brightest / setup.settings.integration_ms, is_level=is_level)
+    is_level = float(np.ptp(means)) < _LEVEL_SHARE * abs(furthest)
+    return ShutteredLight(counts_per_ms=furthest / setup.settings.integration_ms, is_level=is_level)

@@ -22,10 +22,13 @@ def find_lit_masked_pixels(setup: Setup, dark: Dark) -> Script[list[int]]:
     gains = in_light - list(dark.masked_counts.values())
     if gains.max() <= least_gain:
         return []
-    # An offset that has drifted since the dark raises them too. It stays at a shorter exposure, and light does not.
-    shortest_ms = setup.exposure_ladder_ms[0]
-    if instrument.integration_range_ms and shortest_ms <= dark.integration_ms / 2:
-        gains = np.minimum(gains, in_light - (yield from _mean_counts(setup, shortest_ms, pixels)))
+    # An offset that has drifted since the dark raises them too. It stays at another exposure, and light does not.
+    shortest_ms, longest_ms = instrument.integration_range_ms or (np.inf, 0.0)
+    shortest_rung_ms = max(setup.exposure_ladder_ms[0], shortest_ms)
+    other_ms = shortest_rung_ms if shortest_rung_ms <= dark.integration_ms / 2 else 2 * dark.integration_ms
+    if other_ms <= longest_ms:
+        at_other = yield from _mean_counts(setup, other_ms, pixels)
+        gains = np.minimum(gains, (in_light - at_other) / (1 - other_ms / dark.integration_ms))
     else:
         gains -= max(gains.min(), 0)
     return [pixel for pixel, gain in zip(pixels, gains, strict=True) if gain > least_gain]

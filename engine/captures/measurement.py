@@ -60,7 +60,7 @@ class Measurement:
             self._first_s = self._latest_s = frame.stamp_s
         period_s, self._latest_s = frame.stamp_s - self._latest_s, frame.stamp_s
         faults = step.faults
-        if self.frames and faults:
+        if self.frames and faults and not self._moved:
             self._upsets.update(faults)
             self._placement.note_moving_frame(step.light, frame.stamp_s, jumped=step.averaged_frames == 1)
         elif self._upsets and not self._moved:

@@ -3,17 +3,31 @@
 import math
 from collections.abc import Sequence
 
-from ...core.calibration import Reference
+from ...core.calibration import Calibration, Dark, Reference
 from ...core.errors import UserError
 from ...core.setup import Setup
+from ...models.optics.blood_band import shows_blood
 from ..noise import NoiseModel
 from ..quality.bands import Bands
 from ..quality.lines import LineSearch
-from ..quality.target import KnownTarget, Likeness, shows_blood
+from ..quality.room_light import ROOM_LIGHT_FRACTION, has_new_visible_light
+from ..quality.target import KnownTarget, Likeness
+from .background import look_with_shutter_closed
+from .script import Script, exposed
 
 _MOST_LEVEL = math.log(1.5)  # a lamp loses less over its life
 _MOST_MISFIT, _MOST_SPREAD = 0.025, 0.08  # in ln, as a root mean square
 _LAMP_COLOUR, _LAMP_LEVEL = 0.04, 0.1  # in ln. A tile's distance moves the level too, so that gets more room
+
+
+def refuse_room_light(setup: Setup, dark: Dark, taken: Reference) -> Script[None]:
+    """With the shutter, while the probe is still on the target."""
+    at_reference = {"settings": exposed(setup.settings, dark.integration_ms), "calibration": Calibration(dark=dark)}
+    seen = yield from look_with_shutter_closed(setup.model_copy(update=at_reference))
+    if abs(seen.counts_per_ms) * dark.integration_ms > ROOM_LIGHT_FRACTION * taken.counts.max():
+        if seen.blames_calibration:
+            raise UserError("The dark no longer holds. Shield the probe, run `optaxon ctl dark`, and try again.")
+        raise UserError("Room light is reaching the probe. Shield it, or dim the room, and take the reference again.")
 
 
 def refuse_wrong_target(setup: Setup, taken: Reference, earlier: Sequence[Reference], is_new: bool) -> None:
@@ -33,14 +47,18 @@ def refuse_wrong_target(setup: Setup, taken: Reference, earlier: Sequence[Refere
             f"The probe seems to be on {other_target}. Put it on {target}, and try again, or give the geometry in use."
             + ("" if last else f" If it is on {target}, run `optaxon ctl reference --new`.")
         )
+    on_skin = shows_blood(setup.instrument.axis, taken.counts) and (last is None or unlike_last)
+    if on_skin and not (on_phantom and is_new):  # a phantom may hold blood
+        raise UserError(
+            f"The light has the band of blood at 760 nm, as skin gives. Put the probe on {target}, and try again."
+            + (" If the phantom holds blood, run `optaxon ctl reference --new`." if on_phantom else "")
+        )
     if is_new:
         return
-    if _has_lines(setup, taken, last):
-        found, cure = "The light has narrow lines, as a room's lights give", "Shield the probe"
+    if _has_lines(setup, taken, last) or (last and has_new_visible_light(setup.instrument.axis, taken, last)):
+        found, cure = "The light has narrow lines or visible light, as a room's lights give", "Shield the probe"
     elif unlike_last:
         found, cure = f"{unlike_last}, so this is not {target} as it was", f"Put the probe on {target}"
-    elif last is None and shows_blood(setup.instrument.axis, taken.counts):
-        found, cure = "The light has the band of blood at 760 nm, as skin gives", f"Put the probe on {target}"
     else:
         return
     raise UserError(
@@ -51,8 +69,8 @@ def refuse_wrong_target(setup: Setup, taken: Reference, earlier: Sequence[Refere
 
 def lamp_change(setup: Setup, taken: Reference, earlier: Sequence[Reference]) -> float | None:
     """The share by which the lamp's light has changed since a reference that is still in use, where it has."""
-    last = _closest(taken, [each for each in earlier if each.geometry == taken.geometry])
-    if last is None or last.lamp_changed or last.probe.fiber_um != taken.probe.fiber_um:
+    last = _closest(taken, [each for each in earlier if each.geometry == taken.geometry and not each.lamp_changed])
+    if last is None or last.probe.fiber_um != taken.probe.fiber_um:
         return None
     likeness = _likeness(setup, taken, last)
     if last.serves(taken.probe) and abs(likeness.level) > _LAMP_LEVEL:
@@ -79,7 +97,7 @@ def _likeness(setup: Setup, taken: Reference, other: Reference) -> Likeness:
 
 def _difference(setup: Setup, taken: Reference, last: Reference) -> str | None:
     likeness = _likeness(setup, taken, last)
-    if _same_setting(taken, last) and abs(likeness.level) > _MOST_LEVEL:
+    if _same_setting(taken, last) and not last.lamp_changed and abs(likeness.level) > _MOST_LEVEL:
         return f"The light is {math.exp(likeness.level):.0%} of the last reference's"
     if likeness.misfit > _MOST_MISFIT or likeness.spread > _MOST_SPREAD:
         return f"The spectrum's shape differs from the last reference's by {likeness.spread:.0%}"

@@ -21,10 +21,21 @@ _NARROWEST_NM = 1.0
 _LEAST_HEIGHT = 0.02  # of the light under it. Clean frames of a real forearm reach 0.015
 _LEAST_SHARE_OF_PEAK = 0.004  # on top of that, for where there is little light under it
 _NOISE_SIGMAS = 6
-_OVER_RIPPLE, _RIPPLE_NM = 4.5, 32.0  # times the median height to either side. Etaloning has crests all along
+_OVER_RIPPLE, _RIPPLE_NM = 4.0, 32.0  # times the median height to either side. Etaloning has crests all along
+_STRANGER_OVER_RIPPLE = 7.0  # with no reference, and where no common lamp has a line. Uneven etaloning has tall crests
 _LEAST_LOBE = 0.15  # of its height
 
-_HELD_MARGIN = 0.75  # of those, for a line that was there a frame ago, so that noise lets no frame through
+# Mercury, argon, sodium, and the europium phosphor.
+_COMMON_LINES_NM = (
+    *(404.7, 435.8, 546.1, 578.0, 1014.0),
+    *(696.5, 706.7, 738.4, 750.8, 763.5, 772.4, 794.8, 801.2, 811.2, 826.5, 842.0, 912.3),
+    *(589.3, 819.0),
+    611.3,
+)
+_COMMON_WITHIN_NM = 1.5
+
+_HELD_MARGIN = 0.75  # of each limit, for a line that was there a frame ago, so that noise lets no frame through
+_TYPICAL_HEIGHT = 0.07  # a real tube gave 0.17. Where ripple or noise would hide this much, lines are not assessed
 _PATTERN_NM, _MOST_LIFT = 40.0, 1.5
 
 
@@ -35,8 +46,8 @@ class LineSearch:
         """A `sign` of -1 looks for lines that are upside down."""
         axis = setup.instrument.axis
         spacing_nm = float(np.median(np.diff(axis))) if axis.size > 1 else np.inf
-        self.possible = spacing_nm <= _COARSEST_NM and spacing_nm * axis.size >= _LEAST_SPAN_NM
-        if not self.possible:
+        self._possible = spacing_nm <= _COARSEST_NM and spacing_nm * axis.size >= _LEAST_SPAN_NM
+        if not self._possible:
             return
         self._noise, self._sign = noise, sign
         self._bin_pixels = max(round(_BIN_NM / spacing_nm), 1)
@@ -54,6 +65,9 @@ class LineSearch:
         self._too_low = _LEAST_HEIGHT * self._flanks - sign * self._height
         self._no_lobe = _LEAST_HEIGHT * self._flanks + 3 * sign * self._height
         self._glance_noise = 4 * noise.read_noise / self._bin_pixels**0.5
+        apart_nm = np.abs(np.correlate(self._binned(axis), centre)[:, None] - _COMMON_LINES_NM).min(axis=1)
+        is_stranger = (apart_nm > _COMMON_WITHIN_NM) & (reference_counts is None)
+        self._over_ripple = np.where(is_stranger, _STRANGER_OVER_RIPPLE, _OVER_RIPPLE)
         self._evenness = np.ones(axis.size, np.float32)
         if reference_counts is not None:
             self._evenness = _evenness(reference_counts, _PATTERN_NM / spacing_nm)
@@ -61,7 +75,7 @@ class LineSearch:
 
     def finds(self, light: FloatArray, brightest: float, frames: int = 1, held: bool = False) -> bool:
         """Whether the mean of some frames has a line. `held` says that the last frame had one."""
-        if not self.possible:
+        if not self._possible:
             return False
         floor = _LEAST_SHARE_OF_PEAK * brightest
         if held:
@@ -82,23 +96,43 @@ class LineSearch:
         binned: FloatArray = light[self._whole].reshape(-1, self._bin_pixels).dot(self._shares)
         return binned
 
-    def _look_closely(self, light: FloatArray, floor: float, margin: float) -> bool:
-        even = self._sign * light * self._evenness
-        binned, flank = self._binned(_without_spikes(even, self._line_pixels)), self._flank_bins
-        heights, under = np.correlate(binned, self._height), self._sign * np.correlate(binned, self._flanks)
+    def would_show_one(self, light: FloatArray) -> bool:
+        """Whether a tube's line would stand out of this spectrum, over most of its brighter part."""
+        if not self._possible:
+            return False
+        heights, under = self._heights(light * self._evenness)
+        bright = under > 0.2 * abs(under.max())
+        shares = np.sort(np.abs(heights[bright]) / under[bright])
+        return bool(shares.size and _OVER_RIPPLE * shares[3 * shares.size // 4] < _TYPICAL_HEIGHT)
+
+    def _heights(self, light: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """At each bin, and the light under them."""
+        binned = self._binned(light)
+        heights = np.correlate(binned, self._height)
         heights -= np.correlate(heights, self._curvature, "same")  # the spectrum's own. A line and its lobes add none
+        return heights, self._sign * np.correlate(binned, self._flanks)
+
+    def _look_closely(self, light: FloatArray, floor: float, margin: float) -> bool:
+        heights, under = self._heights(_without_spikes(self._sign * light * self._evenness, self._line_pixels))
         # The model gives the noise its shape, and the frame its size, which takes in any pattern of the detector's.
-        sizes, noise = np.abs(heights), np.sqrt(self._noise.variance(under))
-        noise *= 1.48 * middle(sizes / noise)
+        noise = np.sqrt(self._noise.variance(under))
+        noise *= 1.48 * middle(np.abs(heights) / noise)
         tall = heights > margin * np.maximum(_LEAST_HEIGHT * under + floor, _NOISE_SIGMAS * noise)
-        for place in np.flatnonzero(tall[flank:-flank]) + flank:
-            # A line leaves a negative height a flank away on both sides. An edge or a broad crest does not.
-            if max(heights[place - flank], heights[place + flank]) < -_LEAST_LOBE * heights[place]:
-                left, right = sizes[: max(place - 2 * flank, 0)], sizes[place + 2 * flank + 1 :]  # past its lobes
-                sides = (left[-self._ripple_bins :], right[: self._ripple_bins])
-                if all(heights[place] > margin * _OVER_RIPPLE * middle(side) for side in sides if side.size):
-                    return True
-        return False
+        flank = self._flank_bins
+        places = (np.flatnonzero(tall[flank:-flank]) + flank).tolist()
+        return any(self._stands_alone(heights, place, margin) for place in places)
+
+    def _stands_alone(self, heights: FloatArray, place: int, margin: float) -> bool:
+        height, flank = heights[place], self._flank_bins
+        # A line leaves a negative height a flank away on both sides. An edge or a broad crest does not.
+        if max(heights[place - flank], heights[place + flank]) > -_LEAST_LOBE * height:
+            return False
+        left, right = heights[: max(place - 2 * flank, 0)], heights[place + 2 * flank + 1 :]  # past those lobes
+        return all(
+            height > margin * self._over_ripple[place] * middle(np.abs(side))
+            for side in (left[-self._ripple_bins :], right[: self._ripple_bins])
+            if side.size
+        )
 
 
 def _without_spikes(light: FloatArray, least_pixels: int) -> FloatArray:

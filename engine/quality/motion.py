@@ -51,15 +51,18 @@ class MotionWatch:
         self._newer: _Mark | None = None
         self._last: tuple[FloatArray, float] = (np.zeros(0), 0.0)  # bands, and their stamp
 
-    def moved(self, bands: FloatArray, stamp_s: float) -> bool:
+    def stirred_bands(self, bands: FloatArray) -> int:
+        """How many of a frame's bands have changed enough to look into."""
+        return int(np.count_nonzero(np.abs(bands - self._older.bands) > self._older.quiet)) if self._older else 0
+
+    def moved(self, bands: FloatArray, stamp_s: float, stirred: bool) -> bool:
         """Follow one frame."""
         older, newer, last = self._older, self._newer, self._last
         self._last = bands, stamp_s
         if older is None or newer is None:
             self._start_from(bands, stamp_s)
             return False
-        excess = np.abs(bands - older.bands) - older.quiet
-        if excess.item(excess.argmax()) > 0 and (
+        if stirred and (
             self._is_too_sudden(*last, bands, stamp_s, older.noise) or self._is_unlike_blood(older, bands, stamp_s)
         ):
             self._note_jump(stamp_s)

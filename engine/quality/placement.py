@@ -13,9 +13,8 @@ from .blood import BloodFit
 
 _ROW_PERIOD_S, _ROWS = 0.2, 6
 _NOISE_SIGMAS = 7
-# Shares of the brightest band:
-_MOST_RESHAPING = 0.025
-_MOST_UNEXPLAINED = 0.005
+_MOST_RESHAPING, _MOST_UNEXPLAINED = 0.025, 0.005  # of the brightest band
+_LONG_EXPOSURE_MS, _LIFTED_SHARE = 2000.0, 0.6  # a lift as long as one frame leaves a half of one at most
 _PACE_MARGIN = 3  # blood may have changed this much faster while the probe moved than before or after
 
 
@@ -34,6 +33,8 @@ class Placement:
     def __init__(self, setup: Setup) -> None:
         self._bands, self._noise = Bands(setup.instrument.axis), NoiseModel(setup)
         self._blood = BloodFit(setup.instrument.axis, self._bands)
+        self._lifted = False
+        self._hides_lifts = setup.settings.integration_ms >= _LONG_EXPOSURE_MS  # no frame need be wholly dark
         self._before: deque[_Row] = deque(maxlen=_ROWS)
         self._after: deque[_Row] = deque(maxlen=_ROWS)
 
@@ -42,6 +43,8 @@ class Placement:
 
     def note_moving_frame(self, light: FloatArray, stamp_s: float, jumped: bool) -> None:
         """A probe is called moving for a while after its last jump. Those frames show what the blood does there."""
+        if self._hides_lifts and self._bands.means(light).sum() < _LIFTED_SHARE * self._before[-1].bands.sum():
+            self._lifted = True
         if jumped:
             self._after.clear()  # and this frame is partly from before
         else:
@@ -53,6 +56,8 @@ class Placement:
 
     def is_elsewhere(self, light: FloatArray, stamp_s: float) -> bool:
         """Given the first good frame after a move."""
+        if self._lifted:
+            return True
         self._after.append(_Row(stamp_s, self._bands.means(light)))
         last, first = self._before[-1], self._after[0]
         pace = max(_reshaping_per_s(self._before), _reshaping_per_s(self._after))

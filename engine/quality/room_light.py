@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray
-from ...core.quality import Check
+from ...core.calibration import Reference
 from ...core.reasons import Reason
 from ...core.setup import Setup
 from ..correction import Corrector
@@ -13,7 +13,8 @@ from ..noise import NoiseModel
 from .bands import Bands
 from .lines import LineSearch
 
-_ROOM_LIGHT_FRACTION = 0.01  # of the brightest band; a spectrometer's own stray light lies below this
+ROOM_LIGHT_FRACTION = 0.01  # of the brightest band; a spectrometer's own stray light lies below this
+_UNLIT_FRACTION = 0.003  # of a reference's peak
 _VISIBLE_NM = (420.0, 700.0)
 _BLOOD_OPAQUE_NM, _BLOOD_OPAQUE_MM = 570.0, 15.0  # no shorter wavelength crosses this much tissue
 _LIKE_THE_LAMP = (0.5, 1.5)  # times the share of visible light that the reference has
@@ -29,6 +30,10 @@ class RoomLight:
         # A tube that has gone off since the background leaves its lines upside down.
         self._dips = LineSearch(setup, noise, reference_counts, sign=-1) if calibration.background else None
         self._line_seen = False
+        # They may be the room's, and would then divide the same lines out of every frame.
+        self._reference_has_lines = reference is not None and LineSearch(setup, noise, None).finds(
+            reference.counts, float(reference.counts.max()), reference.frames
+        )
 
         guard = _guard_pixels(setup, corrector)
         self._guard_weights = None
@@ -37,20 +42,20 @@ class RoomLight:
             self._guard_weights = np.trim_zeros(guard / guard.sum(), "b").astype(np.float32)
             if reference:
                 share = self.visible_counts(reference.counts) / float(bands.means(reference.counts).max())
-                self._lamp_shares = (max(_LIKE_THE_LAMP[0] * share, _ROOM_LIGHT_FRACTION), _LIKE_THE_LAMP[1] * share)
+                self._lamp_shares = (max(_LIKE_THE_LAMP[0] * share, ROOM_LIGHT_FRACTION), _LIKE_THE_LAMP[1] * share)
             elif not setup.rules.room_light_nm:
                 self._lamp_shares = (_LEAST_LAMP_SHARE, np.inf)
         offset_pixels = len(setup.instrument.masked_pixels) or 1
         self._guard_noise = 5 * noise.read_noise * math.sqrt(1 / max(guard.sum(), 1) + 1 / offset_pixels)
 
         shuttered = calibration.shuttered
-        self._shuttered_counts = shuttered.counts_per_ms * setup.settings.integration_ms if shuttered else 0.0
-        self._shuttered_reason = Reason.DARK_DRIFTED if shuttered and shuttered.is_level else Reason.ROOM_LIGHT
+        self._shuttered_counts = abs(shuttered.counts_per_ms) * setup.settings.integration_ms if shuttered else 0.0
+        self._shuttered_reason = (
+            Reason.DARK_DRIFTED if shuttered and shuttered.blames_calibration else Reason.ROOM_LIGHT
+        )
 
-    @property
-    def not_assessed(self) -> list[Check]:
-        """Dark visible pixels clear nothing, since a filter may keep them dark whatever the room does."""
-        return ["smooth_room_light"] if self._lines.possible else ["room_light", "smooth_room_light"]
+    def would_show_lines(self, light: FloatArray) -> bool:
+        return not self._reference_has_lines and self._lines.would_show_one(light)
 
     def visible_counts(self, light: FloatArray) -> float:
         """The mean of the visible pixels that no lamp light reaches through tissue."""
@@ -64,7 +69,7 @@ class RoomLight:
 
     def is_visible(self, visible_counts: float, brightest_band: float) -> bool:
         """Less than none is a background that has gone stale."""
-        return abs(visible_counts) > _ROOM_LIGHT_FRACTION * max(brightest_band, 0) + self._guard_noise
+        return abs(visible_counts) > ROOM_LIGHT_FRACTION * max(brightest_band, 0) + self._guard_noise
 
     def frame_has_lines(self, light: FloatArray, brightest_band: float) -> bool:
         self._line_seen = self.has_lines(light, brightest_band, 1, self._line_seen)
@@ -77,7 +82,7 @@ class RoomLight:
         )
 
     def shutter_reasons(self, brightest_band: float) -> list[Reason]:
-        return [self._shuttered_reason] if self._shuttered_counts > _ROOM_LIGHT_FRACTION * abs(brightest_band) else []
+        return [self._shuttered_reason] if self._shuttered_counts > ROOM_LIGHT_FRACTION * abs(brightest_band) else []
 
 
 def _guard_pixels(setup: Setup, corrector: Corrector) -> BoolArray:
@@ -88,5 +93,15 @@ def _guard_pixels(setup: Setup, corrector: Corrector) -> BoolArray:
         return inside
     unreachable = (axis < _BLOOD_OPAQUE_NM) & ((setup.probe.separation_mm or 0) >= _BLOOD_OPAQUE_MM)
     if reference:
-        unreachable |= reference.counts < 0.003 * reference.counts.max()
+        unreachable |= _unlit(reference)
     return inside & unreachable
+
+
+def _unlit(reference: Reference) -> BoolArray:
+    return reference.counts < _UNLIT_FRACTION * float(reference.counts.max())
+
+
+def has_new_visible_light(axis_nm: FloatArray, taken: Reference, last: Reference) -> bool:
+    """Whether a reference is lit on the visible pixels that the last one left dark."""
+    guard = (axis_nm >= _VISIBLE_NM[0]) & (axis_nm <= _VISIBLE_NM[1]) & _unlit(last)
+    return bool(guard.sum() >= 4 and taken.counts[guard].mean() > ROOM_LIGHT_FRACTION * taken.counts.max())

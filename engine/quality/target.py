@@ -7,16 +7,12 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.calibration import Reference
 from ...core.setup import Setup
-from ...models.optics.chromophores import DEOXYGENATED_BLOOD, GRID_NM
 from .bands import Bands
 
 _LIT_SHARE = 0.1  # of the reference's brightest band
 _LEAST_SPAN_NM = 120.0  # over less, tissue can be as flat as a tile
 _FLAT = 0.01  # in ln, as a root mean square. The same target at another distance stays within this
-_AGED_LAMP_LEVEL, _AGED_LAMP_SPREAD, _AGED_LAMP_MISFIT = 0.3, 0.035, 0.005
-_BLOOD_BAND_NM = (700.0, 830.0)  # round deoxyhaemoglobin's band at 760 nm
-_LEAST_BLOOD_DEPTH, _LEAST_BLOOD_SHARE = 0.04, 0.7  # four real units' lamps gave a depth of 0.009 at most
-_BLOOD_POINTS = 32
+_AGED_LAMP_LEVEL, _AGED_LAMP_SPREAD, _AGED_LAMP_MISFIT = 0.5, 0.05, 0.005
 
 
 @dataclass(frozen=True)
@@ -62,28 +58,6 @@ class KnownTarget:
 def known_targets(setup: Setup, bands: Bands) -> list[KnownTarget]:
     calibration = setup.calibration
     return [KnownTarget(bands, each) for each in (calibration.reference, calibration.tile) if each and calibration.dark]
-
-
-def shows_blood(axis_nm: FloatArray, light: FloatArray) -> bool:
-    """Whether the light has deoxyhaemoglobin's band. A grating can give a dip there too, but not of that shape."""
-    inside = (axis_nm >= _BLOOD_BAND_NM[0]) & (axis_nm <= _BLOOD_BAND_NM[1])
-    if inside.sum() < _BLOOD_POINTS or np.ptp(axis_nm[inside]) < 0.9 * np.ptp(_BLOOD_BAND_NM):
-        return False
-    axis_nm, band = (
-        np.array([part.mean() for part in np.array_split(values[inside], _BLOOD_POINTS)]) for values in (axis_nm, light)
-    )
-    if band.min() < 0.02 * light.max():  # a filter's edge lies in it
-        return False
-
-    def without_curve(values: FloatArray) -> FloatArray:
-        left: FloatArray = values - np.polynomial.Polynomial.fit(axis_nm, values, 3)(axis_nm)
-        return left
-
-    absorbed = without_curve(-np.log(band))
-    blood = without_curve(np.interp(axis_nm, GRID_NM, DEOXYGENATED_BLOOD))
-    explained = blood * (absorbed @ blood) / (blood @ blood)
-    depth = explained[blood.argmax()]
-    return bool(depth > _LEAST_BLOOD_DEPTH and explained @ explained > _LEAST_BLOOD_SHARE * (absorbed @ absorbed))
 
 
 def _rms(values: FloatArray) -> float:

@@ -52,7 +52,7 @@ class CalibrationReader:
             cooler_c=None,
         )
         if self.options.reference is None:
-            return Calibration(dark=dark)
+            return Calibration(dark=dark, shot_gain=scatter.shot_gain(read_noise))
         lamp = self._read_file(self.options.reference, "reference")
         return Calibration(dark=dark, reference=self._reference(lamp, dark, scatter.shot_gain(read_noise)))
 

@@ -1,16 +1,21 @@
 """`optaxon trace`, on tables and recordings."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from optaxon.core.errors import UserError
+from optaxon.core.reasons import Reason
 from optaxon.core.verdict import Verdict
+from optaxon.drivers.simulated.cohort import simulate_cohort
+from optaxon.engine.batch import judge_study
 from support.command import ask_lines, optaxon, refusal
 from support.in_process import invoke
-from support.raw_tables import flags, noisy, write_table
+from support.raw_tables import flags, noisy, write_frames, write_table
 from support.recordings import Archive
+from support.rig import Rig, simulated_model
 
 FULL_SCALE = 30_000
 TIMES_S = np.concatenate([0.5 * np.arange(60), 86_400 + 0.5 * np.arange(20)])
@@ -80,3 +85,19 @@ def test_mistakes_name_the_option_and_cost_no_file(arm, tmp_path):
         with pytest.raises(UserError, match=message):
             invoke("trace", arm, *options)
     assert (arm.read_bytes(), list(tmp_path.iterdir())) == (before, [arm])
+
+
+def test_a_reference_taken_on_skin_is_refused(tmp_path):
+    rig = Rig(pixels=512, dead_pixels=0)
+    arm = write_frames(tmp_path / "arm.csv", rig, [rig.frame() for _ in range(20)])
+    assert "blood" in refusal("trace", arm, *flags(dark=1500, integration_ms=50, reference=arm, reference_ms=50))
+
+
+def test_raw_frames_with_their_dark_still_on_get_no_verdict():
+    rig = Rig(pixels=288)
+    model = simulated_model(pixels=288)
+    spectra = simulate_cohort(2, 5, options=rig.bench.options)
+    untimed = replace(spectra, columns={"origin": spectra.columns["origin"]})
+    timed = replace(untimed, columns=untimed.columns | {"time_s": np.arange(len(spectra)).astype(str)})
+    assert not any(Reason.MODEL_QUANTITY in verdict.withheld for verdict in judge_study(model, untimed))
+    assert all(Reason.MODEL_QUANTITY in verdict.withheld for verdict in judge_study(model, timed))

@@ -37,9 +37,9 @@ def test_a_wrong_reference_never_replaces_the_tiles_even_after_a_restart():
         before = reflectance(station, measure(station.calibrate()))
         station.stop()
         station.start()
-        for target in ("phantom", "tissue"):
+        for target, cause in (("phantom", "--new"), ("tissue", "blood")):
             station.scene(target=target, place_again=True)
-            assert "--new" in refusal("ctl", "reference", "--station", station.path)
+            assert cause in refusal("ctl", "reference", "--station", station.path)
         assert reflectance(station, measure(station)) == pytest.approx(before, rel=0.2)
 
         station.scene(target="tile")
@@ -50,7 +50,12 @@ def test_a_wrong_reference_never_replaces_the_tiles_even_after_a_restart():
 
         station.scene(target="phantom")
         station.ask("ctl", "reference", "--geometry", "phantom")
-        assert [station.ask("ctl", "check")["passed"] for _ in range(2)] == [True, True]
+        station.scene(target="tile")
+        assert (
+            json.loads(station.attempt("ctl", "check", "--no-move-scene", "--json").stdout)["failed"][0] == "not_tissue"
+        )
+        assert station.ask("ctl", "check", "--new-baseline", "The first was on the tile")["is_baseline"]
+        assert station.ask("ctl", "check")["passed"]
 
 
 def test_a_changed_lamp_outdates_the_other_settings_and_a_new_one_drops_them():
@@ -100,6 +105,16 @@ def test_the_shutter_finds_daylight_once_the_probe_is_placed_and_sees_it_go():
         clean = measure(station)
         assert clean["flags"] == []
         assert "smooth_room_light" not in clean["quality"]["not_assessed"]
+
+        station.scene(faults=("daylight",))
+        station.client.run(commands.TakeBackground())
+        assert measure(station)["flags"] == []
+        station.scene(faults=())
+        assert reflectance(station, measure(station)) == pytest.approx(reflectance(station, clean), rel=0.01)
+
+        station.scene(target="tile", faults=("daylight",))
+        with pytest.raises(UserError, match="Room light"):
+            station.client.run(commands.TakeReference(new=True))
 
 
 def as_format_1(fields):

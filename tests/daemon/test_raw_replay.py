@@ -132,3 +132,10 @@ def test_a_measurement_completes_across_the_occlusion_of_a_real_forearm():
     with Station(device(path, integration_ms=500, speed=50)) as station:
         study = assert_measured_throughout(station, 490, 135, 270)
     assert (study.quantity, study.origin) == ("counts", "instrument")
+
+
+def test_a_replay_refuses_another_separation_than_its_frames_had(tmp_path):
+    path = write_table(tmp_path / "arm.csv", noisy(40), time_s=0.5 * np.arange(40))
+    with Station(f"replay:{path}?dark=400&integration_ms=400&separation_mm=30&loop=true") as station:
+        assert station.attempt("ctl", "set", "--separation-mm", 20).returncode == 1
+        assert station.ask("ctl", "set", "--separation-mm", 30)["separation_mm"] == 30

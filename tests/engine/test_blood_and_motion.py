@@ -49,6 +49,16 @@ def test_a_slip_that_falls_across_two_frames_is_seen():
     assert Reason.MOTION in rig.steps(2)[-1].faults
 
 
+def test_a_cosmic_ray_is_bridged_and_is_no_motion():
+    axis = np.linspace(650, 920, 1024)
+    lights = 3000 * np.exp(-(((axis - 780) / 90) ** 2)) + np.random.default_rng(0).normal(0, 10, (12, axis.size))
+    struck = lights.copy()
+    struck[8, 900:902] += 10_000
+    steps = steps_of(bare_setup(axis), struck)
+    assert [step.faults for step in steps[1:]] == [[]] * 11
+    np.testing.assert_allclose(steps[8].light, lights[8], atol=60)
+
+
 def test_the_onset_of_partial_contact_is_motion():
     rig = started(FAR, 1500)
     rig.steps(10)
@@ -76,6 +86,18 @@ def test_most_changes_of_person_end_a_measurement_though_no_frame_is_dark():
         _, outcome = measure(rig, Goal(frames=16), lambda m, s=subject: m.frames == 8 and rig.change(subject=s + 100))
         ended += Reason.PROBE_MOVED in outcome.flags
     assert ended >= 12
+
+
+@pytest.mark.parametrize("late_s", [0.3, 1.5, 2.5])
+def test_a_lift_as_long_as_one_exposure_ends_a_measurement_though_no_frame_is_dark(late_s):
+    rig = started(FAR, 3000)
+
+    def lift(measurement):
+        if measurement.frames == 8 and not measurement.rejected[Reason.MOTION]:
+            rig.bench.set_scene(rig.scene.model_copy(update={"coupling": 0}), rig.now_s + late_s)
+            rig.bench.set_scene(rig.scene, rig.now_s + late_s + 3)
+
+    assert Reason.PROBE_MOVED in measure(rig, Goal(frames=16), lift)[1].flags
 
 
 def at_slower_rate(frames_in_one):

@@ -117,9 +117,10 @@ def test_a_dark_whose_drift_cannot_show_expires_sooner(unit, lives_h):
 
 @pytest.mark.parametrize("lit", [[], [6, 7], list(range(8))], ids=str)
 @pytest.mark.parametrize("drift", [0, 150])
-def test_masked_pixels_that_gain_light_are_found_and_a_drifted_offset_is_not_mistaken_for_it(lit, drift):
+@pytest.mark.parametrize("exposure_ms", [1, 10])
+def test_masked_pixels_that_gain_light_are_found_and_a_drifted_offset_is_not_mistaken_for_it(lit, drift, exposure_ms):
     unit = Unit(masked=8)
-    dark = unit.darks([10]).darks[0]
+    dark = unit.darks([exposure_ms]).darks[0]
     unit.light_rate = lamp() * ((np.arange(256) >= 8) | np.isin(np.arange(256), lit))
     unit.offset += drift
     assert unit.capture(find_lit_masked_pixels(unit.setup, dark)) == lit
@@ -151,5 +152,16 @@ def test_no_channel_of_a_small_board_stands_in_for_another(channels):
     engine = create_engine(setup, Judge(None, setup.instrument.axis))
     step = [engine.step(unit.frame(settings)) for _ in range(8)][-1]
     assert (step.faults, step.quality.dead_pixels, step.quality.hot_pixels) == ([], 0, 0)
+    assert "fiber" in step.quality.not_assessed
     unit.light_rate = 1.4 * uneven  # only the brightest clips
     assert Reason.SATURATED in engine.step(unit.frame(settings)).faults
+
+
+def test_no_light_over_a_dark_that_is_too_low_is_low_signal():
+    unit = Unit()
+    setup = unit.setup.model_copy(update={"calibration": Calibration(dark=unit.darks([50]).darks[0])})
+    unit.offset += 400
+    assert (
+        Reason.LOW_SIGNAL
+        in create_engine(setup, Judge(None, setup.instrument.axis)).step(unit.frame(setup.settings)).faults
+    )

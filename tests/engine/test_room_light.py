@@ -56,6 +56,11 @@ def test_one_line_anywhere_is_room_light_from_the_first_frame_until_it_goes(cent
     assert seen(bare_setup(AXIS), lights) == [True] * 20 + [False] * 20
 
 
+def test_a_thicket_of_equal_lines_is_not_taken_for_etaloning():
+    thicket = sum(line(AXIS, centre_nm) for centre_nm in (763.5, 772.4, 794.8, 801.5, 811.5, 842.5))
+    assert all(seen(bare_setup(AXIS), noisy(smooth_light() * (1 + 0.1 * thicket))))
+
+
 def test_a_line_that_noise_hides_in_each_frame_shows_in_their_mean():
     light = smooth_light(peak=1000)
     lights = noisy(light * (1 + 0.08 * line(AXIS, 811.5)), 40, read_noise=60)
@@ -168,3 +173,15 @@ def test_real_discharge_lamps_have_lines_and_real_filaments_have_none(name, has_
     light = study.spectra[0] - np.median(study.spectra[0, 30:80])
     setup = bare_setup(study.axis).model_copy(update={"probe": Probe()})
     assert seen(setup, [light]) == [has_lines]
+
+
+def test_lines_are_not_assessed_where_ripple_would_hide_them_or_the_reference_has_its_own():
+    def assessed(light, lamp=None):
+        setup = bare_setup(AXIS, reference=None if lamp is None else reference_of(lamp))
+        return "room_light" not in steps_of(setup, noisy(light, 4))[-1].quality.not_assessed
+
+    ripple, tube = etaloning(12, 0.06), 1 + 0.1 * line(AXIS, 811.5)
+    assert assessed(smooth_light())
+    assert not assessed(smooth_light() * ripple)
+    assert assessed(smooth_light() * ripple, lamp=30_000 * ripple)
+    assert not assessed(smooth_light() * tube, lamp=30_000 * tube)

@@ -11,7 +11,7 @@ from optaxon.core.measurement import Goal
 from optaxon.core.reasons import Reason
 from optaxon.core.settings import Probe
 from optaxon.engine.captures.reference_target import lamp_change, refuse_wrong_target
-from optaxon.engine.quality.target import shows_blood
+from optaxon.models.optics.blood_band import shows_blood
 from support.command import SHARED_DATA, needs_shared_data
 from support.forearm import forearm
 from support.rig import NEAR, Rig, measure, simulated_model
@@ -47,6 +47,7 @@ def test_a_reference_on_the_wrong_target_is_refused_at_any_setting(target, probe
 def test_even_a_first_reference_on_still_skin_is_refused(geometry, subject):
     assert refused(taken("tissue", geometry, subject=subject))
     assert refused(taken("tissue", geometry, NEARER, subject=subject))
+    assert refused(taken("tissue", subject=subject), taken(), is_new=True)
 
 
 def test_a_phantom_serves_as_the_reference_only_when_it_is_declared():
@@ -77,13 +78,20 @@ def test_a_reference_with_a_tubes_lines_is_refused_and_a_lamps_own_lines_are_not
     assert not refused(lined, lined)
 
 
+def test_a_reference_under_the_rooms_lights_is_refused():
+    assert refused(taken(faults=("room_light",)), taken())
+
+
 def test_the_lamp_is_judged_on_the_tile():
     cooled, aged = taken(faults=("lamp_drift",)), taken(lamp_age_h=1000)
     assert lamp_change(SETUP, taken(lamp_age_h=50), [taken()]) is None
     assert lamp_change(SETUP, taken(probe=NEARER), [taken()]) is None
     assert lamp_change(SETUP, aged, [taken()]) == pytest.approx(-0.19, abs=0.03)
     assert lamp_change(SETUP, cooled, [taken(probe=NEARER)]) < -0.04
-    assert lamp_change(SETUP, aged, [taken().model_copy(update={"lamp_changed": True})]) is None
+    outdated = taken().model_copy(update={"lamp_changed": True})
+    assert lamp_change(SETUP, aged, [taken(probe=NEARER, lamp_age_h=1000), outdated]) is None
+    assert lamp_change(SETUP, taken(), [taken(probe=NEARER, lamp_age_h=1000), outdated]) > 0.04
+    assert not refused(taken(lamp_age_h=3000), outdated)
     assert not refused(aged, taken())
     assert not refused(cooled, taken())
 
