@@ -1,10 +1,11 @@
 # Each target sets up all that it needs in .venv, given Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := cli core daemon display drivers engine formats models systemd
+FOLDERS := cli core daemon display drivers engine formats models study systemd
+PYTEST = $(BIN)/pytest --numprocesses 4 --dist loadfile -rs
 INSTALL = PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test lint bench clean FORCE
+.PHONY: demo install test test-slow test-all lint bench clean FORCE
 
 demo: install
 	$(BIN)/optaxon demo $(ARGS)
@@ -12,7 +13,12 @@ demo: install
 install: .venv/installed
 
 test: .venv/with-test
-	$(BIN)/pytest --numprocesses 4 --dist loadfile -rs $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/with-test
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: test test-slow
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -21,8 +21,8 @@ import zmq
 from stage import PIXELS, Stage, build_stage
 from threadpoolctl import threadpool_limits
 
+from optaxon.core.clock import steady_s
 from optaxon.core.measurement import Opening
-from optaxon.daemon.clock import steady_s
 from optaxon.formats.recording.writer import RecordingWriter
 from optaxon.models.model_file import save_model
 from support.station import Station

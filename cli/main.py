@@ -10,7 +10,7 @@ import typer
 
 from ..core.errors import UserError
 
-# Each is a function, or a Typer group, in the module of the same name.
+# Each is a function, or a Typer group, in the module of the same name under commands/.
 COMMANDS = (
     *("demo", "devices", "run", "watch", "ctl", "display"),
     *("measure", "visit", "survey", "records", "export"),
@@ -37,7 +37,7 @@ def build_app(names: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(_overview)
     for name in names:
-        command = getattr(import_module(f"{__package__}.{name}"), name)
+        command = getattr(import_module(f"{__package__}.commands.{name}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

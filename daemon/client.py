@@ -10,9 +10,9 @@ from warnings import warn
 import zmq
 from pydantic import ValidationError
 
+from ..core.clock import steady_s
 from ..core.errors import UserError
 from ..core.limits import MAX_MESSAGE_BYTES
-from .clock import steady_s
 from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, Ping, Reply, Request
 from .folder import SYSTEM_STATION, Folder
 from .messages import MESSAGES, Job, Message, Status, Topic

@@ -6,22 +6,22 @@ from contextlib import closing
 
 import structlog
 
+from ..core.clock import steady_s
 from ..core.errors import UserError
 from ..core.reasons import DARK_REASONS, Reason
 from ..drivers.registry import create_driver
-from . import calibrating
-from .clock import steady_s
+from ..systemd.notify import notify
 from .configuration import Configuration
-from .control import Control
 from .folder import Folder
-from .jobs import Jobs
-from .link import Delivery, Notice
+from .instrument.link import Delivery, Notice
+from .jobs import calibrating
+from .jobs.runner import JobRunner
 from .logs import configure_logging
-from .notify import notify
-from .publisher import Publisher
-from .server import Server
+from .serve.control import Control
+from .serve.publisher import Publisher
+from .serve.server import Server
+from .serve.status import StatusReporter
 from .station import Station, new_id
-from .status import StatusReporter
 
 _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
 _BEHIND_S = 0.005  # a frame as late as this has others queued behind it
@@ -36,7 +36,7 @@ class Loop:
     def __init__(self, station: Station, server: Server) -> None:
         boot_id = new_id()
         self._station, self._server, self._supervisor = station, server, station.supervisor
-        self._jobs = Jobs(station)
+        self._jobs = JobRunner(station)
         self._publisher = Publisher(station, server, boot_id)
         self._reporter = StatusReporter(station, self._jobs, self._publisher)
         self._control = Control(station, self._jobs, self._publisher, self._reporter, boot_id)

@@ -4,6 +4,7 @@ import secrets
 import time
 
 from ..core.calibration import Background, ShutteredLight
+from ..core.clock import steady_s
 from ..core.frame import OVERDUE_S
 from ..core.instrument import Instrument
 from ..core.measurement import Entry, Goal, Opening
@@ -13,29 +14,28 @@ from ..core.setup import Setup
 from ..engine.batch import create_engine
 from ..engine.judge import Judge
 from ..engine.result import Engine, Step
-from .calibrations import Shelf
-from .clock import steady_s
 from .configuration import Configuration
 from .folder import Folder
-from .keeper import Keeper, LoadedModel
-from .link import Delivery, Notice
+from .instrument.link import Delivery, Notice
+from .instrument.supervisor import Supervisor
 from .messages import MeasurementReport
-from .recorder import ContinuousRecorder
-from .storage import Storage
-from .supervisor import Supervisor
+from .store.calibrations import CalibrationStore
+from .store.disk_thread import DiskThread
+from .store.measurement_writer import ContinuousRecorder
+from .store.saved_state import LoadedModel, SavedState
 
 
 class Station:
     def __init__(self, configuration: Configuration, folder: Folder, flagged: set[str]) -> None:
         self.configuration, self.folder, self.rules = configuration, folder, configuration.quality
-        self.storage = Storage(int(configuration.recording.queue_mb * 1e6))
-        self.keeper = Keeper(configuration, folder, self.storage, flagged)
+        self.storage = DiskThread(int(configuration.recording.queue_mb * 1e6))
+        self.keeper = SavedState(configuration, folder, self.storage, flagged)
         self.supervisor = Supervisor(configuration.device or "", configuration.log_level)
         recording = configuration.recording
         self.continuous = (
             ContinuousRecorder(self.storage, folder.continuous, recording) if recording.continuous else None
         )
-        self.shelf = Shelf()
+        self.shelf = CalibrationStore()
         self.background: Background | None = None
         self.background_subject: str | None = None
         self.shuttered: ShutteredLight | None = None  # the latest look for room light
@@ -103,7 +103,7 @@ class Station:
         if not self.replaying:
             self._drop_engine()
 
-    def shelve(self, shelf: Shelf) -> None:
+    def shelve(self, shelf: CalibrationStore) -> None:
         self._drop_engine()
         self.shelf, self.shuttered = shelf, None
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from threading import Thread
 
+from ..core.clock import steady_s
 from ..core.errors import UserError
 from ..daemon.client import Client, Received, Subscription
-from ..daemon.clock import steady_s
 from ..daemon.messages import Topic
 
 _WAIT_S = 0.05

@@ -12,7 +12,7 @@ from ..core.setup import Setup
 from ..core.verdict import Verdict
 from .correction import Bridge, convert, has_run
 from .judge import Judge, ScoreNoise
-from .result import Picture, Step
+from .result import PixelView, Step
 
 _LARGEST_VALUE = 1e15  # its square must fit a float32
 
@@ -50,5 +50,5 @@ class FinishedEngine:
     def corrected(self, light: FloatArray) -> FloatArray:
         return light
 
-    def picture(self) -> Picture:
-        return Picture(self._spectrum, self._spectrum, None, self._missing * np.uint8(PixelFlag.DEAD), None)
+    def picture(self) -> PixelView:
+        return PixelView(self._spectrum, self._spectrum, None, self._missing * np.uint8(PixelFlag.DEAD), None)

@@ -31,7 +31,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Picture:
+class PixelView:
     """The running average, pixel by pixel."""
 
     counts: FloatArray  # the latest frame, raw
@@ -52,7 +52,7 @@ class Engine(Protocol):
 
     def set_judge(self, judge: Judge) -> None: ...
 
-    def picture(self) -> Picture:
+    def picture(self) -> PixelView:
         """Describe the latest step."""
 
     def corrected(self, light: FloatArray) -> FloatArray: ...

@@ -9,18 +9,18 @@ from ..core.reasons import Reason
 from ..core.settings import Quantity
 from ..core.setup import Setup
 from ..core.verdict import Verdict
-from .assessment import Assessment, Assessor
 from .averaging import RunningAverage
 from .correction import Corrector
-from .faults import CalibrationChecks, FrameChecks
 from .judge import Judge, ScoreNoise
-from .live_qc import live_qc
-from .noise import NoiseModel
+from .quality.assessment import Assessment, Assessor
 from .quality.bands import Bands
+from .quality.faults import CalibrationChecks, FrameChecks
+from .quality.live_qc import live_qc
 from .quality.motion import MotionWatch
+from .quality.noise import NoiseModel
 from .quality.room_light import RoomLight
 from .quality.target import known_targets
-from .result import Picture, Step
+from .result import PixelView, Step
 
 SETTLE_FRAMES = 4
 _ASSESS_SOONEST_S, _ASSESS_LATEST_S, _ASSESS_UNUSABLE_S = 0.5, 10.0, 0.045
@@ -96,9 +96,9 @@ class RawEngine:
     def corrected(self, light: FloatArray) -> FloatArray:
         return self._corrector.spectrum(light, self._corrector.quantity)
 
-    def picture(self) -> Picture:
+    def picture(self) -> PixelView:
         assessment, saturated = self._assessment, np.uint8(PixelFlag.SATURATED)
-        return Picture(
+        return PixelView(
             counts=self._raw[self.setup.instrument.active],
             corrected=self.corrected(self._average.mean()),
             snr=assessment.snr,

@@ -13,7 +13,6 @@ spreadsheet_text  keeping text from being run as a formula
 output            writing a file whole or not at all
 sealed            small state files with a checksum
 toml_file         a configuration or protocol that a person wrote
-visit_protocol    what a visit or a survey measures
 trace_table       writing what was found in each frame as CSV
 raw_frames/       a table of raw counts, with its dark and reference
 playback          a file as a run of frames

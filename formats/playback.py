@@ -38,7 +38,7 @@ class Playback:
 
     def __init__(self, path: Path, raw: RawOptions | None = None, spell: Spelling = str) -> None:
         self._path = path
-        self._table: _Table | _RawFrames | None = None
+        self._table: _FinishedSpectra | _RawFrames | None = None
         self.raw_setup: Setup | None = None  # of a table of raw frames
         if file_kind(path) == "recording":
             if raw and raw.given():
@@ -50,7 +50,7 @@ class Playback:
             table = read_raw_table(read_study(path), raw, spell)
             self._table, self.raw_setup = _RawFrames(table), table.setup
         else:
-            self._table = _Table(read_study(path))
+            self._table = _FinishedSpectra(read_study(path))
 
     def passages(self) -> Iterator[Passage]:
         if self._table:
@@ -63,7 +63,7 @@ class Playback:
 
 
 def study_passages(study: Study) -> Iterator[Passage]:
-    return _Table(study).passages()
+    return _FinishedSpectra(study).passages()
 
 
 class _RawFrames:
@@ -76,7 +76,7 @@ class _RawFrames:
             yield Passage(self._setup, (Frame(self._counts[row], self._times_s[row]) for row in rows))
 
 
-class _Table:
+class _FinishedSpectra:
     """Made ready once, so that a fault in any row shows before the first frame, and a loop costs nothing more."""
 
     def __init__(self, study: Study) -> None:

@@ -12,10 +12,10 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.limits import MAX_REQUEST_BYTES
-from ...core.visit import VisitProtocol
-from ...daemon.clock import steady_s
+from ...study.visit import VisitProtocol
 from ..feed import Feed
 from . import wording
 from .tile import make_tile
@@ -58,7 +58,7 @@ def build_app(feeds: Sequence[Feed], running_result: bool, operator: bool, proto
 
 def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: VisitProtocol | None) -> list[Route]:
     from .actions import pass_on  # not at the top: a display for the bedside alone needs no NumPy
-    from .console import Asked, Console
+    from .console import Console, PageRequest
 
     consoles = [Console(feed, protocol, running_result) for feed in feeds]
 
@@ -68,7 +68,7 @@ def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: Visi
         return consoles[int(request.path_params["station"])]
 
     async def live(request: Request) -> Response:
-        view = console_of(request).view(Asked.model_validate(dict(request.query_params)))
+        view = console_of(request).view(PageRequest.model_validate(dict(request.query_params)))
         return _json(view | {"stations": [feed.name for feed in feeds]})
 
     async def records(request: Request) -> Response:

@@ -2,20 +2,20 @@
 
 from pydantic import ValidationError
 
+from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.value import Value
-from ...core.visit import Visit, VisitProtocol
-from ...daemon.clock import steady_s
 from ...daemon.messages import Status
+from ...study.ledger import MOST_ROWS, Ledger, RecordsSnapshot
+from ...study.visit import Visit, VisitProtocol
 from ..feed import Feed
 from . import wording
 from .guide import Route, next_step, plan_route
-from .ledger import MOST_ROWS, Book, Ledger
 from .spectrum import Trace, make_picture
 from .tile import make_tile
 
 
-class Asked(Value):
+class PageRequest(Value):
     """What the page has on its screen. A subject asks for that subject's visit."""
 
     trace: Trace = "counts"
@@ -30,7 +30,7 @@ class Console:
         self.feed, self._ledger = feed, Ledger(feed)
         self._protocol, self._running_result = protocol, running_result
 
-    def view(self, asked: Asked) -> dict[str, object]:
+    def view(self, asked: PageRequest) -> dict[str, object]:
         feed = self.feed
         latest, running = feed.latest("status"), feed.latest("result") if self._running_result else None
         view: dict[str, object] = {
@@ -65,7 +65,7 @@ class Console:
             "settings": self._ledger.settings,
         }
 
-    def _route(self, status: Status, book: Book | None, asked: Asked) -> Route | None:
+    def _route(self, status: Status, book: RecordsSnapshot | None, asked: PageRequest) -> Route | None:
         """None until the records include the last measurement, or its step would be offered twice."""
         if not (self._protocol and asked.subject and book and book.measurements_ended == status.measurements_ended):
             return None

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from ...core.measurement import Entry, Goal
 from ...core.reasons import ADVICE, Reason
+from ...core.record import Cells
 from ...core.scene import Target
 from ...core.settings import Probe
-from ...core.visit import Cells, Visit
 from ...daemon.messages import Status
+from ...study.visit import Visit
 from . import wording
 from .tile import signal_reason
 

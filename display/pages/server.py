@@ -12,9 +12,9 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
+from ...core.clock import steady_s
 from ...core.errors import UserError
-from ...daemon.clock import steady_s
-from ...daemon.notify import notify
+from ...systemd.notify import notify
 from ..feed import Feed
 
 _FEED_STUCK_S = 10.0
@@ -35,7 +35,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-class _Server(uvicorn.Server):
+class _PageServer(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, feeds: Sequence[Feed], on_ready: Callable[[], None]) -> None:
         super().__init__(config)
         self._feeds, self._on_ready = feeds, on_ready
@@ -82,4 +82,4 @@ def serve(
     for feed in feeds:
         feed.start()
     with suppress(KeyboardInterrupt):
-        _Server(config, feeds, on_ready).run([listener])
+        _PageServer(config, feeds, on_ready).run([listener])

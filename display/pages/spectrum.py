@@ -15,7 +15,7 @@ _DIGITS = 4
 
 
 @dataclass(frozen=True)
-class Picture:
+class DrawnSpectrum:
     trace: Trace
     valid_for_s: float
     quantity: str | None
@@ -25,7 +25,7 @@ class Picture:
     flags: list[int]
 
 
-def make_picture(received: Received, trace: Trace, now_s: float) -> Picture:
+def make_picture(received: Received, trace: Trace, now_s: float) -> DrawnSpectrum:
     spectrum, arrays = received.message, received.arrays
     assert isinstance(spectrum, Spectrum)
     trace = trace if trace in arrays and spectrum.full_scale else "corrected"
@@ -39,7 +39,7 @@ def make_picture(received: Received, trace: Trace, now_s: float) -> Picture:
         counts = np.add.reduceat(kept, starts, dtype=int)
         binned = np.add.reduceat(np.where(kept, values, 0), starts) / np.where(counts, counts, np.nan)
     largest = np.abs(binned[np.isfinite(binned)]).max(initial=1e-30)
-    return Picture(
+    return DrawnSpectrum(
         trace=trace,
         valid_for_s=received.expires_s - now_s,
         quantity=spectrum.quantity,

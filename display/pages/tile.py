@@ -16,7 +16,7 @@ _LAST_MOMENT_S = 0.5  # what is about to expire goes early, or the page would bl
 
 
 @dataclass(frozen=True)
-class Notice:
+class TileNotice:
     kind: Kind
     headline: str
     detail: str = ""
@@ -36,7 +36,7 @@ class Signal:
 @dataclass(frozen=True)
 class Tile:
     station: str
-    notice: Notice
+    notice: TileNotice
     valid_for_s: float = 0.0
     subject: str | None = None
     signal: Signal = Signal("none", "No signal")
@@ -49,7 +49,7 @@ class Tile:
 def make_tile(name: str, latest: Received | None, running: Received | None, now_s: float) -> Tile:
     """From a station's valid status, and its valid result if the running result is to be shown."""
     if latest is None or not isinstance(status := latest.message, Status):
-        return Tile(name, Notice("offline", "No connection", "The station is not answering.", "Trying again."))
+        return Tile(name, TileNotice("offline", "No connection", "The station is not answering.", "Trying again."))
     subject: str | None
     expires_s, report = latest.expires_s, status.measurement if status.state == "streaming" else None
     measured_s = latest.acquired_s + (report.acquired_steady_s - status.acquired_steady_s if report else 0)
@@ -89,42 +89,42 @@ def _signal(status: Status) -> Signal:
     return Signal("none", "Signal not assessed") if status.quality.snr_median is None else Signal("good", "Good signal")
 
 
-def _of_station(status: Status) -> Notice:
+def _of_station(status: Status) -> TileNotice:
     if status.state != "streaming":
-        return Notice("busy" if status.state == "starting" else "fault", *wording.STATES[status.state])
+        return TileNotice("busy" if status.state == "starting" else "fault", *wording.STATES[status.state])
     if status.job and status.job.command in wording.CALIBRATIONS:
-        return Notice("busy", "Calibrating", wording.CALIBRATIONS[status.job.command], progress=status.job.progress)
+        return TileNotice("busy", "Calibrating", wording.CALIBRATIONS[status.job.command], progress=status.job.progress)
     if status.job and status.job.command == "measure":  # a slow disk has outlasted its last report
-        return Notice("busy", "Measuring", advice="Wait for it to end.")
+        return TileNotice("busy", "Measuring", advice="Wait for it to end.")
     reason = signal_reason(status)
     if reason and reason is not Reason.SETTLING:
-        return Notice("busy" if reason in _PASSING else "attention", wording.REASONS[reason], advice=ADVICE[reason])
-    return Notice("ready", "Ready", "Waiting for a measurement.")
+        return TileNotice("busy" if reason in _PASSING else "attention", wording.REASONS[reason], advice=ADVICE[reason])
+    return TileNotice("ready", "Ready", "Waiting for a measurement.")
 
 
-def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> Notice:
+def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> TileNotice:
     check, verdict, when = report.purpose == "check", report.verdict, wording.age(age_s)
     if report.state in ("measuring", "saving"):
         reason = signal_reason(status)
         doing = "Saving." if report.state == "saving" else ADVICE[reason] if reason else "Hold the probe still."
         if check:
-            return Notice("busy", "Instrument check", advice=doing, progress=report.progress)
-        return Notice("measuring", "Measuring", advice=doing, progress=report.progress)
+            return TileNotice("busy", "Instrument check", advice=doing, progress=report.progress)
+        return TileNotice("measuring", "Measuring", advice=doing, progress=report.progress)
     if verdict is None:
         cause = "cancelled" if report.state == "cancelled" else "not completed"
-        return Notice("withheld", "No verdict", f"Measurement {cause}", "Measure again when ready.")
+        return TileNotice("withheld", "No verdict", f"Measurement {cause}", "Measure again when ready.")
     if check:
-        return Notice("recorded", "Check recorded", advice="An instrument check has no verdict.")
+        return TileNotice("recorded", "Check recorded", advice="An instrument check has no verdict.")
     reasons = verdict.withheld or ((Reason.BLIND,) if status.blind else ())
     if reasons and reasons[0] in (Reason.BLIND, Reason.NO_MODEL):
         why = ADVICE[Reason.BLIND] if status.blind else "No model is loaded, so there is no verdict."
-        return Notice("recorded", "Recorded", f"Measured {when}", why)
+        return TileNotice("recorded", "Recorded", f"Measured {when}", why)
     if reasons:
-        return Notice("withheld", "No verdict", wording.REASONS[reasons[0]], ADVICE[reasons[0]])
+        return TileNotice("withheld", "No verdict", wording.REASONS[reasons[0]], ADVICE[reasons[0]])
     assert verdict.label is not None
     assert verdict.probabilities is not None
     probability = verdict.probabilities[verdict.label]
-    return Notice(
+    return TileNotice(
         "verdict",
         verdict.label,
         f"Measured {when}",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...engine.daily_check import Check
+from ...study.daily_check import DailyCheck
 from .summary import Summary, Table, number
 
 # Each figure's heading, and the format of its value.
@@ -17,7 +17,7 @@ _FIGURES = {
 }
 
 
-def summarise_checks(checks: Sequence[Check]) -> Summary:
+def summarise_checks(checks: Sequence[DailyCheck]) -> Summary:
     """The headline is of the last."""
     last = checks[-1]
     if last.is_baseline:
@@ -31,7 +31,7 @@ def summarise_checks(checks: Sequence[Check]) -> Summary:
     return Summary(headline, last.passed, [source, *last.advice], cautions, [_trend(checks)] if len(checks) > 1 else [])
 
 
-def _trend(checks: Sequence[Check]) -> Table:
+def _trend(checks: Sequence[DailyCheck]) -> Table:
     mixed = len({(check.instrument, check.probe) for check in checks}) > 1
     rows = []
     for check in checks:

@@ -28,7 +28,7 @@ _GAP_S = 0.5  # silence this long inside a frame ends it
 
 
 @dataclass(frozen=True)
-class Message:
+class ObpMessage:
     kind: int
     data: bytes = b""
     flags: int = 0
@@ -37,21 +37,21 @@ class Message:
     version: int = 0x1100
 
 
-def encode(message: Message, md5: bool = False) -> bytes:
+def encode(message: ObpMessage, md5: bool = False) -> bytes:
     immediate, payload = (message.data, b"") if len(message.data) <= _IMMEDIATE_BYTES else (b"", message.data)
     fields = (message.version, message.flags, message.error, message.kind, message.tag, md5, len(immediate), immediate)
     body = _HEADER.pack(START, *fields, len(payload) + _TRAILER_BYTES) + payload
     return body + (_digest(body) if md5 else bytes(16)) + FOOTER
 
 
-def decode(frame: bytes) -> Message:
+def decode(frame: bytes) -> ObpMessage:
     _, version, flags, error, kind, tag, md5, length, immediate, remaining = _HEADER.unpack_from(frame)
     body, checksum = frame[:-_TRAILER_BYTES], frame[-_TRAILER_BYTES : -len(FOOTER)]
     if len(frame) != _HEADER.size + remaining or not frame.endswith(FOOTER):
         raise Garbled("A frame was torn.")
     if md5 and checksum != _digest(body):
         raise Garbled("A frame failed its checksum.")
-    return Message(kind, body[_HEADER.size :] or immediate[:length], flags, error, tag, version)
+    return ObpMessage(kind, body[_HEADER.size :] or immediate[:length], flags, error, tag, version)
 
 
 def _digest(body: bytes) -> bytes:
@@ -73,7 +73,7 @@ class Channel:
         self._received = bytearray()
         self._tag = secrets.randbits(31)  # so that a reply owed to an earlier process is not taken for ours
 
-    def exchange(self, request: Message, wait_s: float) -> Message:
+    def exchange(self, request: ObpMessage, wait_s: float) -> ObpMessage:
         self.post(request)
         reply = self._await_reply(request.kind, time.monotonic() + wait_s)
         if not (reply.flags & NACK or (reply.flags & HARDWARE_FAULT and reply.error)):
@@ -87,19 +87,19 @@ class Channel:
             raise InstrumentFault(f"The unit reports a hardware fault (error {reply.error}). Switch it off and on.")
         raise Refused(ERRORS.get(reply.error, f"error {reply.error}"))
 
-    def answers(self, version: int = Message.version) -> bool:
+    def answers(self, version: int = ObpMessage.version) -> bool:
         try:
-            self.exchange(Message(_GET_SERIAL, version=version), _PROBE_WAIT_S)
+            self.exchange(ObpMessage(_GET_SERIAL, version=version), _PROBE_WAIT_S)
         except (TimeoutError, Garbled):
             return False
         return True
 
-    def post(self, request: Message) -> None:
+    def post(self, request: ObpMessage) -> None:
         self._tag = self._tag % 0xFFFFFFFF + 1
         self._received.clear()
         self._link.send(encode(replace(request, tag=self._tag), self._md5))
 
-    def _await_reply(self, kind: int, deadline_s: float) -> Message:
+    def _await_reply(self, kind: int, deadline_s: float) -> ObpMessage:
         while True:
             reply_kind, tag, size = self._next_header(deadline_s)
             ours = tag == self._tag or (tag == 0 and reply_kind == kind)  # not all firmware is known to echo tags

@@ -12,9 +12,9 @@ from ...core.arrays import FloatArray
 from ..coefficients import evaluate
 from ..protocol import InstrumentFault
 from .models import facts_of
-from .obp import ACK_WANTED, Channel, Message
+from .obp import ACK_WANTED, Channel, ObpMessage
 from .session import REPLY_MARGIN_S
-from .unit import Garbled, OceanUnit, Parts, Refused, Spectrum
+from .unit import Garbled, OceanUnit, Parts, Refused, UnitSpectrum
 
 METADATA_BYTES = 32
 _METADATA = struct.Struct("<I8xI")  # the frame's number and its exposure in microseconds
@@ -93,9 +93,9 @@ class ObpUnit(OceanUnit):
         self.tell(Command.ACQUIRE)
         self._frame_number = None
 
-    def spectrum(self, wait_s: float) -> Spectrum:
+    def spectrum(self, wait_s: float) -> UnitSpectrum:
         if not facts_of(self.model).buffered:
-            return Spectrum(self._raw_counts(wait_s))
+            return UnitSpectrum(self._raw_counts(wait_s))
         self.tell(Command.CLEAR_BUFFER)  # it serves its oldest frame, and fills whenever it outruns us
         data = self._buffered_frame(wait_s)
         if len(data) != METADATA_BYTES + 4 * self.detector.pixels:
@@ -104,7 +104,7 @@ class ObpUnit(OceanUnit):
         if self._frame_number is not None and not 0 < (number - self._frame_number) % 2**32 < 2**31:
             raise Garbled("The unit served an old frame again.")
         self._frame_number = number
-        return Spectrum(np.frombuffer(data, "<u4", offset=METADATA_BYTES).astype(float), exposure_us)
+        return UnitSpectrum(np.frombuffer(data, "<u4", offset=METADATA_BYTES).astype(float), exposure_us)
 
     def answers(self) -> bool:
         return self._channel.answers()
@@ -119,11 +119,11 @@ class ObpUnit(OceanUnit):
         return self._ask_float(Command.TEMPERATURE)
 
     def ask(self, command: Command, data: bytes = b"", wait_s: float = REPLY_MARGIN_S) -> bytes:
-        return self._channel.exchange(Message(command, data), wait_s).data
+        return self._channel.exchange(ObpMessage(command, data), wait_s).data
 
     def tell(self, command: Command, layout: str = "", *values: float) -> None:
         try:
-            self._channel.exchange(Message(command, struct.pack(f"<{layout}", *values), ACK_WANTED), REPLY_MARGIN_S)
+            self._channel.exchange(ObpMessage(command, struct.pack(f"<{layout}", *values), ACK_WANTED), REPLY_MARGIN_S)
         except Refused as error:
             raise Refused(f"the {command.name.lower().replace('_', ' ')} ({error})") from error
 

@@ -39,7 +39,7 @@ class Parts:
 
 
 @dataclass(frozen=True)
-class Detector:
+class DetectorFacts:
     pixels: int
     full_scale: float
     exposure_range_us: tuple[int, int]  # both ends allowed
@@ -47,7 +47,7 @@ class Detector:
     dark_pixels: tuple[int, ...] = ()
 
 
-class Spectrum(NamedTuple):
+class UnitSpectrum(NamedTuple):
     counts: FloatArray
     exposure_us: int | None = None  # where the frame itself says
 
@@ -57,7 +57,7 @@ class OceanUnit(ABC):
 
     model: str
     serial: str
-    detector: Detector
+    detector: DetectorFacts
     transfer_s = 0.0
     frames_prove_exposure = False  # each is stamped with the exposure that it really had
 
@@ -81,7 +81,7 @@ class OceanUnit(ABC):
         return None
 
     @abstractmethod
-    def spectrum(self, wait_s: float) -> Spectrum: ...
+    def spectrum(self, wait_s: float) -> UnitSpectrum: ...
 
     @abstractmethod
     def answers(self) -> bool:

@@ -7,7 +7,7 @@ from ...core.errors import UserError
 from ..ocean.unit import OceanUnit
 
 
-class Candidate(Protocol):
+class UsbCandidate(Protocol):
     model: str
 
     def open(self) -> OceanUnit:

@@ -12,7 +12,7 @@ from typing import Any
 import usb.core
 
 from ..ocean import advice
-from ..ocean.obp import Channel, Message, decode, encode
+from ..ocean.obp import Channel, ObpMessage, decode, encode
 from ..ocean.slots import slot_text
 from ..protocol import InstrumentFault
 
@@ -115,8 +115,8 @@ class ObpBus(CheckedBus):
     def __init__(self, device: Any, endpoints: Any) -> None:
         super().__init__(device, endpoints)
         self.channel = Channel(self, md5=False)  # USB has its own checksums
-        self._request: Message | None = None
-        self._version = Message.version  # of the protocol, as the library speaks it to this model
+        self._request: ObpMessage | None = None
+        self._version = ObpMessage.version  # of the protocol, as the library speaks it to this model
         self._reply = b""
 
     def write(self, endpoint: int, data: bytes, timeout: int | None = None) -> int:
@@ -128,7 +128,7 @@ class ObpBus(CheckedBus):
         if self._request:
             request, self._request = self._request, None
             reply = self.channel.exchange(request, self.wait_s)
-            self._reply = encode(Message(reply.kind, reply.data, version=request.version))
+            self._reply = encode(ObpMessage(reply.kind, reply.data, version=request.version))
         part, self._reply = self._reply[:size], self._reply[size:]
         return array("B", part)
 

@@ -7,15 +7,15 @@ from typing import Any
 from seabreeze.cseabreeze import SeaBreezeAPI, SeaBreezeError
 
 from ..ocean.models import canonical
-from ..ocean.unit import Garbled, OceanUnit, Parts, Refused, Spectrum
+from ..ocean.unit import Garbled, OceanUnit, Parts, Refused, UnitSpectrum
 from ..protocol import Unavailable
-from .candidate import Candidate
+from .candidate import UsbCandidate
 from .units import SeabreezeUnit
 
 _WHOLE_MILLISECONDS = ("USB2000", "HR2000", "QE65000", "NIRQUEST256", "NIRQUEST512")
 
 
-def find_candidates() -> list[Candidate]:
+def find_candidates() -> list[UsbCandidate]:
     return [CompiledCandidate(device) for device in SeaBreezeAPI().list_devices()]
 
 
@@ -62,7 +62,7 @@ class CompiledUnit(SeabreezeUnit):
         except SeaBreezeError as error:
             raise Refused(f"the exposure ({error})") from error
 
-    def spectrum(self, wait_s: float) -> Spectrum:
+    def spectrum(self, wait_s: float) -> UnitSpectrum:
         if self._features.data_buffer:
             self._features.data_buffer.clear()
         spectrum = super().spectrum(wait_s)

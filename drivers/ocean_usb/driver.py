@@ -14,7 +14,7 @@ from ..ocean.unit import OceanUnit
 from ..protocol import InstrumentFault, Listing, Unavailable
 from ..registry import parse_options
 from ..wired import WiredDriver
-from .candidate import Candidate
+from .candidate import UsbCandidate
 
 
 class UsbOptions(OceanOptions):
@@ -49,10 +49,10 @@ class OceanUsbSpectrometer(WiredDriver):
     def _explain(self, error: Exception) -> Exception:
         return _explain(error, self._model)
 
-    def _find(self, serial: str | None) -> tuple[Candidate, OceanUnit]:
+    def _find(self, serial: str | None) -> tuple[UsbCandidate, OceanUnit]:
         """A unit tells its serial number only once it is open, so each free one is asked in turn."""
         others: list[str] = []
-        failures: list[tuple[Candidate, Exception]] = []
+        failures: list[tuple[UsbCandidate, Exception]] = []
         for candidate in _candidates(self._options):
             try:
                 unit = candidate.open()
@@ -96,7 +96,7 @@ def _explain(error: Exception, model: str) -> Exception:
     return InstrumentFault(f"{facts_of(model).known_trouble} {message}".strip())
 
 
-def _candidates(options: UsbOptions) -> list[Candidate]:
+def _candidates(options: UsbOptions) -> list[UsbCandidate]:
     if options.backend == "cseabreeze":
         from . import compiled
 
@@ -106,7 +106,7 @@ def _candidates(options: UsbOptions) -> list[Candidate]:
     return quiet.find_candidates(options.verify_exposure)
 
 
-def _listing(candidate: Candidate) -> Listing:
+def _listing(candidate: UsbCandidate) -> Listing:
     try:
         unit = candidate.open()
     except UserError as error:

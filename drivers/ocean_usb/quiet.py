@@ -20,14 +20,14 @@ from seabreeze.pyseabreeze.transport import (
 from ...core.errors import UserError
 from ..ocean.unit import OceanUnit
 from ..protocol import Unavailable
-from .candidate import Candidate, Unsupported
+from .candidate import Unsupported, UsbCandidate
 from .checked_bus import LegacyBus, ObpBus
 from .units import LegacyUsbUnit, ObpUsbUnit, SecondGenerationUnit
 
 _OCEAN_VENDOR = 0x2457
 
 
-def find_candidates(verify_exposure: bool) -> list[Candidate]:
+def find_candidates(verify_exposure: bool) -> list[UsbCandidate]:
     return [
         QuietCandidate(device, model, verify_exposure)
         if (model := _model_of(device))

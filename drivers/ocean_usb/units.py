@@ -12,10 +12,10 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ..ocean import advice
 from ..ocean.models import facts_of, true_model
-from ..ocean.obp import Message
+from ..ocean.obp import ObpMessage
 from ..ocean.obp_unit import ObpUnit
 from ..ocean.slots import read_nonlinearity
-from ..ocean.unit import Detector, Garbled, OceanUnit, Parts, Refused, Spectrum
+from ..ocean.unit import DetectorFacts, Garbled, OceanUnit, Parts, Refused, UnitSpectrum
 from ..protocol import InstrumentFault
 from .checked_bus import LegacyBus, ObpBus
 
@@ -37,7 +37,7 @@ class SeabreezeUnit(OceanUnit):
         self._device = device  # its features hold it only weakly
         self._features, self._spectrometer = device.f, device.f.spectrometer
         shortest_us, limit_us = self._spectrometer.get_integration_time_micros_limits()
-        self.detector = Detector(
+        self.detector = DetectorFacts(
             pixels=self._spectrometer._spectrum_length,
             full_scale=self._spectrometer.get_maximum_intensity(),
             exposure_range_us=(shortest_us, limit_us - step_us),  # pyseabreeze refuses its own upper limit
@@ -66,8 +66,8 @@ class SeabreezeUnit(OceanUnit):
         except Refused as error:
             raise Refused(f"the exposure ({error})") from error
 
-    def spectrum(self, wait_s: float) -> Spectrum:
-        return Spectrum(self._spectrometer.get_intensities())
+    def spectrum(self, wait_s: float) -> UnitSpectrum:
+        return UnitSpectrum(self._spectrometer.get_intensities())
 
 
 class PythonUnit(SeabreezeUnit):
@@ -77,7 +77,7 @@ class PythonUnit(SeabreezeUnit):
         super().__init__(device, device.f.spectrometer._integration_time_base)
         self._bus = bus
 
-    def spectrum(self, wait_s: float) -> Spectrum:
+    def spectrum(self, wait_s: float) -> UnitSpectrum:
         self._bus.wait_s = wait_s
         return super().spectrum(wait_s)
 
@@ -95,7 +95,9 @@ class SecondGenerationUnit(PythonUnit):
     def nonlinearity(self) -> Sequence[float]:
         """Only the ST is known to have this message. The others may refuse it, ignore it or mean something else."""
         try:
-            reply = self._channel.exchange(Message(_GET_NONLINEARITY, version=_SECOND_GENERATION), _NONLINEARITY_WAIT_S)
+            reply = self._channel.exchange(
+                ObpMessage(_GET_NONLINEARITY, version=_SECOND_GENERATION), _NONLINEARITY_WAIT_S
+            )
         except (Refused, Garbled, InstrumentFault, TimeoutError):
             return []
         return [float(each) for each in np.frombuffer(reply.data, "<f4")[1:]]  # the first is no coefficient

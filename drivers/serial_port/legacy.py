@@ -15,7 +15,7 @@ from ...core.arrays import FloatArray
 from ..coefficients import evaluate
 from ..ocean.session import OceanOptions
 from ..ocean.slots import SERIAL_SLOT, WAVELENGTH_SLOTS, read_nonlinearity
-from ..ocean.unit import CutOff, Detector, Garbled, OceanUnit, Parts, Refused, Spectrum
+from ..ocean.unit import CutOff, DetectorFacts, Garbled, OceanUnit, Parts, Refused, UnitSpectrum
 from ..protocol import InstrumentFault
 from .baud import POWER_UP_BAUD, reach_baud
 from .legacy_link import BAUD_CODES, NOISY_LINE, WRITE_CALIBRATION, LegacyLink
@@ -31,13 +31,13 @@ _GAP_S = 0.5
 class Profile:
     model: str
     serial_prefix: str
-    detector: Detector
+    detector: DetectorFacts
     header: str  # picks out the 32-bit flag, the scans summed, the exposure and the pixel mode
     header_unit_us: int
 
 
-_ILX511B = Detector(2048, 65535, (1000, 65_000_000))
-_TCD1304 = Detector(3840, 65535, (10, 65_000_000))
+_ILX511B = DetectorFacts(2048, 65535, (1000, 65_000_000))
+_TCD1304 = DetectorFacts(3840, 65535, (10, 65_000_000))
 PROFILES = {
     "usb2000plus": Profile("USB2000PLUS", "USB2+", _ILX511B, ">HHH4xH", 1000),
     "flame-s": Profile("FLAMES", "FLMS", _ILX511B, ">HHH4xH", 1000),
@@ -107,7 +107,7 @@ class SerialLegacyUnit(OceanUnit):
             self._link.tell("exposure", b"i", exposure_us + nudge_us, ">I")
         self._exposure_us = exposure_us
 
-    def spectrum(self, wait_s: float) -> Spectrum:
+    def spectrum(self, wait_s: float) -> UnitSpectrum:
         self._link.prove_idle()
         self._port.send(b"S")
         self._await_frame(time.monotonic() + wait_s)
@@ -127,7 +127,7 @@ class SerialLegacyUnit(OceanUnit):
         checksum = struct.pack(">H", int(counts.sum()) % 65536) if self._checksummed else b""
         if frame[_HEADER_BYTES + pixel_bytes :] not in (checksum + _FRAME_END, _FRAME_END + checksum):
             raise torn
-        return Spectrum(counts.astype(float), self._exposure_in(frame))
+        return UnitSpectrum(counts.astype(float), self._exposure_in(frame))
 
     def answers(self) -> bool:
         return self._link.answers()

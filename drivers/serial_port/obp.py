@@ -4,17 +4,17 @@ import struct
 import time
 from typing import Literal
 
-from ..ocean.obp import OVERHEAD_BYTES, Channel, Message
+from ..ocean.obp import OVERHEAD_BYTES, Channel, ObpMessage
 from ..ocean.obp_unit import METADATA_BYTES, Command, ObpUnit
 from ..ocean.session import OceanOptions
 from ..ocean.slots import slot_text
-from ..ocean.unit import Detector, Garbled, Refused, Spectrum
+from ..ocean.unit import DetectorFacts, Garbled, Refused, UnitSpectrum
 from .baud import POWER_UP_BAUD, BaudOption, reach_baud
 from .port import Port
 
 _DETECTORS = {
-    "STS": Detector(1024, 16383, (10, 85_000_000)),
-    "QEPRO": Detector(1044, 2**18 - 1, (8000, 1_600_000_000)),
+    "STS": DetectorFacts(1024, 16383, (10, 85_000_000)),
+    "QEPRO": DetectorFacts(1044, 2**18 - 1, (8000, 1_600_000_000)),
 }
 _SPECTRUM_BYTES = {"STS": 2 * 1024, "QEPRO": METADATA_BYTES + 4 * 1044}
 _PROBE_WAIT_S = 0.5
@@ -36,7 +36,7 @@ class SerialObpUnit(ObpUnit):
         self.detector = _DETECTORS[self.model]
         self.transfer_s = port.transfer_s(_SPECTRUM_BYTES[self.model] + 6 * OVERHEAD_BYTES)
 
-    def spectrum(self, wait_s: float) -> Spectrum:
+    def spectrum(self, wait_s: float) -> UnitSpectrum:
         self._port.discard_input()
         return super().spectrum(wait_s)
 
@@ -49,7 +49,7 @@ class SerialObpUnit(ObpUnit):
         return True
 
     def _switch_baud(self, baud: int) -> None:
-        self._channel.post(Message(Command.SET_BAUD, struct.pack("<I", baud)))  # no ACK: its rate would be in doubt
+        self._channel.post(ObpMessage(Command.SET_BAUD, struct.pack("<I", baud)))  # no ACK: its rate would be in doubt
         time.sleep(_BAUD_CHANGE_S)
         self._port.baud = baud
 

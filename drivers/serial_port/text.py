@@ -15,7 +15,7 @@ from .paths import unit_name
 from .port import Port
 from .text_format import TextOptions
 from .text_frames import FrameJudge, FramesUntrusted
-from .text_rows import Row
+from .text_rows import TextRow
 
 _BOOT_S = 6.0  # opening the port restarts most boards
 _BOOT_RETRY_S = 0.3
@@ -150,7 +150,7 @@ class TextSession:
         """A blank line, a prompt, an acknowledgement, an echo or a marker."""
         return bool(_ROUTINE.fullmatch(line) or line in self._sent or self._judge.rows.marker_in(line))
 
-    def _counts_in(self, row: Row) -> FloatArray | None:
+    def _counts_in(self, row: TextRow) -> FloatArray | None:
         try:
             counts = self._judge.counts_in(row, time.monotonic())
         except FramesUntrusted as cause:

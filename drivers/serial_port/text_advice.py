@@ -7,7 +7,7 @@ import numpy as np
 
 from .text_counter import CounterWatch
 from .text_format import TextOptions
-from .text_rows import Row, is_number
+from .text_rows import TextRow, is_number
 
 _KEPT_LINES, _KEPT_ROWS, _KEPT_SIZES = 5000, 30, 12
 _KEPT_LINE_BYTES = 200
@@ -25,13 +25,13 @@ class RecentOutput:
     def __init__(self, options: TextOptions) -> None:
         self._options = options
         self._lines: deque[bytes] = deque(maxlen=_KEPT_LINES)  # since the last frame
-        self._rows: deque[Row] = deque(maxlen=_KEPT_ROWS)  # of numbers, since the last frame
+        self._rows: deque[TextRow] = deque(maxlen=_KEPT_ROWS)  # of numbers, since the last frame
         self._sizes: deque[int] = deque(maxlen=_KEPT_SIZES)  # of rows of numbers, frames too
 
     def add_line(self, line: bytes) -> None:
         self._lines.append(line[:_KEPT_LINE_BYTES])
 
-    def add_row(self, row: Row) -> None:
+    def add_row(self, row: TextRow) -> None:
         if 2 * sum(map(is_number, row.fields)) > len(row.fields):
             self._rows.append(row)
             self._sizes.append(len(row.fields))

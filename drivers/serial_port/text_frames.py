@@ -8,7 +8,7 @@ from ...core.arrays import FloatArray
 from .text_advice import SECOND_READER, RecentOutput, advice_on_counter, advice_on_high_ends
 from .text_counter import CounterWatch
 from .text_format import TextOptions
-from .text_rows import Row, RowGatherer, is_number
+from .text_rows import RowGatherer, TextRow, is_number
 from .text_scale import FullScaleWatch
 
 _MAY_HIDE_A_FRAMES_START = re.compile(rb"\[?[\d.]+|.*[^\t -~].*", re.DOTALL)
@@ -41,11 +41,11 @@ class FrameJudge:
         if not self._options.request:
             self._counters.skip_gap()
 
-    def row_ended_by(self, line: bytes) -> Row | None:
+    def row_ended_by(self, line: bytes) -> TextRow | None:
         self.recent.add_line(line)
         return self.rows.add(line)
 
-    def counts_in(self, row: Row, now_s: float) -> FloatArray | None:
+    def counts_in(self, row: TextRow, now_s: float) -> FloatArray | None:
         """The pixels in the board's order, if the row is a frame that can be trusted."""
         options = self._options
         doubtful, self._start_is_doubtful = self._start_is_doubtful or row.joined_late, False
@@ -71,7 +71,7 @@ class FrameJudge:
         """Why no frame came, where the output tells."""
         return self._scale_advice or self.recent.advice(was_streaming)
 
-    def _note_other_output(self, row: Row, doubtful: bool) -> None:
+    def _note_other_output(self, row: TextRow, doubtful: bool) -> None:
         options = self._options
         if not row.joined_late:
             self.recent.add_row(row)

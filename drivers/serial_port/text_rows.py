@@ -20,7 +20,7 @@ def is_number(field: bytes) -> bool:
 
 
 @dataclass(frozen=True)
-class Row:
+class TextRow:
     fields: list[bytes]
     punctuation: tuple[bytes, bytes]  # the brackets, comma or markers before and after it
     joined_late: bool  # its start may have been missed
@@ -56,7 +56,7 @@ class RowGatherer:
         match = self._marker.fullmatch(line) if self._options.markers else None
         return match[1] if match else None
 
-    def add(self, line: bytes) -> Row | None:
+    def add(self, line: bytes) -> TextRow | None:
         """The row that this line completes, if any."""
         if not self._options.markers:
             return self._split(line)
@@ -66,14 +66,16 @@ class RowGatherer:
             self._values.append(line.rstrip(b",;"))
         return None
 
-    def _split(self, line: bytes) -> Row:
+    def _split(self, line: bytes) -> TextRow:
         opening = b"[" if line.startswith(b"[") else b""
         ending = _ENDING.findall(line[-2:])[0]
-        row = Row(_SEPARATOR.split(line[len(opening) : len(line) - len(ending)]), (opening, ending), self._joined_late)
+        row = TextRow(
+            _SEPARATOR.split(line[len(opening) : len(line) - len(ending)]), (opening, ending), self._joined_late
+        )
         self._joined_late = False
         return row
 
-    def _close(self, marker: bytes) -> Row | None:
-        row = Row(self._values, (self._last_marker, marker), self._joined_late)
+    def _close(self, marker: bytes) -> TextRow | None:
+        row = TextRow(self._values, (self._last_marker, marker), self._joined_late)
         self._values, self._last_marker, self._joined_late = [], marker, False
         return row if row.fields else None

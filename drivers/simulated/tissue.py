@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.scene import TissueClass
+from ...models.optics import diffusion
 from ...models.optics.chromophores import DEOXYGENATED_BLOOD, FAT, GRID_NM, MELANIN, OXYGENATED_BLOOD, WATER, band
-from . import diffusion
 from .circulation import Blood
 from .options import SimulatorOptions
 

@@ -7,8 +7,8 @@ from ...core.detector import without_odd_pixels
 from ...core.errors import UserError
 from ...core.setup import Setup
 from ..correction import Corrector, Linearizer
-from ..noise import NoiseModel
 from ..quality.bands import Bands
+from ..quality.noise import NoiseModel
 from .frames import blocked, blocked_frame_count, capture_fields, refuse_frozen, refuse_saturation
 from .script import Script, Want
 

@@ -12,7 +12,7 @@ from ...core.measurement import Ending, Goal, Outcome
 from ...core.quality import Quality
 from ...core.reasons import Reason, in_order
 from ...core.setup import Setup
-from ..quality.placement import Placement
+from ..quality.placement import PlacementWatch
 from ..result import Engine, Step
 
 _SPARE_S = 30.0
@@ -51,7 +51,7 @@ class Measurement:
         self._good_s = 0.0
         self._longest_period_s = 2 * setup.frame_period_s + 0.2  # a gap between frames gathered no light
         self._upsets: set[Reason] = set()  # since the last good frame
-        self._placement = Placement(setup)
+        self._placement = PlacementWatch(setup)
         self._moved = False
 
     def add(self, frame: Frame, step: Step) -> bool:

@@ -9,7 +9,7 @@ from ...core.errors import UserError
 from ...core.settings import Geometry
 from ...core.setup import Setup
 from ..correction import LIT_FRACTION, Bridge, Linearizer
-from ..noise import scatter_variance
+from ..quality.noise import scatter_variance
 from .frames import capture_fields, refuse_frozen, refuse_saturation
 from .script import Script, Want, exposed
 

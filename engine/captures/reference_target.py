@@ -7,9 +7,9 @@ from ...core.calibration import Calibration, Dark, Reference
 from ...core.errors import UserError
 from ...core.setup import Setup
 from ...models.optics.blood_band import shows_blood
-from ..noise import NoiseModel
 from ..quality.bands import Bands
 from ..quality.lines import LineSearch
+from ..quality.noise import NoiseModel
 from ..quality.room_light import ROOM_LIGHT_FRACTION, has_new_visible_light
 from ..quality.target import KnownTarget, Likeness
 from .background import look_with_shutter_closed

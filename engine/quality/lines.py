@@ -10,7 +10,7 @@ from ...core.setup import Setup
 from ...core.smoothing import middle
 from ...models.views import equal_shares
 from ..correction import LIT_FRACTION
-from ..noise import NoiseModel
+from .noise import NoiseModel
 
 _COARSEST_NM = 1.8  # between pixels. Past this, a line cannot be told from one odd pixel
 _LEAST_SPAN_NM = 50.0

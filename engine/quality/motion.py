@@ -10,9 +10,9 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.setup import Setup
-from ..noise import NoiseModel
 from .bands import Bands
 from .blood import BloodFit
+from .noise import NoiseModel
 
 _PULSE_FRACTION = 0.04  # from the trough to the crest of a strong pulse
 _PULSE_BLUR_S = 0.3  # a longer exposure starts to average the pulse away

@@ -9,9 +9,9 @@ from ...core.calibration import Reference
 from ...core.reasons import Reason
 from ...core.setup import Setup
 from ..correction import Corrector
-from ..noise import NoiseModel
 from .bands import Bands
 from .lines import LineSearch
+from .noise import NoiseModel
 
 ROOM_LIGHT_FRACTION = 0.01  # of the brightest band; a spectrometer's own stray light lies below this
 _UNLIT_FRACTION = 0.003  # of a reference's peak

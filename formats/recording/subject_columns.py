@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...core.errors import UserError
 from ...core.limits import MAX_CODE_CHARACTERS
-from ...core.visit import TAGS
+from ...core.record import TAGS
 from ..source import quoted
 from ..tables.named import NamedColumns
 from ..tables.names import KNOWN_NAMES

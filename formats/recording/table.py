@@ -10,9 +10,9 @@ import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
 from ...core.errors import UserError
+from ...core.record import REPLACES, probe_of
 from ...core.settings import Probe
 from ...core.study import Study
-from ...core.visit import REPLACES, probe_of
 from ..tables.names import in_one_case
 from .reader import Purpose, Record, Recording
 from .writer import Amendment

@@ -8,7 +8,7 @@ from ...core.value import Value
 from .table import Row
 
 
-class Tally(Value):
+class AttemptTally(Value):
     attempted: int
     completed: int
     timed_out: int
@@ -31,11 +31,11 @@ class Tally(Value):
         )
 
 
-def tally(rows: Sequence[Row]) -> Tally:
+def tally(rows: Sequence[Row]) -> AttemptTally:
     states = Counter(row.cells["state"] for row in rows)
     kept = [row for row in rows if row.in_study]
     reasons = [[each for each in row.cells["withheld"].split() if each != Reason.BLIND] for row in kept]
-    return Tally(
+    return AttemptTally(
         attempted=len(rows),
         completed=states["completed"],
         timed_out=states["timed_out"],

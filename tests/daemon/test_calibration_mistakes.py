@@ -11,7 +11,7 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon import commands
-from optaxon.daemon.calibrations import Shelf, calibration_path
+from optaxon.daemon.store.calibrations import CalibrationStore, calibration_path
 from optaxon.formats.recording.reader import Recording
 from optaxon.formats.sealed import read_sealed, write_sealed
 from support.command import refusal
@@ -157,7 +157,7 @@ def test_calibrations_are_kept_when_a_driver_drops_end_pixels():
         station.calibrate().stop()
         instrument = Rig(pixels=512).setup.instrument
         path = calibration_path(station.path / "calibrations", instrument)
-        shelf = read_sealed(path, Shelf)
+        shelf = read_sealed(path, CalibrationStore)
 
         def widened(capture, bad_pixels):
             changes = {

@@ -2,13 +2,13 @@
 
 import threading
 
-from optaxon.daemon.disk_watch import DiskWatch
 from optaxon.daemon.folder import Folder
-from optaxon.daemon.storage import Storage
+from optaxon.daemon.store.disk_thread import DiskThread
+from optaxon.daemon.store.disk_watch import DiskWatch
 
 
 def test_a_disk_that_hangs_is_reported_until_it_answers(tmp_path):
-    storage, answers = Storage(1), threading.Event()
+    storage, answers = DiskThread(1), threading.Event()
     watch = DiskWatch(Folder(tmp_path), storage, least_free_mb=0)
     storage.submit(answers.wait)
     for now_s in range(100):

@@ -1,7 +1,11 @@
 """The fault campaign's short form. benchmarks/fault_campaign.py runs it at length."""
 
+import pytest
+
 from support.campaign.running import run_campaign
 from support.campaign.sabotage import SABOTAGE
+
+pytestmark = pytest.mark.slow
 
 PLANS = [
     (4, ["full_disk", "pause_both", "damaged_recording", "control_garbage"]),

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 import pytest
 import zmq
 
+from optaxon.core.clock import steady_s
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon import commands
-from optaxon.daemon.clock import steady_s
-from optaxon.daemon.memory import Memory
+from optaxon.daemon.store.choices import StoredChoices
 from optaxon.formats.sealed import read_sealed
 from support.campaign.probe import TissueProbe
 from support.campaign.services import Environment
@@ -73,7 +73,7 @@ def test_a_choice_that_cannot_be_saved_says_so_and_is_saved_later(station):
     with limited(station, resource.RLIMIT_FSIZE, 0):
         assert "would not survive a restart" in station.client.run(commands.Set(separation_mm=21)).message
     station.wait_for_status(lambda status: not status.problems, "another try")
-    assert read_sealed(station.path / "state.json", Memory).chosen.probe.separation_mm == 21
+    assert read_sealed(station.path / "state.json", StoredChoices).chosen.probe.separation_mm == 21
 
 
 def test_one_clients_flood_does_not_shut_another_out(station):

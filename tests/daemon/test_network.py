@@ -8,10 +8,10 @@ from contextlib import ExitStack
 import pytest
 import zmq
 
+from optaxon.core.clock import steady_s
 from optaxon.core.errors import UserError
 from optaxon.daemon import commands
 from optaxon.daemon.client import Client, Unreachable
-from optaxon.daemon.clock import steady_s
 from support.command import ask, optaxon, refusal, wait_for
 from support.processes import free_ports
 from support.station import Station

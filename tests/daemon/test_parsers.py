@@ -17,9 +17,9 @@ from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon import commands
 from optaxon.daemon.client import Client
 from optaxon.daemon.folder import Folder
+from optaxon.daemon.instrument.link import Delivery, Notice, Receiver, pack_delivery, pack_value
 from optaxon.daemon.keys import KeyPair, Ticket
-from optaxon.daemon.link import Delivery, Notice, Receiver, pack_delivery, pack_value
-from optaxon.daemon.memory import Choices, Memory
+from optaxon.daemon.store.choices import Choices, StoredChoices
 from optaxon.formats.sealed import read_sealed, write_sealed
 from support.spoiling import changed_bytes, seeded, spoiled_json
 from support.station import Station
@@ -153,7 +153,10 @@ def test_a_garbled_link_is_refused_in_the_one_way_that_the_supervisor_expects(st
 
 
 def test_a_sealed_file_is_read_as_it_was_written_or_refused(tmp_path):
-    path, memory = tmp_path / "state.json", Memory(device="sim:", configured=Choices(), chosen=Choices(blind=True))
+    path, memory = (
+        tmp_path / "state.json",
+        StoredChoices(device="sim:", configured=Choices(), chosen=Choices(blind=True)),
+    )
     write_sealed(path, memory)
 
     @seeded(150)
@@ -161,7 +164,7 @@ def test_a_sealed_file_is_read_as_it_was_written_or_refused(tmp_path):
     def check(content):
         path.write_bytes(content)
         with suppress(UserError):
-            assert read_sealed(path, Memory) == memory
+            assert read_sealed(path, StoredChoices) == memory
 
     check()
 

@@ -19,6 +19,8 @@ from support.processes import free_ports, paused
 from support.rig import simulated_model
 from support.station import FAST_SIMULATOR, QUICK, Station
 
+pytestmark = pytest.mark.slow
+
 PROTOCOL = 'name = "pilot"\nseparations_mm = [20, 22]\nfibers_um = [1000]\n[goal]\nframes = 12\n'
 PIXELS = 288
 MARKUP = "<img src=x onerror=alert(1)>&amp;"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from support.in_process import invoke
 from support.pages import chromium
@@ -16,6 +17,7 @@ def with_markup(study):
     return replace(study, columns={**study.columns, "<i>side</i>": np.resize(["left"] * 2 + ["right"] * 2, len(study))})
 
 
+@pytest.mark.slow
 def test_every_report_draws_its_charts_offline_and_keeps_text_as_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(with_markup(made_up_study(4)), tmp_path / "study.csv")

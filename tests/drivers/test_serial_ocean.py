@@ -10,7 +10,7 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from optaxon.core.errors import UserError
 from optaxon.core.settings import Settings
-from optaxon.drivers.ocean.obp import ACK_WANTED, Message, encode
+from optaxon.drivers.ocean.obp import ACK_WANTED, ObpMessage, encode
 from optaxon.drivers.protocol import InstrumentFault, SettingRefused, Unavailable, Unusable
 from optaxon.drivers.registry import create_driver
 from optaxon.drivers.serial_port.driver import SerialSpectrometer
@@ -22,7 +22,7 @@ GIVEN_AXIS = "wavelength_coefficients=600,0.25"  # spares reading the slots
 
 
 def test_requests_are_the_vendors_byte_for_byte():
-    set_100_ms = Message(0x00110010, (100_000).to_bytes(4, "little"), ACK_WANTED)
+    set_100_ms = ObpMessage(0x00110010, (100_000).to_bytes(4, "little"), ACK_WANTED)
     vendors = f"c1c00011 04000000 10001100 {'00' * 10} 0004 a0860100 {'00' * 12} 14000000 {'00' * 16} c5c4c3c2"
     assert encode(set_100_ms) == bytes.fromhex(vendors)
     assert encode(set_100_ms, md5=True)[44:60].hex() == "13a4a266d9f695dfc1013830facb00eb"

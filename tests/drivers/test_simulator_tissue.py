@@ -6,12 +6,11 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.core.scene import Scene
 from optaxon.core.settings import Probe, Settings
-from optaxon.drivers.simulated import diffusion
 from optaxon.drivers.simulated.bench import Bench
 from optaxon.drivers.simulated.cohort import population_spectra, simulate_cohort
 from optaxon.drivers.simulated.options import SimulatorOptions
 from optaxon.drivers.simulated.tissue import TYPICAL_SUBJECT, subject_tissue
-from optaxon.models.optics import chromophores
+from optaxon.models.optics import chromophores, diffusion
 from optaxon.models.optics.chromophores import GRID_NM
 
 MUA, MUSP = np.array([0.015]), np.array([1.0])

@@ -8,7 +8,7 @@ from optaxon.core.frame import Frame
 from optaxon.core.instrument import Instrument
 from optaxon.core.setup import Setup
 from optaxon.engine.captures.dark import take_darks
-from optaxon.engine.file_quality import clipped_pixels
+from optaxon.engine.quality.file_quality import clipped_pixels
 from optaxon.formats.reader import read_study
 from support.command import SHARED_DATA, ask, needs_shared_data
 

@@ -8,7 +8,7 @@ from optaxon.core.reasons import Reason
 from optaxon.core.verdict import Verdict
 from optaxon.daemon.commands import GetRecords
 from optaxon.daemon.folder import Folder
-from optaxon.daemon.records import read_records
+from optaxon.daemon.store.record_queries import read_records
 from optaxon.formats.reader import read_named_columns, read_study
 from optaxon.formats.recording.frames_archive import write_frames
 from optaxon.formats.recording.reader import Recording

@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from optaxon.models.fuzzy_network import log_outputs
 from optaxon.models.preprocessing import Preprocessing
 from optaxon.models.training.flnd import paper
-from optaxon.models.training.flnd.candidates import Candidate, Span, Spectra, candidates, paper_candidates
+from optaxon.models.training.flnd.candidates import Candidate, PixelSpan, Spectra, candidates, paper_candidates
 from optaxon.models.training.flnd.discriminants import cross_validation, resubstitution, score_rows
 from optaxon.models.training.flnd.fitness import error_rate, log_loss
 from optaxon.models.training.flnd.genetic import Evolution, evolve, random_genes
@@ -28,7 +28,7 @@ def lda_and_flnd(patterns, classes, ands, evolution, seed):
     """The paper's synthetic experiments skip feature selection: there is one set, of every feature."""
     size = patterns.shape[1]
     design = resubstitution(classes, np.zeros(len(classes), int)).whole()
-    candidate = Candidate(as_spectra(patterns), (Span(0, size, size),), "plain", literal=True)
+    candidate = Candidate(as_spectra(patterns), (PixelSpan(0, size, size),), "plain", literal=True)
     (sets,) = best_sets(rate([candidate], design, paper.SHRINKAGES, error_rate), paper.SHRINKAGES, 1, 1)
     found = paper.paper_round(sets, design.judged()[0], ands, evolution, np.random.default_rng(seed))
     return sets[0].discriminants.round(6).argmax(axis=0), found
@@ -118,7 +118,7 @@ def test_the_papers_three_combinations():
     a, b, _, c, d, _ = values.T
     expected = {"plain": [a, b, c, d], "squared": [a * a, b * b, c * c, d * d], "product": [a * c, a * d, b * c, b * d]}
     for combination, terms in expected.items():
-        candidate = Candidate(as_spectra(values), (Span(0, 2, 2), Span(3, 5, 2)), combination, literal=True)
+        candidate = Candidate(as_spectra(values), (PixelSpan(0, 2, 2), PixelSpan(3, 5, 2)), combination, literal=True)
         ratios = candidate.terms().values / terms  # each term has a unit of its own, which LDA ignores
         np.testing.assert_allclose(ratios / ratios[:, :1], 1)
 

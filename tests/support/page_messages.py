@@ -6,7 +6,7 @@ import numpy as np
 
 from optaxon.daemon.client import Received
 from optaxon.daemon.messages import MeasurementReport, Result, Spectrum, Status
-from optaxon.daemon.publisher import describe_arrays
+from optaxon.daemon.serve.publisher import describe_arrays
 
 NOW_S = 1000.0
 HEADER = {

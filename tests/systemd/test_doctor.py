@@ -16,8 +16,8 @@ import usb.backend.libusb1
 from optaxon.core.measurement import Entry, Goal
 from optaxon.core.settings import Settings
 from optaxon.daemon import commands
-from optaxon.daemon.checkup.case import open_case
-from optaxon.daemon.checkup.examination import examine
+from optaxon.daemon.doctor.case import open_case
+from optaxon.daemon.doctor.examination import examine
 from optaxon.daemon.keys import Enrolment, KeyRing, write_key_file
 from optaxon.drivers.registry import create_driver
 from optaxon.models.model_file import save_model

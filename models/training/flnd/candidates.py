@@ -41,7 +41,7 @@ class Spectra:
 
 
 @dataclass(frozen=True)
-class Span:
+class PixelSpan:
     """Contiguous pixels, averaged in bins of nearly equal width."""
 
     start: int
@@ -78,7 +78,7 @@ class Terms:
 @dataclass(frozen=True, eq=False)
 class Candidate:
     spectra: Spectra
-    spans: tuple[Span, ...]
+    spans: tuple[PixelSpan, ...]
     combination: Combination
     scaling: float = 1.0  # each bin is divided by its spread to this power
     literal: bool = False  # as in the paper: nothing is centred, and squares or products replace their regions
@@ -149,7 +149,8 @@ def paper_candidates(spectra: Spectra, draws: int, rng: np.random.Generator) -> 
         widths = np.minimum(rng.integers(2, 21, size=rng.integers(2, 6)), pixels)
         starts = rng.integers(pixels - widths + 1)
         spans = (
-            Span(start, start + width, width) for start, width in zip(starts.tolist(), widths.tolist(), strict=True)
+            PixelSpan(start, start + width, width)
+            for start, width in zip(starts.tolist(), widths.tolist(), strict=True)
         )
         yield Candidate(spectra, tuple(spans), COMBINATIONS[rng.integers(3)], literal=True)
 
@@ -176,7 +177,7 @@ def candidates(views: Sequence[Spectra], draws: int, rng: np.random.Generator) -
     Labels play no part in a draw, so one list can serve every round of a nested search.
     """
     for spectra, scaling in product(views, _SCALINGS):
-        yield Candidate(spectra, (Span(0, spectra.axis.size, spectra.axis.size),), "plain", scaling)
+        yield Candidate(spectra, (PixelSpan(0, spectra.axis.size, spectra.axis.size),), "plain", scaling)
     for family in islice(cycle(_ROTATION), draws):
         view, scaling, count, *chances = rng.random(3 + 2 * family.regions[1]).tolist()
         spectra = views[int(view * len(views))]
@@ -187,9 +188,9 @@ def candidates(views: Sequence[Spectra], draws: int, rng: np.random.Generator) -
         yield Candidate(spectra, tuple(spans), family.combination, power)
 
 
-def _span(family: _Family, pixels: int, size: float, place: float) -> Span:
+def _span(family: _Family, pixels: int, size: float, place: float) -> PixelSpan:
     """Widths are even on a log scale. Regions are placed by their middle, so that the ends get their turn."""
     least, most = max(2, family.widths[0] * pixels), max(20, family.widths[1] * pixels)
     width = min(pixels, round(least * (most / least) ** size))
     start = min(max(int(place * pixels) - width // 2, 0), pixels - width)
-    return Span(start, start + width, min(width, family.bins))
+    return PixelSpan(start, start + width, min(width, family.bins))

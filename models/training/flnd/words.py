@@ -8,7 +8,7 @@ import numpy as np
 from ....core.arrays import FloatArray
 from ....core.limits import MAX_TEXT_CHARACTERS
 from ...fuzzy_network import FuzzyNetwork
-from .candidates import Candidate, Span
+from .candidates import Candidate, PixelSpan
 from .search import KeptSet
 
 _FAINTEST = 0.1
@@ -60,7 +60,7 @@ def _set_text(candidate: Candidate) -> str:
     return f"{', '.join(regions)}; {use}; {'no preprocessing' if steps == 'none' else f'after {steps}'}"
 
 
-def _span_text(candidate: Candidate, span: Span) -> str:
+def _span_text(candidate: Candidate, span: PixelSpan) -> str:
     axis = candidate.spectra.axis
     detail = f"{span.bins} {'pixels' if span.bins == span.stop - span.start else 'bins'}"
     return f"{axis[span.start]:.5g} to {axis[span.stop - 1]:.5g} in {detail}"

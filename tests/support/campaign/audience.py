@@ -7,8 +7,8 @@ from collections import deque
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from optaxon.core.clock import steady_s
 from optaxon.daemon.client import Client
-from optaxon.daemon.clock import steady_s
 
 _LOOK_PERIOD_S = 0.1
 

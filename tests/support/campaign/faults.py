@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import zmq
 
+from optaxon.core.clock import steady_s
 from optaxon.core.errors import UserError
 from optaxon.daemon import commands
 from optaxon.daemon.client import Client
-from optaxon.daemon.clock import steady_s
 from support.command import OPTAXON, wait_for
 from support.emulators.firmware import HARMLESS_FAULTS, SPOILING_FAULTS
 from support.processes import paused

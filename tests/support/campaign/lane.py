@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
+from optaxon.core.clock import steady_s
 from optaxon.core.errors import UserError
 from optaxon.daemon import commands
-from optaxon.daemon.clock import steady_s
 from support.command import attempt
 
 from .checks import Checks

@@ -3,11 +3,11 @@
 import math
 from contextlib import suppress
 
+from optaxon.core.clock import steady_s
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon import commands
 from optaxon.daemon.client import Client
-from optaxon.daemon.clock import steady_s
 from support.command import wait_for
 
 from .clinic import SUBJECT_PREFIX

@@ -5,9 +5,9 @@ from collections import deque
 
 import numpy as np
 
+from optaxon.core.clock import steady_s
 from optaxon.core.scene import Scene
 from optaxon.core.settings import Probe, Settings
-from optaxon.daemon.clock import steady_s
 from optaxon.drivers.simulated.bench import Bench
 from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.drivers.simulated.options import SimulatorOptions

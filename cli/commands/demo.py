@@ -1,0 +1,38 @@
+"""`optaxon demo`."""
+
+import signal
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def demo(
+    seconds: Annotated[float | None, typer.Option(min=0, help="Measure for this long. Default: Ctrl-C.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the pages.")] = True,
+) -> None:
+    """See it all work on a simulated probe, with no set-up.
+
+    It starts a daemon and its pages, calibrates, trains a model on a simulated cohort, and measures a few subjects.
+
+    Example: optaxon demo --seconds 20 --no-browser
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    from ..demo.processes import Stage
+
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda *_: sys.exit(0))
+    with suppress(KeyboardInterrupt), ThreadPoolExecutor(1) as trainer, ExitStack() as running:
+        stage = Stage(Path(running.enter_context(tempfile.TemporaryDirectory(prefix="optaxon-demo-"))), running)
+        from ..demo.script import Walk, train_demo_model
+
+        walk = Walk(stage.connect())
+        stage.open_pages(browser)
+        training = train_demo_model(trainer)  # while the calibration waits for its frames
+        walk.calibrate()
+        walk.load(training.result(), stage.folder / "model.json")
+        walk.run(seconds)

@@ -1,0 +1,92 @@
+"""`optaxon evaluate`: test a frozen model on subjects that it has never seen."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...core.errors import UserError
+from ..options import AsJson, Force, note, print_json
+from ..recorded import recording_path, station_or_file
+from ..study_options import (
+    Classes,
+    DifferentSubjects,
+    Pool,
+    Report,
+    RowsAreSubjects,
+    Strata,
+    Where,
+    check_outputs,
+    selection_from,
+)
+
+
+def evaluate(
+    model: Annotated[Path | None, typer.Argument(metavar="MODEL", help="A model made by `optaxon train`.")] = None,
+    study: Annotated[
+        Path | None, typer.Argument(metavar="STUDY", help="The test set.", callback=station_or_file)
+    ] = None,
+    station: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="In place of MODEL and STUDY: score the verdicts stored on this station."),
+    ] = None,
+    model_id: Annotated[str | None, typer.Option(metavar="ID", help="With --station, if it used several.")] = None,
+    where: Where = None,
+    classes: Classes = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="The class that sensitivity is for. Of two: the model's.")
+    ] = None,
+    strata: Strata = None,
+    pool: Pool = False,
+    rows_are_subjects: RowsAreSubjects = False,
+    different_subjects: DifferentSubjects = False,
+    report: Report = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score a frozen model on a test set, with the verdicts that the live engine would give.
+
+    With --station, score the verdicts that were given at the time against the labels that came later.
+
+    Example: optaxon evaluate model.json test.csv --report test.html
+    """
+    from ...display.reports.model_summary import summarise_evaluation
+    from ...engine.batch import judge_study
+    from ...formats.reader import read_study
+    from ...models.assessment.evaluation import evaluate_verdicts
+    from ...models.cohort.classes import choose_positive
+    from ...models.cohort.selection import select_labelled
+    from ...models.cohort.unseen import require_test_set
+    from ...models.model_file import load_model
+    from ...study.stored_verdicts import read_stored_verdicts, refuse_blind
+    from ..printing import print_summary
+
+    selection = selection_from(None if station else where, classes, positive, strata, pool, rows_are_subjects)
+    if station and not model:
+        check_outputs([report], [recording := recording_path(station)], force)
+        stored = read_stored_verdicts(recording, where, model_id)
+        frozen, table = stored.model, stored.study
+    elif model and study and not (station or model_id):
+        check_outputs([report], [model, study], force)
+        stored, frozen, table = None, load_model(model), read_study(study)
+    else:
+        raise UserError("Give either MODEL and STUDY, or --station DIR (with --model-id if it used several models).")
+    positive = choose_positive(frozen.classes, positive or (frozen.positive if len(frozen.classes) == 2 else None))
+    test_set, notes = select_labelled(table, selection)
+    refuse_blind(test_set)
+    require_test_set(test_set, frozen, different_subjects)
+    if stored:
+        verdicts, notes = [stored.by_id[each] for each in test_set.column("id")], [*stored.notes, *notes]
+    else:
+        verdicts = judge_study(frozen, test_set)
+    evaluated = evaluate_verdicts(test_set, verdicts, frozen.classes, positive, selection.strata, notes)
+    if report:
+        from ...display.reports.reports import write_evaluation_report
+
+        write_evaluation_report(evaluated, test_set, frozen, report, force)
+        note(f"Wrote {report}.")
+    if as_json:
+        attempts = {"attempts": stored.attempts.model_dump()} if stored else {}
+        print_json({"model_id": frozen.id, **attempts, **evaluated.evaluation.model_dump(mode="json")})
+    else:
+        print_summary(summarise_evaluation(evaluated.evaluation))

@@ -1,0 +1,59 @@
+"""`optaxon measure`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from ..options import AsJson, Connect, StationFolder, print_json
+from ..remote import carry_out, connected, login_name
+
+
+def measure(
+    subject: Annotated[str, typer.Option(metavar="ID", help="The subject's code. Never a name.")],
+    label: Annotated[str | None, typer.Option(help="The diagnosis, if it is known by now.")] = None,
+    site: Annotated[str | None, typer.Option(help="Where the probe is.")] = None,
+    note: str | None = None,
+    operator: Annotated[str | None, typer.Option(help="Default: your login name.")] = None,
+    frames: Annotated[int | None, typer.Option(help="Gather this many good frames. Default: 64.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Gather good frames for this long.")] = None,
+    snr: Annotated[float | None, typer.Option(help="Go on until the median pixel has this signal-to-noise.")] = None,
+    timeout_s: Annotated[float | None, typer.Option(help="Stop then, and save what there is, flagged.")] = None,
+    uncalibrated: Annotated[bool, typer.Option("--uncalibrated", help="Go ahead without a dark or reference.")] = False,
+    station: StationFolder = None,
+    connect: Connect = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take one measurement, and return once it is safe on disk.
+
+    Frames with a bad signal are stored and left out. Ctrl-C cancels.
+
+    Example: optaxon measure --subject S017 --site "left temple"
+    """
+    from ...core.measurement import Entry, Goal
+    from ...daemon.commands import Measure
+
+    with connected(station, connect) as client:
+        entry = Entry(
+            subject=subject, label=label or None, site=site or None, note=note, operator=operator or login_name()
+        )
+        goal = Goal(frames=frames, seconds=seconds, snr=snr, timeout_s=timeout_s)
+        result = carry_out(client, Measure(entry=entry, goal=goal, uncalibrated=uncalibrated)).result
+    if as_json:
+        print_json(result)
+    else:
+        print("\n".join(measurement_lines(result)))
+
+
+def measurement_lines(result: dict[str, Any]) -> list[str]:
+    from ...daemon.messages import MeasurementReport
+    from ...display.status_text import source_marks, verdict_text
+
+    report = MeasurementReport.model_validate(result)
+    left_out = ", ".join(f"{count} {reason}" for reason, count in report.rejected.items() if reason != "settling")
+    ending = "Recorded" if report.state == "completed" else "Stopped short, and saved with a flag:"
+    lines = [
+        f"{ending} {report.id} for {report.subject}: {report.frames} frames at {report.probe}.{source_marks(report)}"
+    ]
+    if left_out:
+        lines.append(f"Frames left out: {left_out}.")
+    return [*lines, verdict_text(report.verdict)] if report.verdict else lines

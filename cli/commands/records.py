@@ -1,0 +1,188 @@
+"""`optaxon records`: look through, back up and verify a station's measurements. `amending` adds the changes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ...core.errors import UserError
+from ..options import AsJson, Force, StationFolder, print_json
+from ..recorded import find_row, recording_path, rows_where, salvaged, stored_model
+from ..study_options import Where, check_outputs
+from . import amend as amending
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+records = typer.Typer(
+    help="List, label, correct and back up measurements. The daemon may be running or not.\n\n"
+    "Example: optaxon records list",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Out = Annotated[Path, typer.Option(metavar="FILE")]
+_LISTED = ("id", "time", "subject", "label", "site", "separation_mm", "fiber_um", "frames", "state", "verdict", "flags")
+
+
+def _print_columns(lines: "Iterable[Sequence[str]]") -> None:
+    """Plain aligned text, which stays quick at any length and suits grep."""
+    from ...core.text import printable
+
+    cells = [[printable(cell) for cell in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for line in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+@records.command("list")
+def list_measurements(
+    where: Where = None,
+    last: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the latest.")] = None,
+    purpose: Annotated[Literal["study", "check"], typer.Option(help="The study, or the daily checks.")] = "study",
+    station: StationFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List every measurement that was attempted, oldest first.
+
+    Example: optaxon records list --where subject=S017
+    """
+    from ...formats.recording.table import read_rows
+    from ...formats.recording.tally import tally
+
+    with salvaged(station) as (recording, damage):
+        rows = rows_where(read_rows(recording, purpose), where, str(recording.path))
+        shown = [row.cells for row in rows[-(last or 0) :]]
+        if as_json:
+            print_json({"measurements": shown, **tally(rows).model_dump(), "damaged": damage})
+            return
+        names = [name for name in _LISTED if any(cells[name] for cells in shown)]
+        _print_columns([names, *([cells[name] for name in names] for cells in shown)])
+        print(tally(rows))
+
+
+@records.command()
+def show(measurement: Annotated[str, amending.ID], station: StationFolder = None, as_json: AsJson = False) -> None:
+    """Show one measurement, with every change made to it.
+
+    Example: optaxon records show 3fa81c
+    """
+    from ...formats.recording.table import read_rows, time_text
+
+    with salvaged(station) as (recording, _):
+        rows = read_rows(recording, None)
+        row = find_row(rows, measurement)
+        held, history = dict(row.entered), []
+        for change in row.amendments:
+            history.append(
+                {"time": time_text(change.unix_s), "was": held.get(change.field, "")}
+                | change.model_dump(include={"field", "value", "operator", "reason"})
+            )
+            held[change.field] = change.value
+        repeats = [other.cells["id"] for other in rows if other.cells.get("replaces") == row.cells["id"]]
+        if as_json:
+            print_json({**row.cells, "history": history, "repeated_as": repeats})
+            return
+        _print_columns(item for item in [*row.cells.items(), ("repeated as", ", ".join(repeats))] if item[1])
+        if history:
+            names = ("time", "operator", "field", "was", "value", "reason")
+            print("\nHistory")
+            _print_columns([names, *([change[name] or "-" for name in names] for change in history)])
+
+
+records.command("import")(amending.import_columns)
+records.command()(amending.correct)
+records.command()(amending.void)
+records.command()(amending.restore)
+
+
+@records.command()
+def backup(out: Out, station: StationFolder = None, force: Force = False, as_json: AsJson = False) -> None:
+    """Copy the whole recording to one file, and verify the copy. Give that file as --station to read it.
+
+    Example: optaxon records backup --out /media/usb/station-2027-03-01.sqlite
+    """
+    from ...formats.output import whole_file
+    from ...formats.recording.reader import Recording
+
+    path = recording_path(station)
+    check_outputs([out], [path, Path(f"{path}-wal"), Path(f"{path}-shm")], force)
+    with Recording(path) as recording, whole_file(out, force) as scratch:
+        scratch.touch(0o660)  # it holds subjects' codes
+        recording.back_up(scratch)
+        if out.exists():
+            _refuse_if_damaged(scratch, out)
+    verify(out, as_json)
+
+
+def _refuse_if_damaged(copy: Path, earlier: Path) -> None:
+    """The earlier backup may hold the only sound copy of what is damaged."""
+    from ...formats.recording.reader import Recording
+
+    damage: list[str] = []
+    with Recording(copy, damage.append) as recording:
+        recording.verify()
+    if damage:
+        raise UserError(f"The recording has damaged parts, so {earlier} was kept. Back up under another name.")
+
+
+@records.command()
+def verify(station: StationFolder = None, as_json: AsJson = False) -> None:
+    """Test every checksum in a recording or a backup. Exits 3 if any part is damaged.
+
+    Example: optaxon records verify --station station-2027-03-01.sqlite
+    """
+    with salvaged(station) as (recording, damage):
+        sound = recording.verify()
+        if as_json:
+            print_json({"file": str(recording.path), "sound": sound, "damaged": damage})
+        else:
+            print(f"{recording.path} holds {sound} sound measurement(s){'' if damage else ', and no damage'}.")
+
+
+@records.command()
+def blinding(station: StationFolder = None, as_json: AsJson = False) -> None:
+    """Show who blinded and unblinded the station, when, and why.
+
+    Example: optaxon records blinding
+    """
+    from ...formats.recording.table import time_text
+
+    with salvaged(station) as (recording, _):
+        events = [
+            {"time": time_text(event.unix_s), "event": "blind" if event.blind else "unblind"}
+            | {"operator": event.operator, "after_measurement": event.after_measurement, "reason": event.reason}
+            for event in recording.blinding()
+        ]
+    if as_json:
+        print_json({"events": events})
+    elif events:
+        _print_columns([list(events[0]), *(["-" if v is None else str(v) for v in each.values()] for each in events)])
+    else:
+        print("This station has never been blind.")
+
+
+@records.command()
+def model(
+    out: Out,
+    model_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Needed if several were used.")] = None,
+    station: StationFolder = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write out a model that judged measurements, exactly as it was stored with them.
+
+    Example: optaxon records model --out model.json
+    """
+    from ...formats.output import whole_file
+    from ...formats.recording.table import read_rows
+
+    with salvaged(station) as (recording, _):
+        check_outputs([out], [recording.path], force)
+        found_id, content = stored_model(recording, read_rows(recording), model_id)
+        with whole_file(out, force) as scratch:
+            scratch.write_bytes(content)
+        if as_json:
+            print_json({"file": str(out), "model_id": found_id})
+        else:
+            print(f"Wrote the model {found_id} to {out}.")

@@ -1,0 +1,134 @@
+"""`optaxon signal`: where in the spectrum the classes differ, and at which setting they differ most."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ...core.errors import UserError
+from ..options import AsJson, Force, note, parse_range, print_json
+from ..study_options import (
+    Classes,
+    DifferentSubjects,
+    Pool,
+    Positive,
+    Preprocess,
+    Report,
+    RowsAreSubjects,
+    Seed,
+    Strata,
+    StudyFile,
+    Where,
+    check_outputs,
+    checked,
+    selection_from,
+    split_commas,
+)
+
+if TYPE_CHECKING:
+    from ...models.signal.analysis import Analysis
+    from ...models.signal.findings import Comparison
+
+
+def signal(
+    study: StudyFile,
+    region: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FROM:TO", help="Score this region, ends included, and do not search. Repeatable."),
+    ] = None,
+    statistic: Annotated[
+        Literal["t", "t1", "p", "fp"] | None,
+        typer.Option(help="|t| / 1.96 (the default), one-tailed t / 1.65, 0.05 / p, or fraction-product / 0.25."),
+    ] = None,
+    preprocess: Preprocess = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Compare the settings in this column on one region. Repeatable."),
+    ] = None,
+    from_model: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="MODEL", help="Confirm this model's regions, directions and preprocessing."),
+    ] = None,
+    permutations: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: 1999, or more for many tests.")
+    ] = None,
+    min_pixels: Annotated[int, typer.Option(metavar="N", help="The least linewidth of a region that is found.")] = 3,
+    where: Where = None,
+    classes: Classes = None,
+    positive: Positive = None,
+    strata: Strata = None,
+    pool: Pool = False,
+    rows_are_subjects: RowsAreSubjects = False,
+    different_subjects: DifferentSubjects = False,
+    seed: Seed = 0,
+    report: Report = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find the regions where classes differ, score a region, or compare settings by optical taxonomic signal.
+
+    Without --preprocess, spectra are normalised by area and their smoothed first derivative is taken.
+
+    Example: optaxon signal survey.csv --by separation_mm --by fiber_um --report survey.html
+    """
+    from ...formats.reader import read_study
+    from ...models.model_file import load_model
+    from ...models.preprocessing import parse_preprocessing
+    from ...models.signal.analysis import analyse_signal
+    from ...models.signal.comparison import compare_settings
+    from ...models.signal.options import SignalOptions
+    from ..printing import progress_bar
+
+    options = checked(
+        SignalOptions,
+        selection=selection_from(where, classes, positive, strata, pool, rows_are_subjects),
+        statistic=statistic,
+        preprocessing=None if preprocess is None else parse_preprocessing(preprocess),
+        regions=[parse_range("--region", text) for text in region or []],
+        permutations=permutations,
+        min_pixels=min_pixels,
+        seed=seed,
+        different_subjects=different_subjects,
+    )
+    if by and strata:
+        raise UserError("--by resamples subjects and shuffles no labels, so --strata would do nothing. Leave it out.")
+    check_outputs([report], [study, from_model], force)
+    model, table = load_model(from_model) if from_model else None, read_study(study)
+    if by:
+        with progress_bar("Resampling") as progress:
+            comparison = compare_settings(table, split_commas(by), options, model, progress)
+        show_comparison(comparison, table.name, report, force, as_json)
+    else:
+        with progress_bar("Permuting") as progress:
+            analysis = analyse_signal(table, options, model, progress)
+        _show_analysis(analysis, report, force, as_json)
+    if report:
+        note(f"Wrote {report}.")
+
+
+def show_comparison(comparison: "Comparison", source: str, report: Path | None, force: bool, as_json: bool) -> None:
+    from ...display.reports.signal_summary import summarise_comparison
+    from ..printing import print_summary
+
+    if report:
+        from ...display.reports.reports import write_comparison_report
+
+        write_comparison_report(comparison, source, report, force)
+    if as_json:
+        print_json(comparison.model_dump(mode="json", by_alias=True, exclude={"axis", "t"}))
+    else:
+        print_summary(summarise_comparison(comparison))
+
+
+def _show_analysis(analysis: "Analysis", report: Path | None, force: bool, as_json: bool) -> None:
+    from ...display.reports.signal_summary import summarise_findings
+    from ..printing import print_summary
+
+    if report:
+        from ...display.reports.reports import write_signal_report
+
+        write_signal_report(analysis, report, force)
+    if as_json:
+        print_json(analysis.findings.model_dump(mode="json", by_alias=True))
+    else:
+        print_summary(summarise_findings(analysis.findings))

@@ -1,0 +1,147 @@
+"""`optaxon survey`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...core.errors import UserError
+from ..options import AsJson, Connect, Force, Operator, StationFolder, note, parse_range, print_json
+from ..remote import connected, login_name
+from ..study_options import Preprocess, Report, check_outputs, checked, split_commas
+from .visit import UNFINISHED_EXIT, Label, MoveScene, Repeat, VisitName, conduct
+
+if TYPE_CHECKING:
+    from ...core.study import Study
+    from ...models.signal.findings import Comparison
+    from ...models.signal.options import SignalOptions
+    from ...study.visit import VisitProtocol
+
+_SECONDS = 10.0  # the same time at every setting, or the dim ones would be given longer
+
+
+def survey(
+    separations_mm: Annotated[list[str] | None, typer.Option(metavar="MM,MM", help="The separations to try.")] = None,
+    fibers_um: Annotated[list[str] | None, typer.Option(metavar="UM,UM", help="Default: the declared fiber.")] = None,
+    placements: Annotated[int | None, typer.Option(metavar="N", help="At each setting. Default: 2.")] = None,
+    seconds: Annotated[float | None, typer.Option(help=f"For each measurement. Default: {_SECONDS:g}.")] = None,
+    protocol: Annotated[Path | None, typer.Option(metavar="FILE", help="In place of the four options above.")] = None,
+    subject: Annotated[str, typer.Option(metavar="ID", help="The person or phantom under the probe.")] = "sample",
+    label: Label = None,
+    name: VisitName = "1",
+    repeat: Repeat = None,
+    region: Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Compare on this region.")] = None,
+    preprocess: Preprocess = None,
+    report: Report = None,
+    operator: Operator = None,
+    move_scene: MoveScene = True,
+    station: StationFolder = None,
+    connect: Connect = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Measure one person or phantom at a list of settings, then compare the settings on all that were surveyed.
+
+    It needs no model, and leads through darks and references too. It names a best setting only once two labelled
+    groups have three subjects each. The same command resumes a survey that was left unfinished (exit status 3).
+
+    Example: optaxon survey --separations-mm 15,20,25,30 --fibers-um 600,1000 --subject P1 --label control
+    """
+    from ...daemon.commands import GetRecords
+    from ...models.preprocessing import parse_preprocessing
+    from ...models.signal.options import SignalOptions
+    from ...study.protocol_file import read_protocol
+    from ...study.visit import Visit
+
+    if bool(protocol) == bool(separations_mm) or (protocol and (fibers_um or placements or seconds)):
+        raise UserError("List the settings either with --separations-mm 15,20,25 and its fellows, or in a --protocol.")
+    options = checked(
+        SignalOptions,
+        preprocessing=None if preprocess is None else parse_preprocessing(preprocess),
+        regions=[parse_range("--region", text) for text in region or []],
+    )
+    check_outputs([report], [protocol], force)
+    with connected(station, connect) as client:
+        if protocol:
+            planned = read_protocol(protocol)
+        else:
+            fibers = split_commas(fibers_um) or client.status().probe.fiber_um
+            planned = _protocol(split_commas(separations_mm), fibers, placements, seconds)
+        plan = Visit(
+            protocol=planned, subject=subject, name=name, label=label or None, operator=operator or login_name()
+        )
+        progress = conduct(client, plan, True, repeat or [], move_scene)
+        study = client.study(GetRecords(where={"protocol": planned.name}), lambda text: note(f"Caution: {text}"))
+    note(progress["message"])
+    results = _show(study, options, report, force, as_json) if study else {"figures": [], "settings": [], "best": None}
+    if as_json:
+        print_json(progress | results)
+    if not progress["complete"]:
+        raise typer.Exit(UNFINISHED_EXIT)
+
+
+def _protocol(
+    separations: tuple[str, ...], fibers: tuple[str, ...] | float | None, placements: int | None, seconds: float | None
+) -> "VisitProtocol":
+    from ...study.visit import VisitProtocol
+
+    if fibers is None:
+        raise UserError("The station has no declared fiber. Give --fibers-um.")
+    return checked(
+        VisitProtocol,
+        name="survey",
+        separations_mm=separations,
+        fibers_um=fibers if isinstance(fibers, tuple) else (fibers,),
+        placements=2 if placements is None else placements,
+        goal={"seconds": _SECONDS if seconds is None else seconds},
+    )
+
+
+def _show(
+    study: "Study", options: "SignalOptions", report: Path | None, force: bool, as_json: bool
+) -> dict[str, object]:
+    """Print the results unless they are wanted as JSON, and give them as JSON's fields."""
+    from dataclasses import replace
+
+    from ...display.reports.settings_table import settings_table
+    from ...display.reports.signal_summary import summarise_comparison
+    from ...display.reports.summary import Summary
+    from ...models.settings_summary import summarise_settings
+    from ..printing import print_summary
+
+    figures, compared = summarise_settings(study), _compare(study, options)
+    fields: dict[str, object] = {"origin": study.origin, "figures": figures.model_dump(mode="json")["settings"]}
+    if isinstance(compared, str):
+        summary = Summary(
+            figures.limit, False, [compared, *["The spectra are simulated."] * (study.origin == "simulated")]
+        )
+        fields |= {"settings": [], "best": None, "conclusion": figures.limit, "notes": [compared]}
+    else:
+        summary = summarise_comparison(compared)
+        fields |= compared.model_dump(mode="json", by_alias=True, exclude={"axis", "t"})
+    summary = replace(summary, tables=[*summary.tables, settings_table(figures)])
+    if report:
+        from ...display.reports.page import write_page
+        from ...display.reports.setting_charts import setting_charts
+
+        charts = [] if isinstance(compared, str) else setting_charts(compared)
+        write_page(report, force, "Survey of settings", study.name, summary, charts)
+        note(f"Wrote {report}.")
+    if not as_json:
+        print_summary(summary)
+    return fields
+
+
+def _compare(study: "Study", options: "SignalOptions") -> "Comparison | str":
+    """The comparison, or why there is none yet."""
+    if len(study.distinct("label")) < 2:
+        return "To compare, survey at least three subjects of each of two groups, each with its --label."
+    from ...models.cohort.selection import PROBE_COLUMNS
+    from ...models.signal.comparison import compare_settings
+    from ..printing import progress_bar
+
+    try:
+        with progress_bar("Resampling") as progress:
+            return compare_settings(study, PROBE_COLUMNS, options, None, progress)
+    except UserError as error:
+        return str(error)

@@ -1,0 +1,117 @@
+"""`optaxon trace`."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...core.errors import UserError
+from ..options import AsJson, Force, note
+
+if TYPE_CHECKING:
+    from ...core.trace import TracedFrame
+    from ...formats.playback import Playback
+
+
+def trace(
+    file: Annotated[Path, typer.Argument(help="A table of raw counts with a time_s column, a recording or a station.")],
+    dark: Annotated[
+        str | None, typer.Option(metavar="COUNTS|FILE", help="What the detector reads with no light. 0 if it is off.")
+    ] = None,
+    integration_ms: Annotated[float | None, typer.Option(metavar="MS", help="Each frame's exposure.")] = None,
+    separation_mm: Annotated[float | None, typer.Option(metavar="MM", help="From source to detector.")] = None,
+    fiber_um: Annotated[float | None, typer.Option(metavar="UM", help="The collecting fiber's core.")] = None,
+    full_scale: Annotated[
+        float | None, typer.Option(metavar="N", help="The count at which a pixel clips. Needed to assess saturation.")
+    ] = None,
+    reference: Annotated[str | None, typer.Option(metavar="FILE", help="Raw counts of the lamp on the tile.")] = None,
+    reference_ms: Annotated[float | None, typer.Option(metavar="MS", help="The reference's exposure.")] = None,
+    reference_dark: Annotated[
+        str | None, typer.Option(metavar="COUNTS|FILE", help="The reference's dark. Default: --dark.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write a row for each frame.")] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run raw frames through the live engine, and say what was wrong and when.
+
+    It needs no model or reference. A table needs --dark, and also --integration-ms and --separation-mm unless it has
+    columns of those names. A recording brings all that itself. --json gives a line for each frame.
+
+    Example: optaxon trace forearm.csv --dark 600 --integration-ms 500 --separation-mm 30
+    """
+    from ...display.reports.trace_summary import TraceTally
+    from ...engine.batch import trace_passages
+    from ...formats.trace_table import trace_table
+    from ..recorded import recording_path
+
+    path = recording_path(file) if file.is_dir() else file
+    if out:
+        _check_out(out, force, [path, *(Path(name) for name in (dark, reference, reference_dark) if name)])
+    playback = _open(
+        path,
+        dark=dark,
+        integration_ms=integration_ms,
+        separation_mm=separation_mm,
+        fiber_um=fiber_um,
+        full_scale=full_scale,
+        reference=reference,
+        reference_ms=reference_ms,
+        reference_dark=reference_dark,
+    )
+    tally, frame = TraceTally(), None
+    with ExitStack() as stack:
+        outputs: list[Callable[[TracedFrame], None]] = [_print_line if as_json else tally.add]
+        if out:
+            outputs.append(stack.enter_context(trace_table(out, force)))
+        for frame in trace_passages(playback.passages()):
+            for output in outputs:
+                output(frame)
+        if frame is None:
+            raise UserError(f"{path} holds no frames. Take a measurement with `optaxon measure`.")
+    if not as_json:
+        from ..printing import print_summary
+
+        print_summary(tally.summary(path.name, playback.raw_setup))
+    if out:
+        note(f"Wrote {out}.")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _check_out(out: Path, force: bool, inputs: list[Path]) -> None:
+    from ...formats.output import check_writable
+
+    if out.suffix.lower() != ".csv":
+        raise UserError(f"--out writes a CSV table. End the name {out} in .csv.")
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise UserError(f"--out would replace {out}, whose raw counts it does not keep. Choose another name.")
+    check_writable(out, force)
+
+
+def _open(path: Path, **given: str | float | None) -> "Playback":
+    from pydantic import ValidationError
+
+    from ...formats.playback import Playback
+    from ...formats.raw_frames.options import RawOptions
+    from ...models.optics.blood_band import refuse_skin_as_reference
+
+    try:
+        options = RawOptions.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(f"{_flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}.") from None
+    playback = Playback(path, options, _flag)
+    refuse_skin_as_reference(playback.raw_setup)
+    return playback
+
+
+def _print_line(frame: "TracedFrame") -> None:
+    """Not `print_json`, whose encoder and flush for each line would take as long as the engine does."""
+    import orjson
+
+    print(orjson.dumps(frame, default=vars).decode())

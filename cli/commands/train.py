@@ -1,0 +1,125 @@
+"""`optaxon train`: make a model from a study."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ...core.errors import UserError
+from ..options import AsJson, Force, note, print_json
+from ..study_options import (
+    Classes,
+    Pool,
+    Positive,
+    Preprocess,
+    Report,
+    RowsAreSubjects,
+    Seed,
+    Strata,
+    StudyFile,
+    Where,
+    check_outputs,
+    checked,
+    selection_from,
+)
+
+
+def train(
+    study: StudyFile,
+    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write the model.")],
+    method: Annotated[
+        Literal["auto", "taxonomic", "flnd"],
+        typer.Option(help="The most accurate; a few unweighted regions; or the fuzzy logic network."),
+    ] = "auto",
+    folds: Annotated[int, typer.Option(metavar="K", help="Folds of the validation by subject. 0 skips it.")] = 5,
+    preprocess: Preprocess = None,
+    takes: Annotated[
+        Literal["counts", "reflectance", "absorbance"] | None,
+        typer.Option(help="What the spectra are, where the table has no quantity column. A probe needs this."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="The probability at which the positive class wins. Default: its prevalence."),
+    ] = None,
+    undecided: Annotated[
+        float,
+        typer.Option(metavar="LEAD", help="Withhold a verdict with a smaller lead: 0.2 withholds from 0.4 to 0.6."),
+    ] = 0.0,
+    where: Where = None,
+    classes: Classes = None,
+    positive: Positive = None,
+    strata: Strata = None,
+    pool: Pool = False,
+    rows_are_subjects: RowsAreSubjects = False,
+    regions: Annotated[int | None, typer.Option(metavar="N", help="taxonomic: regions to sum. Default: 2.")] = None,
+    paper: Annotated[bool, typer.Option("--paper", help="flnd: the paper's exact settings.")] = False,
+    draws: Annotated[int | None, typer.Option(metavar="N", help="flnd: random sets of regions to try.")] = None,
+    sets: Annotated[int | None, typer.Option(metavar="N", help="flnd: sets of regions to keep.")] = None,
+    ands: Annotated[int | None, typer.Option(metavar="N", help="flnd: AND neurons.")] = None,
+    population: Annotated[int | None, typer.Option(metavar="N", help="flnd: networks in a generation.")] = None,
+    generations: Annotated[int | None, typer.Option(metavar="N", help="flnd: generations to breed.")] = None,
+    benchmarks: Annotated[bool, typer.Option(help="Also validate LDA, SVM and PLS-DA on the same folds.")] = True,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Cores to use. Default: all.")] = None,
+    seed: Seed = 0,
+    report: Report = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model, validate it by subject, and freeze it.
+
+    Preprocessing that is not given is chosen from the data, inside each fold. A model gives verdicts only if its
+    validation shows it to be better than chance.
+
+    Example: optaxon train discovery.csv --out model.json --where separation_mm=25 --report model.html
+    """
+    from ...display.reports.model_summary import summarise_training
+    from ...formats.reader import read_study
+    from ...models.model_file import save_model
+    from ...models.preprocessing import parse_preprocessing
+    from ...models.training.train import TrainOptions, train_model
+    from ..printing import print_summary, progress_bar
+
+    flnd = {"draws": draws, "sets": sets, "ands": ands, "population": population, "generations": generations}
+    _refuse_unused(method, "flnd", {"paper": paper or None, **flnd})
+    _refuse_unused(method, "taxonomic", {"regions": regions})
+    options = checked(
+        TrainOptions,
+        method=method,
+        seed=seed,
+        folds=folds,
+        selection=selection_from(where, classes, positive, strata, pool, rows_are_subjects),
+        preprocessing=None if preprocess is None else parse_preprocessing(preprocess),
+        takes=takes,
+        threshold=threshold,
+        undecided_band=undecided,
+        benchmarks=benchmarks,
+        jobs=jobs,
+        flnd={"paper": paper, **flnd},
+        **({} if regions is None else {"regions": regions}),
+    )
+    check_outputs([out, report], [study], force)
+    with progress_bar("Training") as progress:
+        trained = train_model(read_study(study), options, progress)
+    model = trained.model
+    save_model(model, out, force)
+    if report:
+        from ...display.reports.reports import write_training_report
+
+        write_training_report(trained, report, force)
+    if as_json:
+        shown = {"method", "classes", "positive", "takes", "origin", "probes", "prevalence", "threshold"}
+        shown |= {"undecided_band", "validation", "explanation", "regions"}
+        facts = {"subjects": trained.cohort.subject_counts, "notes": trained.cohort.notes}
+        confounding = trained.confounding.model_dump(mode="json")
+        print_json(
+            {"id": model.id, **model.model_dump(mode="json", include=shown), **facts, "confounding": confounding}
+        )
+    else:
+        print_summary(summarise_training(trained))
+    note(f"Wrote {out}{f' and {report}' if report else ''}.")
+
+
+def _refuse_unused(method: str, owner: str, given: dict[str, int | None]) -> None:
+    for name, value in given.items():
+        if value is not None and method != owner:
+            raise UserError(f"--{name} belongs to the {owner} method. Add --method {owner}, or leave it out.")

@@ -1,0 +1,1 @@
+"""The driver's process, and what keeps it running."""

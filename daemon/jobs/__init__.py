@@ -1,0 +1,1 @@
+"""Commands that take time, and what runs them."""

@@ -1,0 +1,170 @@
+"""Commands that take time. Each is a generator, moved on by frames and by the storage thread."""
+
+from collections import OrderedDict
+from collections.abc import Generator
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import structlog
+from pydantic import ValidationError
+
+from ...core.errors import UserError
+from ...core.value import unusable_value
+from ...engine.captures.script import Want
+from ..messages import Job
+from ..station import Station, new_id
+from ..store.saved_state import Unsaved
+
+_MOST_REMEMBERED = 200
+
+Found = TypeVar("Found")
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Done:
+    message: str
+    result: dict[str, Any] = field(default_factory=dict)
+
+
+# A Want is answered with a frame begun after it, None with the next frame of any kind, a Future with its result.
+Part = Generator[Want | Future[Any] | None, Any, Found]
+Work = Part[Done]
+
+
+class Cancelled(UserError):
+    pass
+
+
+def not_streaming(station: Station) -> UserError:
+    return UserError(f"The instrument is not streaming. {station.supervisor.detail}")
+
+
+@dataclass
+class _Running:
+    id: str
+    command: str
+    work: Work
+    automatic: bool
+    waiting: Want | Future[Any] | None = None
+    doing: str = "Starting"
+    progress: float = 0.0
+    had_want: bool = False
+    caution: str = ""
+
+    def report(self) -> Job:
+        return Job(id=self.id, command=self.command, state="running", message=self.doing, progress=self.progress)
+
+
+class JobRunner:
+    def __init__(self, station: Station) -> None:
+        self._station = station
+        self.running: list[_Running] = []
+        self.holder: _Running | None = None
+        self._ended: OrderedDict[str, Job] = OrderedDict()
+
+    @property
+    def calibrating(self) -> bool:
+        return self.holder is not None and self.holder.had_want and self.holder.command != "measure"
+
+    @property
+    def awaiting_disk(self) -> bool:
+        return any(isinstance(job.waiting, Future) for job in self.running)
+
+    def start(self, command: str, work: Work, exclusive: bool = True, automatic: bool = False) -> Job:
+        """An `exclusive` job holds the instrument, or changes what a measurement depends on."""
+        if exclusive and self.holder and self.holder.automatic:
+            self._ending(self.holder, "failed", Done("It gave way to a command."))
+        if exclusive and self.holder:
+            raise UserError(f"The station is busy with `{self.holder.command}`. Wait, or run `optaxon ctl cancel`.")
+        job = _Running(new_id(), command, work, automatic)
+        self.running.append(job)
+        self.holder = job if exclusive else self.holder
+        self._advance(job)
+        return self.report(job.id)
+
+    def report(self, job_id: str) -> Job:
+        found = self._ended.get(job_id) or next((job.report() for job in self.running if job.id == job_id), None)
+        if found is None:
+            raise UserError("This daemon knows no such job. It may have restarted; see `optaxon ctl status`.")
+        return found
+
+    def cancel(self, job_id: str | None) -> Job:
+        """What is already being saved goes on to its end."""
+        job_id = job_id or (self.holder.id if self.holder else None)
+        if not job_id:
+            raise UserError("Nothing is running, so there is nothing to cancel.")
+        self.interrupt(Cancelled("It was cancelled."), job_id)
+        return self.report(job_id)
+
+    def interrupt(self, error: UserError, job_id: str | None = None) -> None:
+        for job in list(self.running):
+            if job_id in (None, job.id) and not isinstance(job.waiting, Future):
+                self._advance(job, error=error)
+
+    def on_frame(self) -> None:
+        frame = self._station.delivery.frame
+        for job in list(self.running):
+            if job.waiting is None or (isinstance(job.waiting, Want) and self._station.fresh):
+                self._advance(job, frame)
+
+    def tick(self) -> None:
+        for job in list(self.running):
+            if isinstance(job.waiting, Future) and job.waiting.done():
+                error = job.waiting.exception()
+                if isinstance(error, Unsaved):  # the change is in force, so the job goes on
+                    job.caution = f" {error}"
+                    self._advance(job)
+                    continue
+                self._advance(job, None if error else job.waiting.result(), error)
+
+    def _advance(self, job: _Running, value: object = None, error: BaseException | None = None) -> None:
+        try:
+            job.waiting = job.work.throw(error) if error else job.work.send(value)
+        except StopIteration as stop:
+            self._ending(job, "done", stop.value)
+        except UserError as failure:
+            self._ending(job, "failed", Done(str(failure)))
+        except OSError as failure:
+            self._ending(job, "failed", Done(f"{failure}. Check the disk's free space and the folder's rights."))
+        except ValidationError as invalid:
+            self._ending(job, "failed", Done(str(unusable_value(invalid))))
+        except Exception as fault:  # a fault of ours in one command must not take the station down
+            log.exception("job crashed", command=job.command)
+            self._ending(job, "failed", Done(f"`{job.command}` failed unexpectedly ({fault!r}). See the daemon's log."))
+        else:
+            self._serve(job)
+
+    def _serve(self, job: _Running) -> None:
+        station, want = self._station, job.waiting
+        if isinstance(want, Future):
+            return
+        if not station.supervisor.connected:
+            self._advance(job, error=not_streaming(station))
+        elif want:
+            job.doing, job.progress = want.doing, min(want.progress, 1.0)
+            if not job.had_want or (want.settings is not station.applied and want.settings != station.applied):
+                station.apply(want.settings)
+            job.had_want = True
+
+    def _ending(self, job: _Running, state: Literal["done", "failed"], done: Done) -> None:
+        job.work.close()
+        self.running.remove(job)
+        if job is self.holder:
+            if self.calibrating or self._station.applied != self._station.settings:
+                self._station.apply(self._station.settings)
+            self.holder = None
+        self._ended[job.id] = Job(
+            id=job.id,
+            command=job.command,
+            state=state,
+            message=done.message + job.caution,
+            progress=1.0,
+            result=done.result,
+        )
+        if len(self._ended) > _MOST_REMEMBERED:
+            self._ended.popitem(last=False)
+        # Only a job's result names a subject, so its message is safe to log.
+        log.info("command ended", command=job.command, state=state, detail=done.message)

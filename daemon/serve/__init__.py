@@ -1,0 +1,1 @@
+"""The sockets, and what is said on them."""

@@ -1,0 +1,119 @@
+"""Answers requests: checks who asks and what, then starts the job or gives the facts."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ...core.clock import steady_s
+from ...core.errors import UserError
+from ...core.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_PER_S
+from ...core.value import describe_invalid
+from .. import commands
+from ..jobs import adjusting, calibrating
+from ..jobs.measuring import Measuring
+from ..jobs.runner import JobRunner
+from ..messages import Job
+from ..station import Station
+from ..store.record_queries import read_records
+from .publisher import Publisher, describe_arrays
+from .server import IncomingRequest
+from .status import StatusReporter
+
+_MOST_READINGS = 8
+
+
+class Control:
+    def __init__(
+        self, station: Station, jobs: JobRunner, publisher: Publisher, reporter: StatusReporter, boot_id: str
+    ) -> None:
+        self._station, self._jobs, self._publisher, self._reporter = station, jobs, publisher, reporter
+        self._boot_id = boot_id
+        self._parser: TypeAdapter[commands.Request] = TypeAdapter(commands.Request)
+        self._worker = ThreadPoolExecutor(1, "reader")  # reading must not queue behind the disk's writes
+        self.readings: list[tuple[IncomingRequest, Future[Any]]] = []
+        self._second = 0
+        self._asked_this_second: dict[str, int] = {}
+
+    def answer(self, asked: IncomingRequest) -> None:
+        try:
+            request = self._admit(asked)
+            match request:
+                case commands.Ping():
+                    self._reply(asked)
+                case commands.GetStatus():
+                    self._reply(asked, status=self._reporter.status())
+                case commands.GetJob():
+                    self._reply(asked, job=self._jobs.report(request.id))
+                case commands.GetRecords():
+                    if len(self.readings) >= _MOST_READINGS:
+                        raise UserError("Too many readings of the records are waiting. Ask again in a moment.")
+                    self.readings.append((asked, self._worker.submit(read_records, self._station.folder, request)))
+                case _:
+                    self._reply(asked, job=self._act(request, asked.parts[1:]))
+        except UserError as error:
+            self._reply(asked, error=str(error))
+
+    def tick(self) -> None:
+        while self.readings and self.readings[0][1].done():
+            asked, reading = self.readings.pop(0)
+            if error := reading.exception():
+                self._reply(asked, error=str(error) or repr(error))
+            else:
+                page = reading.result()
+                specs, blobs = describe_arrays(page.arrays)
+                self._reply(asked, blobs, **vars(page) | {"arrays": specs})
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def _admit(self, asked: IncomingRequest) -> commands.Request:
+        if (second := int(steady_s())) != self._second:
+            self._second, self._asked_this_second = second, {}
+        count = self._asked_this_second[asked.peer] = self._asked_this_second.get(asked.peer, 0) + 1
+        if count > MAX_REQUESTS_PER_S:
+            raise UserError(f"More than {MAX_REQUESTS_PER_S} requests came in one second. Slow down.")
+        if asked.role is None:
+            raise UserError("This key has been revoked. Ask for a new ticket.")
+        if not asked.parts or len(asked.parts[0]) > MAX_REQUEST_BYTES:
+            raise UserError(f"A request is one JSON object of at most {MAX_REQUEST_BYTES} bytes.")
+        try:
+            request = self._parser.validate_json(asked.parts[0])
+        except ValidationError as error:
+            raise UserError(f"The request is wrong ({describe_invalid(error)}).") from None
+        if asked.role == "display" and not isinstance(request, commands.Ping):
+            raise UserError("A display key can only watch. Enrol a control key with `optaxon keys enrol --control`.")
+        if isinstance(request, commands.Action) and request.boot_id != self._boot_id:
+            raise UserError("That command was meant for another run of the daemon. Check its state, and send it again.")
+        return request
+
+    def _act(self, request: commands.AnyAction, attachments: list[bytes]) -> Job:
+        station, jobs = self._station, self._jobs
+        match request:
+            case commands.Cancel():
+                return jobs.cancel(request.id)
+            case commands.MoveScene():
+                busy = jobs.holder is not None and not jobs.holder.automatic
+                return jobs.start("scene", adjusting.move_scene(station, request, busy), exclusive=False)
+            case commands.TakeDark():
+                work = calibrating.dark(station, request.ladder)
+            case commands.TakeReference():
+                work = calibrating.reference(station, request.geometry, request.new)
+            case commands.TakeBackground():
+                work = calibrating.background(station)
+            case commands.AutoExpose():
+                work = calibrating.autoexpose(station)
+            case commands.Set():
+                work = adjusting.set_values(station, request)
+            case commands.LoadModel():
+                work = adjusting.swap_model(station, attachments[0] if attachments else None, self._worker)
+            case commands.SetBlind():
+                work = adjusting.set_blind(station, request)
+            case commands.Measure():
+                work = Measuring(station, request, self._publisher.measurement).run()
+        return jobs.start(request.command, work)
+
+    def _reply(self, asked: IncomingRequest, blobs: list[bytes] | None = None, **fields: Any) -> None:
+        name = self._station.configuration.name
+        reply = commands.Reply(station=name, boot_id=self._boot_id, steady_s=steady_s(), **fields)
+        asked.reply([reply.model_dump_json().encode(), *(blobs or [])])

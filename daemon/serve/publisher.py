@@ -1,0 +1,112 @@
+"""Turns the station's state into messages."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.clock import steady_s
+from ...core.quality import LiveQc
+from ...core.reasons import Reason, in_order
+from ...core.verdict import Verdict
+from ...engine.result import Step
+from ..messages import MESSAGES, ArraySpec, MeasurementReport, Message, Result, Spectrum, Topic
+from ..station import Station
+from .server import Server
+
+_SPECTRUM_PERIOD_S = 0.05
+_LATENESS_S = 1.0
+
+
+def describe_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[tuple[ArraySpec, ...], list[bytes]]:
+    specs = [{"name": name, "dtype": each.dtype.str.lstrip("|"), "shape": each.shape} for name, each in arrays.items()]
+    return tuple(map(ArraySpec.model_validate, specs)), [each.tobytes() for each in arrays.values()]
+
+
+class Publisher:
+    def __init__(self, station: Station, server: Server, boot_id: str) -> None:
+        self._station, self._server, self._boot_id = station, server, boot_id
+        self._sequences = dict.fromkeys(MESSAGES, 0)
+        self._spectrum_due_s = 0.0
+        self.verdict = Verdict(())  # the latest, as it was published
+        self.qc: LiveQc | None = None
+
+    def header(self, topic: Topic, acquired_s: float, acquired_unix_s: float) -> dict[str, Any]:
+        station = self._station
+        source = station.supervisor.instrument
+        instrument = station.engine.setup.instrument if station.engine else source
+        return {
+            "station": station.configuration.name,
+            "boot_id": self._boot_id,
+            "sequence": self._sequences[topic],
+            "acquired_unix_s": acquired_unix_s,
+            "acquired_steady_s": acquired_s,
+            "model_id": station.keeper.model and station.keeper.model.model.id,
+            "origin": instrument and instrument.origin,
+            "replayed": source is not None and source.replayed,
+        }
+
+    def send(self, message: Message, blobs: Sequence[bytes] = ()) -> None:
+        self._sequences[message.topic] += 1
+        self._server.publish([message.topic.encode(), message.__pydantic_serializer__.to_json(message), *blobs])
+
+    def frame(self, step: Step, calibrating: bool) -> None:
+        """The result of the station's latest frame, and now and then its spectrum."""
+        station, verdict = self._station, step.verdict
+        if calibrating:
+            verdict = Verdict(in_order([*verdict.withheld, Reason.CALIBRATING]))
+        self.verdict = verdict = verdict.blinded() if station.blind else verdict
+        delivery, valid_for_s = station.delivery, _LATENESS_S + station.supervisor.period_s
+        self.send(
+            Result(
+                **self.header("result", delivery.acquired_s, delivery.frame.unix_s),
+                valid_for_s=valid_for_s,
+                frame=station.frames - 1,
+                subject=station.measuring,
+                label=verdict.label,
+                probabilities=verdict.probabilities,
+                withheld=verdict.withheld,
+                advice=verdict.advice,
+                averaged_frames=step.averaged_frames,
+                quality=step.quality,
+            )
+        )
+        # A little early is let through, or frames 50 ms apart would get a spectrum only every other time.
+        if delivery.acquired_s >= self._spectrum_due_s - _SPECTRUM_PERIOD_S / 5:
+            self._spectrum_due_s = max(self._spectrum_due_s, delivery.acquired_s) + _SPECTRUM_PERIOD_S
+            self._spectrum(step, valid_for_s)
+
+    def _spectrum(self, step: Step, valid_for_s: float) -> None:
+        station, engine = self._station, self._station.engine
+        assert engine is not None
+        picture, instrument = engine.picture(), engine.setup.instrument
+        arrays: dict[str, NDArray[Any]] = {
+            "wavelengths_nm": instrument.axis,
+            "counts": picture.counts,
+            "corrected": picture.corrected.astype(np.float32),
+            "flags": picture.flags,
+        }
+        if picture.snr is not None:
+            arrays["snr"] = picture.snr.astype(np.float32)
+        specs, blobs = describe_arrays(arrays)
+        self.qc = picture.qc
+        message = Spectrum(
+            **self.header("spectrum", station.delivery.acquired_s, station.delivery.frame.unix_s),
+            valid_for_s=valid_for_s + _SPECTRUM_PERIOD_S,
+            frame=station.frames - 1,
+            quantity=engine.quantity,
+            full_scale=None if instrument.finished else instrument.full_scale,
+            integration_ms=None if instrument.finished else engine.setup.settings.integration_ms,
+            quality=step.quality,
+            qc=picture.qc,
+            arrays=specs,
+        )
+        self.send(message, blobs)
+
+    def measurement(self, acquired_s: float, **fields: Any) -> MeasurementReport:
+        acquired_unix_s = time.time() - (steady_s() - acquired_s)
+        report = MeasurementReport(**self.header("measurement", acquired_s, acquired_unix_s), **fields)
+        self.send(report)
+        return report

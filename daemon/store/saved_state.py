@@ -1,0 +1,156 @@
+"""What a station keeps between runs: the operator's choices, the model and the calibrations."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import structlog
+
+from ...core.errors import UserError
+from ...core.instrument import Instrument
+from ...core.settings import Probe
+from ...formats.recording.reader import Recording
+from ...formats.sealed import Sealed, read_sealed, set_aside, write_sealed
+from ...models.frozen import FrozenModel
+from ...models.model_file import load_model
+from ..configuration import Configuration
+from ..folder import Folder
+from .calibrations import CalibrationStore, calibration_path, wider_layouts
+from .choices import Choices, StoredChoices
+from .disk_thread import DiskThread
+from .measurement_writer import store_blinding
+
+Content = TypeVar("Content", bound=Sealed)
+_RETRY_S = 1.0
+
+log = structlog.get_logger()
+
+
+class Unsaved(UserError):
+    """A change is in force, but is not yet on disk."""
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    model: FrozenModel
+    file_bytes: bytes  # stored with each measurement that it judges
+
+    @classmethod
+    def read(cls, path: Path) -> "LoadedModel":
+        return cls(load_model(path), path.read_bytes())
+
+
+class SavedState:
+    """No damaged or unwritable file stops the station. Each becomes one of its `problems`."""
+
+    def __init__(self, configuration: Configuration, folder: Folder, storage: DiskThread, flagged: set[str]) -> None:
+        self._folder, self._storage, self._device = folder, storage, configuration.device or ""
+        self.problems: dict[str, str] = {}
+        self._saves: dict[str, tuple[Callable[[], None], Future[None]]] = {}  # the latest of each topic
+        self._retry_s = 0.0
+        self.model = LoadedModel.read(configuration.model) if configuration.model else None
+        self._configured = Choices(
+            settings=configuration.instrument, probe=configuration.probe, model_id=self.model and self.model.model.id
+        )
+        cure = "Check the model and exposure, and give the separation and fiber to `optaxon ctl set`."
+        memory = self._read("state", folder.memory, StoredChoices, cure)
+        self.choices = memory.recall(self._device, self._configured, flagged) if memory else self._configured
+        if self.choices.model_id != self._configured.model_id:
+            self.model = self._recall_model()
+        if "state" in self.problems:  # the configured optics may not be those in use, and only a person can tell
+            flagged_probe = Probe(**self.choices.probe.model_dump(include=flagged))
+            self.choices = self.choices.model_copy(update={"probe": flagged_probe})
+        self.choose(blind=self._recall_blinding(memory))
+
+    @property
+    def frozen_model(self) -> FrozenModel | None:
+        return self.model.model if self.model else None
+
+    def model_path(self, model_id: str) -> Path:
+        return self._folder.models / f"{model_id}.json"
+
+    def choose(self, **changes: object) -> Future[None]:
+        self.choices = self.choices.model_copy(update=changes)
+        memory = StoredChoices(device=self._device, configured=self._configured, chosen=self.choices)
+        return self._write("state", partial(write_sealed, self._folder.memory, memory))
+
+    def load_shelf(self, instrument: Instrument) -> CalibrationStore:
+        for layout in wider_layouts(instrument):
+            if (path := calibration_path(self._folder.calibrations, layout)).exists():
+                shelf = (
+                    self._read("calibration", path, CalibrationStore, "Take the dark and the reference again.")
+                    or CalibrationStore()
+                )
+                return shelf.cropped(layout, instrument).reloaded()
+        return CalibrationStore()
+
+    def save_shelf(self, instrument: Instrument, shelf: CalibrationStore) -> Future[None]:
+        path = calibration_path(self._folder.calibrations, instrument)
+
+        def write() -> None:
+            path.parent.mkdir(0o770, exist_ok=True)
+            write_sealed(path, shelf)
+
+        return self._write("calibration", write)
+
+    def retry_saving(self, now_s: float) -> None:
+        if now_s >= self._retry_s:
+            self._retry_s = now_s + _RETRY_S
+            for topic, (write, saving) in list(self._saves.items()):
+                if saving.done() and saving.exception():
+                    self._write(topic, write)
+
+    def report(self, topic: str, problem: str) -> None:
+        if self.problems.get(topic) != problem:
+            log.error("problem", topic=topic, detail=problem)
+        self.problems[topic] = problem
+
+    def _recall_model(self) -> LoadedModel | None:
+        try:
+            return LoadedModel.read(self.model_path(self.choices.model_id)) if self.choices.model_id else None
+        except UserError as error:
+            self.report("model", f"{error} Load it again with `optaxon ctl model`.")
+            return None
+
+    def _recall_blinding(self, memory: StoredChoices | None) -> bool:
+        """It is kept in two places, so that losing either cannot unblind a study. Nor does damage to both."""
+        recorded = self._recorded_blind()
+        if in_doubt := (memory is None and recorded is None):
+            self.report("blinding", "Whether the study is blind was lost, so it is now. See `optaxon ctl unblind`.")
+        if (blind := in_doubt or self.choices.blind) and not recorded:
+            self._storage.submit(partial(store_blinding, self._folder.recording, True, None, "Restored at a restart."))
+        return blind or bool(recorded)
+
+    def _recorded_blind(self) -> bool | None:
+        """None where the recording cannot tell."""
+        if not self._folder.recording.exists():
+            return None if self._folder.damaged_recordings else False
+        try:
+            with Recording(self._folder.recording) as recording:
+                return any(event.blind for event in recording.blinding()[-1:])
+        except UserError:
+            return None
+
+    def _read(self, topic: str, path: Path, kind: type[Content], cure: str) -> Content | None:
+        try:
+            return read_sealed(path, kind) if path.exists() else None
+        except UserError as error:
+            self.report(topic, f"{error} It was set aside. {cure}")
+            self._storage.submit(partial(set_aside, path))
+            return None
+
+    def _write(self, topic: str, write: Callable[[], None]) -> Future[None]:
+        def attempt() -> None:
+            try:
+                write()
+            except (UserError, OSError) as error:
+                self.report(f"saving {topic}", problem := f"As yet the {topic} would not survive a restart. {error}")
+                raise Unsaved(problem) from None
+            self.problems.pop(f"saving {topic}", None)
+
+        saving = self._storage.submit(attempt)
+        self._saves[topic] = (write, saving)
+        return saving

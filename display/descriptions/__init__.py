@@ -1,0 +1,1 @@
+"""What `optaxon inspect` says of each kind of file."""

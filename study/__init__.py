@@ -1,0 +1,1 @@
+"""The study: visits and the next action, corrections, the daily check, evaluation and export."""

@@ -1,0 +1,150 @@
+"""A station's measurements and their comparison, kept up to date off the serving loop while a page looks at them."""
+
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from threading import Event, Thread
+
+from ..core.clock import steady_s
+from ..core.reasons import Reason
+from ..core.record import Cells, rows_of
+from ..core.text import percent
+from ..daemon.commands import GetRecords
+from ..daemon.messages import Status
+from ..display.feed import Feed
+from ..display.pages import wording
+from ..display.pages.settings_view import SettingsView, view_settings
+from .count_rate import count_rate_warning
+
+MOST_ROWS = 200
+_REREAD_S = 30.0  # a correction to the records is not announced
+_RETRY_S = 1.0
+_ENDINGS = {"timed_out": "Timed out", "cancelled": "Cancelled", "interrupted": "Interrupted", "voided": "Voided"}
+_SHOWN = ("time", "subject", "label", "site", "note", "separation_mm", "fiber_um", "frames", "snr_median", "origin")
+
+
+@dataclass(frozen=True)
+class RecordsSnapshot:
+    """One reading of the records."""
+
+    boot_id: str
+    blind: bool
+    measurements_ended: int
+    rows: list[Cells]
+    by_subject: dict[str, list[Cells]]
+    today: list[dict[str, str]]  # newest first
+    caution: str  # about the latest measurement
+    edition: str  # changes whenever a page should fetch again
+
+    def caution_for(self, subject: str | None) -> str:
+        return self.caution if self.rows and self.rows[-1]["subject"] == subject else ""
+
+
+class Ledger:
+    """Reading and comparing have a thread each, so that a visit's next step never waits for a comparison."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self._book: RecordsSnapshot | None = None
+        self._status: Status | None = None
+        self._read_s = 0.0
+        self._compared: list[Cells] | None = None
+        self._comparisons = 0
+        self.settings = SettingsView("", "reading the measurements")
+        self.trouble = ""
+        self._to_read, self._to_compare = Event(), Event()
+        _start(self._to_read, self._read, self._reading_failed)
+        _start(self._to_compare, self._compare, self._comparing_failed)
+
+    def book_for(self, status: Status) -> RecordsSnapshot | None:
+        """The latest reading that may be shown beside this status. A newer one is begun if it is due."""
+        self._status = status
+        if self._is_due(status):
+            self._to_read.set()
+        book = self._book
+        if book is None or (book.boot_id, book.blind) != (status.boot_id, status.blind):
+            return None
+        return replace(book, edition=f"{book.edition}-{self._comparisons}")
+
+    def _is_due(self, status: Status) -> bool:
+        book = self._book
+        if book is None or steady_s() - self._read_s > _REREAD_S:
+            return True
+        known = (book.boot_id, book.blind, book.measurements_ended)
+        return known != (status.boot_id, status.blind, status.measurements_ended)
+
+    def _read(self) -> None:
+        status, before, day = self._status, self._book, date.today()
+        if status is None or not self._is_due(status):
+            return
+        cautions: list[str] = []
+        with self._feed.client() as client:
+            rows = rows_of(client.records(GetRecords(), cautions.append))
+        if (report := status.measurement) and report.state in ("measuring", "saving"):
+            rows = [cells for cells in rows if cells["id"] != report.id]  # it has a row, and no ending yet
+        by_subject = defaultdict(list)
+        for cells in rows:
+            by_subject[cells["subject"]].append(cells)
+        today = [_line(cells, status.blind) for cells in reversed(rows) if _day_of(cells) == day]
+        self._book = RecordsSnapshot(
+            boot_id=status.boot_id,
+            blind=status.blind,
+            measurements_ended=status.measurements_ended,
+            rows=rows,
+            by_subject=by_subject,
+            today=today,
+            caution=wording.for_page(count_rate_warning(rows[-1], rows) or "") if today else "",
+            edition=before.edition if before and before.today == today else secrets.token_hex(8),
+        )
+        self._read_s, self.trouble = steady_s(), " ".join(cautions)
+        if rows != self._compared:
+            self._compared = rows
+            self._to_compare.set()
+
+    def _reading_failed(self, error: Exception) -> None:
+        self.trouble = f"The records could not be read. {error}"
+        time.sleep(_RETRY_S)
+
+    def _compare(self) -> None:
+        cautions: list[str] = []
+        with self._feed.client() as client:
+            view = view_settings(client.study(GetRecords(), cautions.append))
+        self.settings = replace(view, notes=[*cautions, *view.notes])
+        self._comparisons += 1
+
+    def _comparing_failed(self, error: Exception) -> None:
+        self.settings, self._compared = SettingsView(f"The settings could not be compared. {error}"), None
+        self._comparisons += 1
+
+
+def _start(due: Event, work: Callable[[], None], failed: Callable[[Exception], None]) -> None:
+    def run() -> None:
+        while due.wait():
+            due.clear()
+            try:
+                work()
+            except Exception as error:  # the thread must outlive any one reading, and the page tells of it
+                failed(error)
+
+    Thread(target=run, name="ledger", daemon=True).start()
+
+
+def _day_of(cells: Cells) -> date:
+    return datetime.fromisoformat(cells["time"]).astimezone().date()
+
+
+def _line(cells: Cells, blind: bool) -> dict[str, str]:
+    return {name: cells[name] for name in _SHOWN} | dict(zip(("kind", "result"), _result(cells, blind), strict=True))
+
+
+def _result(cells: Cells, blind: bool) -> tuple[str, str]:
+    if cells["state"] != "completed":
+        return "withheld", _ENDINGS.get(cells["state"], "Not finished")
+    if cells["verdict"] and not blind:
+        return "verdict", f"{cells['verdict']} {percent(float(cells['probability']))}"
+    codes = (f"{cells['flags']} {Reason.BLIND}" if blind else cells["withheld"]).split()
+    reason = next(Reason(code) for code in codes if code in wording.REASONS)  # a correction's flag is no reason
+    return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.REASONS[reason]

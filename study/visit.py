@@ -1,0 +1,129 @@
+"""A visit: the steps of its protocol, and how far a subject has come through them.
+
+Progress is read from the station's records and kept nowhere else, so any client can resume after any crash.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from ..core.errors import UserError
+from ..core.measurement import Code, Entry, Goal
+from ..core.record import TAGS, Cells, probe_of
+from ..core.settings import Probe
+from ..core.value import Value
+
+MAX_VISIT_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class VisitStep:
+    number: int  # from 1
+    probe: Probe
+    site: str | None
+    placement: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.probe}{f', {self.site}' if self.site else ''}, placement {self.placement}"
+
+    def instruction(self, before: "VisitStep | None" = None) -> str:
+        """What the operator does to get here from the step just taken. With none, nothing is assumed."""
+        sentences = []
+        if before is None or before.probe.fiber_um != self.probe.fiber_um:
+            sentences.append(f"Fit the {self.probe.fiber_um:g} um fiber.")
+        if before is None or before.probe.separation_mm != self.probe.separation_mm:
+            sentences.append(f"Set the separation to {self.probe.separation_mm:g} mm.")
+        place = f"the {self.site or 'skin'}"
+        if before and (before.probe, before.site) == (self.probe, self.site):
+            return f"Lift the probe, and place it again on {place}."
+        return " ".join([*sentences, f"Place the probe on {place}."])
+
+
+class VisitProtocol(Value):
+    """Every separation with every fiber, at every site, so many times over."""
+
+    name: Code
+    separations_mm: tuple[Annotated[float, Field(gt=0, le=200)], ...] = Field(min_length=1)
+    fibers_um: tuple[Annotated[float, Field(gt=0, le=20_000)], ...] = Field(min_length=1)
+    sites: tuple[Code, ...] = ()
+    placements: int = Field(1, ge=1)
+    goal: Goal = Goal()
+
+    @model_validator(mode="after")
+    def _steps_are_distinct_and_few(self) -> Self:
+        count = self.placements
+        for name in ("separations_mm", "fibers_um", "sites"):
+            values = getattr(self, name)
+            if len(set(values)) < len(values):
+                raise ValueError(f"{name} lists a value twice; for repeats, raise placements")
+            count *= len(values) or 1
+        if count > MAX_VISIT_STEPS:
+            raise ValueError(f"it makes {count} steps, and the most is {MAX_VISIT_STEPS}")
+        return self
+
+    @property
+    def steps(self) -> list[VisitStep]:
+        """The fiber changes least often, since that is the slowest change to make."""
+        probes = [Probe(separation_mm=mm, fiber_um=um) for um, mm in product(self.fibers_um, self.separations_mm)]
+        sites: Sequence[str | None] = self.sites or (None,)
+        combinations = product(probes, sites, range(1, self.placements + 1))
+        return [VisitStep(number, *combination) for number, combination in enumerate(combinations, 1)]
+
+
+class Visit(Value):
+    protocol: VisitProtocol
+    subject: Code
+    name: Code = "1"  # tells one subject's visits apart
+    label: Code | None = None
+    operator: Code | None = None
+
+    @property
+    def where(self) -> dict[str, str]:
+        """The cells that mark this visit's measurements."""
+        return {"subject": self.subject, "protocol": self.protocol.name, "visit": self.name}
+
+    def entry(self, step: VisitStep, replaces: str | None = None) -> Entry:
+        values = (self.protocol.name, self.name, step.number, step.placement, replaces)
+        return Entry(
+            subject=self.subject,
+            label=self.label,
+            site=step.site,
+            operator=self.operator,
+            tags={name: str(value) for name, value in zip(TAGS, values, strict=True) if value},
+        )
+
+    def taken(self, rows: Sequence[Cells], states: Collection[str] = ("completed",)) -> dict[VisitStep, Cells]:
+        """The latest measurement of each step that has one.
+
+        A step is known by its setting and not by its number, so corrections and an edited protocol are followed.
+        """
+        latest = {
+            (probe_of(cells), cells["site"], cells.get("placement")): cells
+            for cells in rows
+            if cells["state"] in states and self.where.items() <= cells.items()
+        }
+        keys = {step: (step.probe, step.site or "", str(step.placement)) for step in self.protocol.steps}
+        return {step: latest[key] for step, key in keys.items() if key in latest}
+
+    def remaining(self, rows: Sequence[Cells]) -> list[VisitStep]:
+        """The next step comes first."""
+        taken = self.taken(rows)
+        return [step for step in self.protocol.steps if step not in taken]
+
+    def resumed(self, rows: Sequence[Cells]) -> "Visit":
+        """With the label of the steps already taken, so that one visit does not end up with two."""
+        labels = {cells["label"].casefold(): cells["label"] for cells in self.taken(rows).values() if cells["label"]}
+        if self.label and labels and self.label.casefold() not in labels:
+            raise UserError(
+                f"This visit of {self.subject} was begun with the label {' and '.join(labels.values())}. "
+                "Check the code, or give the visit another name."
+            )
+        return self if self.label or len(labels) != 1 else self.model_copy(update={"label": labels.popitem()[1]})
+
+    def superseded(self, step: VisitStep, rows: Sequence[Cells]) -> str | None:
+        """The id that a new measurement of this step replaces: an earlier try that is still in the study."""
+        earlier = self.taken(rows, ("completed", "timed_out")).get(step)
+        return earlier["id"] if earlier else None
