@@ -1,4 +1,4 @@
-"""The installed daemon, heard with plain pyzmq and nothing but what docs/wire.md says."""
+"""The installed daemon, heard with plain pyzmq and nothing but what docs/reference/wire.md says."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from support.command import optaxon
 from support.rig import simulated_model
 from support.station import FAST_SIMULATOR, Station
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 SCHEMA = json.loads((DOCS / "wire.schema.json").read_text())
 
 
@@ -74,7 +74,7 @@ def conforming(kind, body):
 
 
 def test_the_published_schema_is_current():
-    assert json.loads(optaxon("schema")) == SCHEMA, "run: optaxon schema > docs/wire.schema.json"
+    assert json.loads(optaxon("schema")) == SCHEMA, "run: optaxon schema > docs/reference/wire.schema.json"
 
 
 def test_every_frame_has_a_result_that_is_fresh_by_the_daemons_clock(listen, ask):

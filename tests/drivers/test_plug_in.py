@@ -1,4 +1,4 @@
-"""The driver in docs/writing-a-driver.md, exactly as printed there, found through its entry point."""
+"""The driver in docs/how-to/write-a-driver.md, exactly as printed there, found through its entry point."""
 
 import re
 import struct
@@ -9,7 +9,7 @@ from support.emulators.detector import Detector
 from support.emulators.firmware import Firmware
 from support.emulators.witness import witnessed
 
-PAGE = Path(__file__).parents[2] / "docs" / "writing-a-driver.md"
+PAGE = Path(__file__).parents[2] / "docs" / "how-to" / "write-a-driver.md"
 
 
 class Tcd1304Board(Firmware):
