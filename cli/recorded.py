@@ -1,8 +1,8 @@
 """What the commands that read or amend a station's recording share. None of them needs the daemon."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +14,9 @@ from .options import note
 if TYPE_CHECKING:
     from ..daemon.folder import Folder
     from ..formats.recording.reader import Recording
-    from ..formats.recording.table import Row
-    from ..formats.recording.writer import Amendment
 
 DAMAGE_EXIT = 3
 _MOST_NAMED = 20
-_LEAST_ID_CHARACTERS = 6
 
 
 def station_folder(station: Path | None) -> "Folder":
@@ -69,50 +66,3 @@ def salvaged(station: Path | None) -> "Iterator[tuple[Recording, list[str]]]":
             note(f"{path} has {len(damage)} damaged part(s), which cannot be used. Look for them in a backup.")
     if damage:
         raise typer.Exit(DAMAGE_EXIT)
-
-
-def rows_where(rows: "Sequence[Row]", where: list[str] | None, name: str) -> "list[Row]":
-    """By the same rules as every other --where."""
-    import numpy as np
-
-    from ..core.study import Study
-    from ..formats.recording.table import columns_of
-    from ..models.cohort.selection import select_where
-    from .study_options import selection_from
-
-    if not where:
-        return list(rows)
-    without_spectra = Study(np.empty(0), np.empty((len(rows), 0)), columns_of(rows), name)
-    chosen = set(select_where(without_spectra, selection_from(where, None)).distinct("id"))
-    return [row for row in rows if row.cells["id"] in chosen]
-
-
-def amend(recording: "Recording", amendments: "Sequence[Amendment]") -> None:
-    """All or none. It ends the reading, which would lock a restored backup against its own writer."""
-    from ..formats.recording.writer import RecordingWriter
-
-    recording.close()
-    with closing(RecordingWriter(recording.path)) as writer:
-        writer.amend(amendments)
-
-
-def find_row(rows: "Sequence[Row]", start: str) -> "Row":
-    """By its id, or by the start of it."""
-    found = [row for row in rows if row.cells["id"].startswith(start)] if len(start) >= _LEAST_ID_CHARACTERS else []
-    if len(found) != 1:
-        raise UserError(
-            f"{'Several ids start with' if found else 'No measurement has the id'} {start!r}. Give "
-            f"{_LEAST_ID_CHARACTERS} or more characters of one from `optaxon records list`."
-        )
-    return found[0]
-
-
-def stored_model(recording: "Recording", rows: "Sequence[Row]", start: str | None) -> tuple[str, bytes]:
-    """The id and the file of the model whose id starts so, or of the only one that judged these rows."""
-    used = {row.cells["model_id"]: document for row in rows if (document := row.record.model_document_id)}
-    if not used:
-        raise UserError(f"No model judged these measurements of {recording.path}. Load one with `optaxon ctl model`.")
-    found = [model_id for model_id in used if model_id.startswith(start or "")]
-    if len(found) != 1:
-        raise UserError(f"These measurements were judged by the model(s) {', '.join(used)}. Name one of those.")
-    return found[0], recording.document(used[found[0]])

@@ -9,21 +9,14 @@ from datetime import date, datetime
 from threading import Event, Thread
 
 from ..core.clock import steady_s
-from ..core.reasons import Reason
 from ..core.record import Cells, rows_of
-from ..core.text import percent
+from ..daemon.client import Client
 from ..daemon.commands import GetRecords
 from ..daemon.messages import Status
-from ..display.feed import Feed
-from ..display.pages import wording
-from ..display.pages.settings_view import SettingsView, view_settings
 from .count_rate import count_rate_warning
 
-MOST_ROWS = 200
 _REREAD_S = 30.0  # a correction to the records is not announced
 _RETRY_S = 1.0
-_ENDINGS = {"timed_out": "Timed out", "cancelled": "Cancelled", "interrupted": "Interrupted", "voided": "Voided"}
-_SHOWN = ("time", "subject", "label", "site", "note", "separation_mm", "fiber_um", "frames", "snr_median", "origin")
 
 
 @dataclass(frozen=True)
@@ -35,7 +28,7 @@ class RecordsSnapshot:
     measurements_ended: int
     rows: list[Cells]
     by_subject: dict[str, list[Cells]]
-    today: list[dict[str, str]]  # newest first
+    today: list[Cells]  # newest first
     caution: str  # about the latest measurement
     edition: str  # changes whenever a page should fetch again
 
@@ -46,15 +39,15 @@ class RecordsSnapshot:
 class Ledger:
     """Reading and comparing have a thread each, so that a visit's next step never waits for a comparison."""
 
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+    def __init__(self, open_client: Callable[[], Client], compare: Callable[[], None]) -> None:
+        self._open_client, self._compare_settings = open_client, compare
         self._book: RecordsSnapshot | None = None
         self._status: Status | None = None
         self._read_s = 0.0
         self._compared: list[Cells] | None = None
         self._comparisons = 0
-        self.settings = SettingsView("", "reading the measurements")
         self.trouble = ""
+        self.comparing_error: Exception | None = None
         self._to_read, self._to_compare = Event(), Event()
         _start(self._to_read, self._read, self._reading_failed)
         _start(self._to_compare, self._compare, self._comparing_failed)
@@ -81,14 +74,14 @@ class Ledger:
         if status is None or not self._is_due(status):
             return
         cautions: list[str] = []
-        with self._feed.client() as client:
+        with self._open_client() as client:
             rows = rows_of(client.records(GetRecords(), cautions.append))
         if (report := status.measurement) and report.state in ("measuring", "saving"):
             rows = [cells for cells in rows if cells["id"] != report.id]  # it has a row, and no ending yet
         by_subject = defaultdict(list)
         for cells in rows:
             by_subject[cells["subject"]].append(cells)
-        today = [_line(cells, status.blind) for cells in reversed(rows) if _day_of(cells) == day]
+        today = [cells for cells in reversed(rows) if _day_of(cells) == day]
         self._book = RecordsSnapshot(
             boot_id=status.boot_id,
             blind=status.blind,
@@ -96,7 +89,7 @@ class Ledger:
             rows=rows,
             by_subject=by_subject,
             today=today,
-            caution=wording.for_page(count_rate_warning(rows[-1], rows) or "") if today else "",
+            caution=(count_rate_warning(rows[-1], rows) or "") if today else "",
             edition=before.edition if before and before.today == today else secrets.token_hex(8),
         )
         self._read_s, self.trouble = steady_s(), " ".join(cautions)
@@ -109,14 +102,12 @@ class Ledger:
         time.sleep(_RETRY_S)
 
     def _compare(self) -> None:
-        cautions: list[str] = []
-        with self._feed.client() as client:
-            view = view_settings(client.study(GetRecords(), cautions.append))
-        self.settings = replace(view, notes=[*cautions, *view.notes])
+        self.comparing_error = None
+        self._compare_settings()
         self._comparisons += 1
 
     def _comparing_failed(self, error: Exception) -> None:
-        self.settings, self._compared = SettingsView(f"The settings could not be compared. {error}"), None
+        self.comparing_error, self._compared = error, None
         self._comparisons += 1
 
 
@@ -134,17 +125,3 @@ def _start(due: Event, work: Callable[[], None], failed: Callable[[Exception], N
 
 def _day_of(cells: Cells) -> date:
     return datetime.fromisoformat(cells["time"]).astimezone().date()
-
-
-def _line(cells: Cells, blind: bool) -> dict[str, str]:
-    return {name: cells[name] for name in _SHOWN} | dict(zip(("kind", "result"), _result(cells, blind), strict=True))
-
-
-def _result(cells: Cells, blind: bool) -> tuple[str, str]:
-    if cells["state"] != "completed":
-        return "withheld", _ENDINGS.get(cells["state"], "Not finished")
-    if cells["verdict"] and not blind:
-        return "verdict", f"{cells['verdict']} {percent(float(cells['probability']))}"
-    codes = (f"{cells['flags']} {Reason.BLIND}" if blind else cells["withheld"]).split()
-    reason = next(Reason(code) for code in codes if code in wording.REASONS)  # a correction's flag is no reason
-    return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.REASONS[reason]

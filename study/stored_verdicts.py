@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cli.recorded import rows_where, stored_model
 from ..core.errors import UserError
 from ..core.reasons import Reason
 from ..core.study import Study
@@ -12,8 +11,10 @@ from ..core.verdict import Verdict
 from ..formats.recording.reader import Blinding, Recording
 from ..formats.recording.table import VOID, Row, read_rows, rows_to_study
 from ..formats.recording.tally import AttemptTally, tally
+from ..models.cohort.selection import Selection
 from ..models.frozen import FrozenModel
 from ..models.model_file import parse_model
+from .lookup import rows_where, stored_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +26,10 @@ class StoredVerdicts:
     notes: list[str]
 
 
-def read_stored_verdicts(path: Path, where: list[str] | None, model_id: str | None) -> StoredVerdicts:
+def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None) -> StoredVerdicts:
     """Of one model. Damage is refused, since a test that quietly lost cases is no longer the test that was planned."""
     with Recording(path) as recording:
-        rows = rows_where(read_rows(recording), where, str(path))
+        rows = rows_where(read_rows(recording), selection, str(path))
         model_id, model_file = stored_model(recording, rows, model_id)
         rows = [row for row in rows if row.cells["model_id"] == model_id]
         kept = [row for row in rows if row.in_study]

@@ -7,9 +7,9 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Operator, StationFolder, note, print_json
-from ..recorded import amend, find_row, rows_where, salvaged
+from ..recorded import salvaged
 from ..remote import login_name
-from ..study_options import Where, checked
+from ..study_options import Where, checked, selection_from
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -46,6 +46,7 @@ def import_columns(
     from ...formats.recording.writer import Amendment
     from ...formats.tables.names import column_name
     from ...models.cohort.columns import listed
+    from ...study.corrections import amend
 
     columns = read_named_columns(table, ["subject"])
     with salvaged(station) as (recording, _):
@@ -175,6 +176,8 @@ def _change(
     from ...formats.recording.table import VOID, read_rows
     from ...formats.recording.writer import Amendment
     from ...models.cohort.columns import listed
+    from ...study.corrections import amend
+    from ...study.lookup import find_row, rows_where
 
     if bool(ids) == bool(where):
         raise UserError("Name the measurements either by their ids or with --where, as in --where subject=S017.")
@@ -182,7 +185,11 @@ def _change(
         raise UserError("A change goes on record with its reason. Give one with --reason.")
     with salvaged(station) as (recording, _):
         rows = read_rows(recording, None if ids else "study")
-        chosen = [find_row(rows, each) for each in ids] if ids else rows_where(rows, where, str(recording.path))
+        chosen = (
+            [find_row(rows, each) for each in ids]
+            if ids
+            else rows_where(rows, selection_from(where, None), str(recording.path))
+        )
         stamp = {"operator": operator or login_name(), "reason": reason}
         held = {row.cells["id"]: row.cells | {VOID: "yes" * (row.cells["state"] == "voided")} for row in chosen}
         amendments = [

@@ -64,7 +64,7 @@ def evaluate(
     selection = selection_from(None if station else where, classes, positive, strata, pool, rows_are_subjects)
     if station and not model:
         check_outputs([report], [recording := recording_path(station)], force)
-        stored = read_stored_verdicts(recording, where, model_id)
+        stored = read_stored_verdicts(recording, selection_from(where, None), model_id)
         frozen, table = stored.model, stored.study
     elif model and study and not (station or model_id):
         check_outputs([report], [model, study], force)

@@ -7,8 +7,8 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Force, StationFolder, print_json
-from ..recorded import rows_where, salvaged
-from ..study_options import Where, check_outputs
+from ..recorded import salvaged
+from ..study_options import Where, check_outputs, selection_from
 
 if TYPE_CHECKING:
     from ...core.settings import Quantity
@@ -45,6 +45,7 @@ def export(
     from ...formats.recording.table import read_rows, rows_to_study
     from ...formats.recording.tally import tally
     from ...formats.study_table import write_study
+    from ...study.lookup import rows_where
 
     raw = out.suffix.lower() == ".npz"
     if not raw and out.suffix.lower() != ".csv":
@@ -56,7 +57,7 @@ def export(
     added = ("continuous", *_CUT_SHORT * interrupted, *("voided",) * voided)
     with salvaged(station) as (recording, damage):
         check_outputs([out], [recording.path], force)
-        rows = rows_where(read_rows(recording, purpose), where, str(recording.path))
+        rows = rows_where(read_rows(recording, purpose), selection_from(where, None), str(recording.path))
         chosen, counts = [row for row in rows if row.in_study or row.cells["state"] in added], tally(rows)
         if not chosen:
             hint = f"{counts} See --interrupted and --voided." if rows else "Check --station and --purpose."

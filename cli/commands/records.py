@@ -7,8 +7,8 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Force, StationFolder, print_json
-from ..recorded import find_row, recording_path, rows_where, salvaged, stored_model
-from ..study_options import Where, check_outputs
+from ..recorded import recording_path, salvaged
+from ..study_options import Where, check_outputs, selection_from
 from . import amend as amending
 
 if TYPE_CHECKING:
@@ -49,9 +49,10 @@ def list_measurements(
     """
     from ...formats.recording.table import read_rows
     from ...formats.recording.tally import tally
+    from ...study.lookup import rows_where
 
     with salvaged(station) as (recording, damage):
-        rows = rows_where(read_rows(recording, purpose), where, str(recording.path))
+        rows = rows_where(read_rows(recording, purpose), selection_from(where, None), str(recording.path))
         shown = [row.cells for row in rows[-(last or 0) :]]
         if as_json:
             print_json({"measurements": shown, **tally(rows).model_dump(), "damaged": damage})
@@ -68,6 +69,7 @@ def show(measurement: Annotated[str, amending.ID], station: StationFolder = None
     Example: optaxon records show 3fa81c
     """
     from ...formats.recording.table import read_rows, time_text
+    from ...study.lookup import find_row
 
     with salvaged(station) as (recording, _):
         rows = read_rows(recording, None)
@@ -176,6 +178,7 @@ def model(
     """
     from ...formats.output import whole_file
     from ...formats.recording.table import read_rows
+    from ...study.lookup import stored_model
 
     with salvaged(station) as (recording, _):
         check_outputs([out], [recording.path], force)

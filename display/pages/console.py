@@ -1,18 +1,25 @@
 """All that the operator page shows of one station at this moment."""
 
+from dataclasses import replace
+
 from pydantic import ValidationError
 
 from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.value import Value
+from ...daemon.commands import GetRecords
 from ...daemon.messages import Status
-from ...study.ledger import MOST_ROWS, Ledger, RecordsSnapshot
+from ...study.ledger import Ledger, RecordsSnapshot
 from ...study.visit import Visit, VisitProtocol
 from ..feed import Feed
 from . import wording
 from .guide import Route, next_step, plan_route
+from .record_lines import record_line
+from .settings_view import SettingsView, view_settings
 from .spectrum import Trace, make_picture
 from .tile import make_tile
+
+MOST_ROWS = 200
 
 
 class PageRequest(Value):
@@ -27,7 +34,8 @@ class PageRequest(Value):
 
 class Console:
     def __init__(self, feed: Feed, protocol: VisitProtocol | None, running_result: bool) -> None:
-        self.feed, self._ledger = feed, Ledger(feed)
+        self._settings = SettingsView("", "reading the measurements")
+        self.feed, self._ledger = feed, Ledger(feed.client, self._compare)
         self._protocol, self._running_result = protocol, running_result
 
     def view(self, asked: PageRequest) -> dict[str, object]:
@@ -42,6 +50,7 @@ class Console:
             return view | {"trouble": feed.trouble}
         book = self._ledger.book_for(status)
         route = self._route(status, book, asked)
+        caution = wording.for_page(book.caution_for(status.subject)) if book else ""
         spectrum = feed.latest("spectrum") if status.state == "streaming" else None
         return view | {
             "status": status.model_dump(exclude={"measurement": True, "qc": {"features"}}),
@@ -50,7 +59,7 @@ class Console:
             "route": route,
             "picture": spectrum and make_picture(spectrum, asked.trace, steady_s()),
             "edition": book and book.edition,
-            "trouble": f"{self._ledger.trouble} {book.caution_for(status.subject) if book else ''}".strip(),
+            "trouble": f"{self._ledger.trouble} {caution}".strip(),
         }
 
     def records(self) -> dict[str, object]:
@@ -58,12 +67,19 @@ class Console:
         status = latest and latest.message
         if not (isinstance(status, Status) and self.feed.may_control and (book := self._ledger.book_for(status))):
             raise UserError("The records are not to be had just now.")
+        error = self._ledger.comparing_error
         return {
             "edition": book.edition,
-            "today": book.today[:MOST_ROWS],
+            "today": [record_line(cells, status.blind) for cells in book.today[:MOST_ROWS]],
             "count": len(book.today),
-            "settings": self._ledger.settings,
+            "settings": SettingsView(f"The settings could not be compared. {error}") if error else self._settings,
         }
+
+    def _compare(self) -> None:
+        cautions: list[str] = []
+        with self.feed.client() as client:
+            view = view_settings(client.study(GetRecords(), cautions.append))
+        self._settings = replace(view, notes=[*cautions, *view.notes])
 
     def _route(self, status: Status, book: RecordsSnapshot | None, asked: PageRequest) -> Route | None:
         """None until the records include the last measurement, or its step would be offered twice."""
