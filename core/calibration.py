@@ -11,7 +11,7 @@ from .value import Value
 class Capture(Value):
     id: str
     taken_unix_s: float
-    taken_s: float  # on the frames' steady clock, by which it ages
+    taken_s: float  # on the steady clock, which gives its age
     integration_ms: float
     frames: int
     counts: StoredFloat32

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .arrays import FloatArray
 
-OVERDUE_S = 0.8  # past its period, by when a frame is no longer taken to follow from the one before
+OVERDUE_S = 0.8  # a frame that is this much later than its period follows a gap
 
 
 @dataclass(slots=True)

@@ -5,7 +5,10 @@ from enum import StrEnum
 
 
 class Reason(StrEnum):
-    """In the order that they are best mended."""
+    """In the order that they are best mended. Those before NO_MODEL are about the signal, and the rest about the model.
+
+    A new one needs a sentence in ADVICE below, a headline in display/pages/wording.py, and a row in the manual.
+    """
 
     BAD_FRAME = "bad_frame"
     FROZEN = "frozen"
@@ -77,8 +80,9 @@ ADVICE = {
 
 _ORDER = list(Reason)
 SIGNAL_REASONS = frozenset(_ORDER[: _ORDER.index(Reason.NO_MODEL)])
-DARK_REASONS = frozenset({Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED})  # a new dark mends them
-REFERENCE_REASONS = frozenset({Reason.REFERENCE_MISSING, Reason.REFERENCE_OLD, Reason.LAMP_DRIFT})  # likewise
+# What a new dark mends, and what a new reference does.
+DARK_REASONS = frozenset({Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED})
+REFERENCE_REASONS = frozenset({Reason.REFERENCE_MISSING, Reason.REFERENCE_OLD, Reason.LAMP_DRIFT})
 CALIBRATION_REASONS = DARK_REASONS | REFERENCE_REASONS
 
 

@@ -106,7 +106,7 @@ class Corrector:
             self._per_reference = np.divide(scale, reference.counts, out=np.zeros(pixels, np.float32), where=self.lit)
         self.bad = self.hot | self.dead
         self._bridge = Bridge(self.bad)
-        self.quantity: Quantity = "reflectance" if reference else "counts"  # the furthest that it can correct
+        self.quantity: Quantity = "reflectance" if reference else "counts"  # what `spectrum` can give
 
     def learn_bad_pixels(self, light: FloatArray, noise: FloatArray) -> bool:
         """Bridge pixels that failed since the calibration, or that no reference has shown. Says whether any did.

@@ -15,8 +15,8 @@ from ..models.frozen import FrozenModel
 from ..models.scoring import RangeNotCovered, Scorer
 from .correction import can_convert
 
-_NOISE_OF_SPREAD = 0.5  # keeps about 90% of the effect size
-_NOISE_OF_GAP = 0.1  # classes far apart can bear more
+_NOISE_OF_SPREAD = 0.5  # noise of half the spread between subjects keeps about 90% of the effect size
+_NOISE_OF_GAP = 0.1  # of the gap between classes, where that allows more noise
 _MOST_NOISE_UNLIKENESS = 12.0  # squared. With the margin below, this doubles the limit; more would hide too much
 _UNLIKENESS_NOISE_MARGIN = 1.25
 
@@ -27,7 +27,7 @@ class ScoreNoise:
 
     per_frame: FloatArray  # an average of n frames has 1/n of it
     fixed: FloatArray  # from the noise frozen into the calibration, which averaging does not lessen
-    frames_needed: float  # for it to be bearable; infinite where no number would do
+    frames_needed: float  # to bring the noise within its limit; infinite where no number would do
 
     def of_average(self, frames: int) -> FloatArray:
         return self.per_frame / frames + self.fixed
@@ -65,14 +65,13 @@ class Judge:
         if model is None:
             return (Reason.NO_MODEL,)
         geometries, raw = model.reference_geometries, not setup.instrument.finished
+        knows_probe = any(_same_probe(probe, setup.probe, must_be_stated=raw) for probe in model.probes)
+        knows_geometry = not geometries or setup.geometry in (None, *geometries)
         findings = {
             Reason.MODEL_RANGE: self.scorer is None,
             Reason.MODEL_QUANTITY: not _can_give(setup.instrument, model.takes),
-            Reason.MODEL_PROBE: bool(model.probes)
-            and not any(_same_probe(probe, setup.probe, must_be_stated=raw) for probe in model.probes),
-            Reason.MODEL_GEOMETRY: model.takes != "counts"
-            and bool(geometries)
-            and setup.geometry not in (None, *geometries),
+            Reason.MODEL_PROBE: bool(model.probes) and not knows_probe,
+            Reason.MODEL_GEOMETRY: model.takes != "counts" and not knows_geometry,
             Reason.MODEL_UNVALIDATED: not model.beat_chance,
             Reason.MODEL_SIMULATED: model.origin == "simulated" and setup.instrument.origin != "simulated",
         }
@@ -93,7 +92,7 @@ class Judge:
         probabilities = scores.probabilities.tolist()
         if not math.isfinite(sum(probabilities)):
             return Verdict(in_order([*reasons, Reason.UNLIKE_TRAINING]))
-        if not unlikeness <= 1:
+        if math.isnan(unlikeness) or unlikeness > 1:
             reasons = [*reasons, Reason.UNLIKE_TRAINING]
         if self._may_be_undecided and scores.undecided:
             reasons = [*reasons, Reason.UNDECIDED]
@@ -124,6 +123,8 @@ def _same_probe(trained: Probe, present: Probe, must_be_stated: bool) -> bool:
     for wanted, given in ((trained.separation_mm, present.separation_mm), (trained.fiber_um, present.fiber_um)):
         if wanted is None:
             continue
-        if must_be_stated if given is None else not math.isclose(wanted, given, rel_tol=1e-3):
+        if given is None and must_be_stated:
+            return False
+        if given is not None and not math.isclose(wanted, given, rel_tol=1e-3):
             return False
     return True

@@ -14,7 +14,8 @@ from .correction import Corrector
 from .judge import Judge, ScoreNoise
 from .quality.assessment import Assessment, Assessor
 from .quality.bands import Bands
-from .quality.faults import CalibrationChecks, FrameChecks
+from .quality.calibration_checks import CalibrationChecks
+from .quality.frame_checks import FrameChecks
 from .quality.live_qc import live_qc
 from .quality.motion import MotionWatch
 from .quality.noise import NoiseModel
@@ -68,7 +69,7 @@ class RawEngine:
         mean, frames = self._average.mean(), self._average.count
         if self._assessment_due(frame.stamp_s, usable=frames > 1 and not faults):
             if self._learned_bad_pixels(mean, frames):
-                return self.step(frame)  # afresh, with those bridged
+                return self.step(frame)  # start this frame again, with the new bad pixels bridged
             self._assess(mean, frame.stamp_s)
         assessment = self._assessment
         if assessment.fringes:
@@ -78,7 +79,8 @@ class RawEngine:
         calibration_reasons = self._calibration.reasons(frame, masked_level)
         calibration_reasons += self._room.shutter_reasons(self._brightest_band)
         reasons = faults + calibration_reasons
-        if not_tissue := self._bare_lamp or self._on_known_target:
+        not_tissue = self._bare_lamp or self._on_known_target
+        if not_tissue:
             reasons.append(Reason.NOT_TISSUE)
         if frames < SETTLE_FRAMES:
             reasons.append(Reason.SETTLING)
@@ -155,7 +157,7 @@ class RawEngine:
         self._on_known_target = self._lines_in_mean = False
 
     def _assessment_due(self, stamp_s: float, usable: bool) -> bool:
-        """Each time that a young average doubles, then each time that its frames have all been replaced.
+        """After 1, 2, 4, 8 and so on frames, then each time that the full average's frames have all been replaced.
 
         A shaken probe restarts the average faster than it can be assessed, so frames that cannot be used may wait.
         """

@@ -22,15 +22,15 @@ def demo(
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    from ..demo.processes import Stage
+    from ..demo.processes import DemoProcesses
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt), ThreadPoolExecutor(1) as trainer, ExitStack() as running:
-        stage = Stage(Path(running.enter_context(tempfile.TemporaryDirectory(prefix="optaxon-demo-"))), running)
-        from ..demo.script import Walk, train_demo_model
+        stage = DemoProcesses(Path(running.enter_context(tempfile.TemporaryDirectory(prefix="optaxon-demo-"))), running)
+        from ..demo.script import DemoScript, train_demo_model
 
-        walk = Walk(stage.connect())
+        walk = DemoScript(stage.connect())
         stage.open_pages(browser)
         training = train_demo_model(trainer)  # while the calibration waits for its frames
         walk.calibrate()

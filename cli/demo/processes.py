@@ -32,7 +32,7 @@ def say(text: str) -> None:
     print(f"[simulated] {text}", flush=True)
 
 
-class Stage:
+class DemoProcesses:
     """Make it before any thread starts, since its children run Python between fork and exec."""
 
     def __init__(self, folder: Path, running: ExitStack) -> None:

@@ -45,7 +45,7 @@ def _no_verdict(reasons: tuple[Reason, ...]) -> str:
     return " ".join(["No verdict.", *(ADVICE[reason] for reason in reasons[:1])])
 
 
-class Walk:
+class DemoScript:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._scene: Scene | None = None
@@ -91,7 +91,7 @@ class Walk:
                 time.sleep(_LOOK_S)
 
     def _walk(self, end_s: float, stage_s: float) -> bool:
-        """Round and round, and at least once if there is any time. False if someone takes over first."""
+        """Repeat the tour until the time is up, and at least once. False if someone takes over first."""
         for number, (title, scene) in enumerate(cycle(_STAGES)):
             if (number >= len(_STAGES) or not stage_s) and time.monotonic() >= end_s:
                 break

@@ -16,7 +16,7 @@ from ...engine.captures.reference import LampWarming, take_reference
 from ...engine.captures.reference_target import lamp_change, refuse_room_light, refuse_wrong_target
 from ...engine.captures.script import Want, exposed
 from ...engine.correction import Linearizer
-from ...engine.quality.faults import CalibrationChecks
+from ...engine.quality.calibration_checks import CalibrationChecks
 from ..station import Station
 from ..store.calibrations import CalibrationStore
 from .runner import Done, Part, Work, not_streaming

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 
 @dataclass(frozen=True)
-class Facts:
+class ModelFacts:
     active: tuple[int, int] | None = None  # None: the longest run between the library's dark pixels
     masked: tuple[int, ...] = ()
     full_scale: float | None = None  # where the detector clips below the library's figure
@@ -19,39 +19,39 @@ class Facts:
 
 
 # In real frames pixel 23 is part lit, and the last two pixels repeat 2045.
-_ILX511B = Facts((24, 2046), tuple(range(6, 18)), reports_exposure=True)
-_ILX511 = Facts((26, 2048), tuple(range(2, 18)))
-_MAYA_PRO = Facts((10, 2058), (1, 2, 3, *range(2064, 2068)))
+_ILX511B = ModelFacts((24, 2046), tuple(range(6, 18)), reports_exposure=True)
+_ILX511 = ModelFacts((26, 2048), tuple(range(2, 18)))
+_MAYA_PRO = ModelFacts((10, 2058), (1, 2, 3, *range(2064, 2068)))
 
 FACTS = {
     "USB2000PLUS": _ILX511B,
     "FLAMES": _ILX511B,
-    "FLAMENIR": Facts((0, 128)),  # zeros follow, where it poses as a USB2000+
-    "USB4000": Facts((21, 3669), tuple(range(5, 16)), reports_exposure=True),
-    "HR4000": Facts((21, 3669), tuple(range(5, 13))),
+    "FLAMENIR": ModelFacts((0, 128)),  # zeros follow, where it poses as a USB2000+
+    "USB4000": ModelFacts((21, 3669), tuple(range(5, 16)), reports_exposure=True),
+    "HR4000": ModelFacts((21, 3669), tuple(range(5, 13))),
     "USB2000": _ILX511,
     "HR2000": _ILX511,
     "HR2000PLUS": _ILX511,
     "JAZ": _ILX511,
-    "ADC1000USB": Facts(_ILX511.active, _ILX511.masked, full_scale=4095),
-    "USB650": Facts(
+    "ADC1000USB": ModelFacts(_ILX511.active, _ILX511.masked, full_scale=4095),
+    "USB650": ModelFacts(
         _ILX511.active,
         known_trouble="seabreeze does not support the USB650, and its users report torn frames, so it may never work.",
     ),
-    "TORUS": Facts((20, 2048)),
+    "TORUS": ModelFacts((20, 2048)),
     "MAYA2000PRO": _MAYA_PRO,
     "MAYALSL": _MAYA_PRO,
     "APEX": _MAYA_PRO,
-    "MAYA2000": Facts((16, 2064), (*range(8), *range(2072, 2080))),
-    "QE65000": Facts((10, 1034), (*range(4), *range(1040, 1044)), cooler=True),
+    "MAYA2000": ModelFacts((16, 2064), (*range(8), *range(2072, 2080))),
+    "QE65000": ModelFacts((10, 1034), (*range(4), *range(1040, 1044)), cooler=True),
     # The data sheet calls pixels 4-9 and 1034-1039 dark, but in real frames they are lit.
-    "QEPRO": Facts((10, 1034), (1, 2, 3, *range(1040, 1044)), full_scale=200_000, cooler=True, buffered=True),
-    "NIRQUEST256": Facts(cooler=True),
-    "NIRQUEST512": Facts(cooler=True),
-    "VENTANA": Facts(cooler=True, cooler_optional=True),
-    "STS": Facts(averages=True),
-    "SPARK": Facts(averages=True),
-    "HDX": Facts(
+    "QEPRO": ModelFacts((10, 1034), (1, 2, 3, *range(1040, 1044)), full_scale=200_000, cooler=True, buffered=True),
+    "NIRQUEST256": ModelFacts(cooler=True),
+    "NIRQUEST512": ModelFacts(cooler=True),
+    "VENTANA": ModelFacts(cooler=True, cooler_optional=True),
+    "STS": ModelFacts(averages=True),
+    "SPARK": ModelFacts(averages=True),
+    "HDX": ModelFacts(
         averages=True,
         known_trouble="Users of seabreeze report that an HDX times out over USB on Linux, so it may never work.",
     ),
@@ -69,8 +69,8 @@ def true_model(listed: str, serial: str) -> str:
     return "FLAMENIR" if model in ("USB2000PLUS", "FLAMES") and serial.startswith("FLMN") else model
 
 
-def facts_of(model: str) -> Facts:
-    return FACTS.get(model, Facts())
+def facts_of(model: str) -> ModelFacts:
+    return FACTS.get(model, ModelFacts())
 
 
 def pixel_layout(model: str, pixels: int, dark_pixels: Iterable[int]) -> tuple[tuple[int, int], tuple[int, ...]]:

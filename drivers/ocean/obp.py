@@ -58,17 +58,17 @@ def _digest(body: bytes) -> bytes:
     return hashlib.md5(body, usedforsecurity=False).digest()
 
 
-class Link(Protocol):
+class ObpLink(Protocol):
     def send(self, data: bytes) -> None: ...
 
     def receive(self, wanted: int, wait_s: float) -> bytes:
         """About `wanted` bytes, or fewer as they come. Empty if none came in time."""
 
 
-class Channel:
+class ObpChannel:
     """Pairs each request with its own reply, passing over noise and the replies to earlier requests."""
 
-    def __init__(self, link: Link, md5: bool) -> None:
+    def __init__(self, link: ObpLink, md5: bool) -> None:
         self._link, self._md5 = link, md5
         self._received = bytearray()
         self._tag = secrets.randbits(31)  # so that a reply owed to an earlier process is not taken for ours

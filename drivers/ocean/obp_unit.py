@@ -12,9 +12,9 @@ from ...core.arrays import FloatArray
 from ..coefficients import evaluate
 from ..protocol import InstrumentFault
 from .models import facts_of
-from .obp import ACK_WANTED, Channel, ObpMessage
+from .obp import ACK_WANTED, ObpChannel, ObpMessage
 from .session import REPLY_MARGIN_S
-from .unit import Garbled, OceanUnit, Parts, Refused, UnitSpectrum
+from .unit import Garbled, OceanUnit, Refused, SwitchableParts, UnitSpectrum
 
 METADATA_BYTES = 32
 _METADATA = struct.Struct("<I8xI")  # the frame's number and its exposure in microseconds
@@ -53,12 +53,12 @@ _UNAVERAGED = ((Command.AVERAGING, "H", 1), (Command.BOXCAR, "B", 0))
 
 
 class ObpUnit(OceanUnit):
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: ObpChannel) -> None:
         self._channel = channel
         self._exposure_us = 0
         self._frame_number: int | None = None
 
-    def prepare(self) -> Parts:
+    def prepare(self) -> SwitchableParts:
         facts = facts_of(self.model)
         self.frames_prove_exposure = facts.buffered
         if facts.buffered:
@@ -74,7 +74,7 @@ class ObpUnit(OceanUnit):
         lamp = self._line(Command.LAMP, rest=False) if self.model in ("STS", "QEPRO", "HDX") else None
         shutter = self._line(Command.SHUTTER, rest=True) if self.model == "STS" else None
         has_cooler = self._tells_temperature() if facts.cooler_optional else facts.cooler
-        return Parts(lamp, shutter, self if has_cooler else None)
+        return SwitchableParts(lamp, shutter, self if has_cooler else None)
 
     def wavelengths_nm(self) -> FloatArray:
         coefficients = self._coefficients(Command.WAVELENGTH_COUNT, Command.WAVELENGTH_COEFFICIENT)

@@ -32,7 +32,7 @@ class Cooler(Protocol):
 
 
 @dataclass(frozen=True)
-class Parts:
+class SwitchableParts:
     lamp: Callable[[bool], object] | None = None
     shutter: Callable[[bool], object] | None = None
     cooler: Cooler | None = None
@@ -62,7 +62,7 @@ class OceanUnit(ABC):
     frames_prove_exposure = False  # each is stamped with the exposure that it really had
 
     @abstractmethod
-    def prepare(self) -> Parts:
+    def prepare(self) -> SwitchableParts:
         """Undo whatever modes another program left, and find what can be switched."""
 
     @abstractmethod

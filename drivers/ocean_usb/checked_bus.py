@@ -12,7 +12,7 @@ from typing import Any
 import usb.core
 
 from ..ocean import advice
-from ..ocean.obp import Channel, ObpMessage, decode, encode
+from ..ocean.obp import ObpChannel, ObpMessage, decode, encode
 from ..ocean.slots import slot_text
 from ..protocol import InstrumentFault
 
@@ -114,7 +114,7 @@ class ObpBus(CheckedBus):
 
     def __init__(self, device: Any, endpoints: Any) -> None:
         super().__init__(device, endpoints)
-        self.channel = Channel(self, md5=False)  # USB has its own checksums
+        self.channel = ObpChannel(self, md5=False)  # USB has its own checksums
         self._request: ObpMessage | None = None
         self._version = ObpMessage.version  # of the protocol, as the library speaks it to this model
         self._reply = b""

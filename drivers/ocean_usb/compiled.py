@@ -7,7 +7,7 @@ from typing import Any
 from seabreeze.cseabreeze import SeaBreezeAPI, SeaBreezeError
 
 from ..ocean.models import canonical
-from ..ocean.unit import Garbled, OceanUnit, Parts, Refused, UnitSpectrum
+from ..ocean.unit import Garbled, OceanUnit, Refused, SwitchableParts, UnitSpectrum
 from ..protocol import Unavailable
 from .candidate import UsbCandidate
 from .units import SeabreezeUnit
@@ -36,7 +36,7 @@ class CompiledCandidate:
 
 
 class CompiledUnit(SeabreezeUnit):
-    def prepare(self) -> Parts:
+    def prepare(self) -> SwitchableParts:
         super().prepare()
         features = self._features
         if features.spectrum_processing:
@@ -44,7 +44,7 @@ class CompiledUnit(SeabreezeUnit):
             features.spectrum_processing.set_boxcar_width(0)
         if features.fast_buffer:
             features.fast_buffer.set_buffering_enable(False)
-        return Parts(
+        return SwitchableParts(
             lamp=features.strobe_lamp and features.strobe_lamp.enable_lamp,
             shutter=features.shutter and features.shutter.set_shutter_open,
             cooler=features.thermo_electric,

@@ -15,7 +15,7 @@ from ..ocean.models import facts_of, true_model
 from ..ocean.obp import ObpMessage
 from ..ocean.obp_unit import ObpUnit
 from ..ocean.slots import read_nonlinearity
-from ..ocean.unit import DetectorFacts, Garbled, OceanUnit, Parts, Refused, UnitSpectrum
+from ..ocean.unit import DetectorFacts, Garbled, OceanUnit, Refused, SwitchableParts, UnitSpectrum
 from ..protocol import InstrumentFault
 from .checked_bus import LegacyBus, ObpBus
 
@@ -45,10 +45,10 @@ class SeabreezeUnit(OceanUnit):
             dark_pixels=tuple(map(int, np.ravel(self._spectrometer.get_electric_dark_pixel_indices()))),
         )
 
-    def prepare(self) -> Parts:
+    def prepare(self) -> SwitchableParts:
         with suppress(Refused):  # it has no other mode
             self._spectrometer.set_trigger_mode(_FREE_RUNNING)
-        return Parts()
+        return SwitchableParts()
 
     def wavelengths_nm(self) -> FloatArray:
         return np.asarray(self._spectrometer.get_wavelengths(), float)
@@ -109,13 +109,13 @@ class LegacyUsbUnit(PythonUnit):
         self._protocol = self._spectrometer.protocol
         self._verify_exposure = verify_exposure and facts_of(self.model).reports_exposure
 
-    def prepare(self) -> Parts:
+    def prepare(self) -> SwitchableParts:
         from seabreeze.pyseabreeze.features.thermoelectric import ThermoElectricFeatureOOI
 
         super().prepare()
         self._get_in_step()
         cooler = ThermoElectricFeatureOOI(self._device._transport.protocol, 0) if facts_of(self.model).cooler else None
-        return Parts(lamp=partial(self._protocol.send, _SET_LAMP), cooler=cooler)
+        return SwitchableParts(lamp=partial(self._protocol.send, _SET_LAMP), cooler=cooler)
 
     def nonlinearity(self) -> Sequence[float]:
         return read_nonlinearity(self._features.eeprom.eeprom_read_slot)

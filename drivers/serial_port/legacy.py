@@ -15,7 +15,7 @@ from ...core.arrays import FloatArray
 from ..coefficients import evaluate
 from ..ocean.session import OceanOptions
 from ..ocean.slots import SERIAL_SLOT, WAVELENGTH_SLOTS, read_nonlinearity
-from ..ocean.unit import CutOff, DetectorFacts, Garbled, OceanUnit, Parts, Refused, UnitSpectrum
+from ..ocean.unit import CutOff, DetectorFacts, Garbled, OceanUnit, Refused, SwitchableParts, UnitSpectrum
 from ..protocol import InstrumentFault
 from .baud import POWER_UP_BAUD, reach_baud
 from .legacy_link import BAUD_CODES, NOISY_LINE, WRITE_CALIBRATION, LegacyLink
@@ -28,7 +28,7 @@ _GAP_S = 0.5
 
 
 @dataclass(frozen=True)
-class Profile:
+class LegacyModel:
     model: str
     serial_prefix: str
     detector: DetectorFacts
@@ -39,12 +39,12 @@ class Profile:
 _ILX511B = DetectorFacts(2048, 65535, (1000, 65_000_000))
 _TCD1304 = DetectorFacts(3840, 65535, (10, 65_000_000))
 PROFILES = {
-    "usb2000plus": Profile("USB2000PLUS", "USB2+", _ILX511B, ">HHH4xH", 1000),
-    "flame-s": Profile("FLAMES", "FLMS", _ILX511B, ">HHH4xH", 1000),
-    "flame-nir": Profile("FLAMENIR", "FLMN", _ILX511B, ">HHH4xH", 1000),  # padded to 2048, as over USB
-    "flame-t": Profile("USB4000", "FLMT", _TCD1304, ">HHH4xH", 1000),
-    "usb4000": Profile("USB4000", "USB4", _TCD1304, ">H2xHIH", 1),
-    "hr4000": Profile("HR4000", "HR4", replace(_TCD1304, full_scale=16383), ">H2xHIH", 1),
+    "usb2000plus": LegacyModel("USB2000PLUS", "USB2+", _ILX511B, ">HHH4xH", 1000),
+    "flame-s": LegacyModel("FLAMES", "FLMS", _ILX511B, ">HHH4xH", 1000),
+    "flame-nir": LegacyModel("FLAMENIR", "FLMN", _ILX511B, ">HHH4xH", 1000),  # padded to 2048, as over USB
+    "flame-t": LegacyModel("USB4000", "FLMT", _TCD1304, ">HHH4xH", 1000),
+    "usb4000": LegacyModel("USB4000", "USB4", _TCD1304, ">H2xHIH", 1),
+    "hr4000": LegacyModel("HR4000", "HR4", replace(_TCD1304, full_scale=16383), ">H2xHIH", 1),
 }
 
 
@@ -79,7 +79,7 @@ class SerialLegacyUnit(OceanUnit):
         self._checksummed = False
         self._exposure_us = 0
 
-    def prepare(self) -> Parts:
+    def prepare(self) -> SwitchableParts:
         self._link.tell("single scan", b"A", 1)
         self._link.tell("boxcar", b"B", 0)
         self._link.tell("trigger mode", b"T", 0)
@@ -89,7 +89,7 @@ class SerialLegacyUnit(OceanUnit):
         with suppress(Refused):
             self._link.tell("checksum", b"k", 1)
             self._checksummed = True
-        return Parts(lamp=partial(self._link.tell, "lamp", b"J"))
+        return SwitchableParts(lamp=partial(self._link.tell, "lamp", b"J"))
 
     def wavelengths_nm(self) -> FloatArray:
         coefficients = [float(self._read_slot_twice(slot)) for slot in WAVELENGTH_SLOTS]

@@ -4,7 +4,7 @@ import struct
 import time
 from typing import Literal
 
-from ..ocean.obp import OVERHEAD_BYTES, Channel, ObpMessage
+from ..ocean.obp import OVERHEAD_BYTES, ObpChannel, ObpMessage
 from ..ocean.obp_unit import METADATA_BYTES, Command, ObpUnit
 from ..ocean.session import OceanOptions
 from ..ocean.slots import slot_text
@@ -29,7 +29,7 @@ class ObpOptions(OceanOptions):
 class SerialObpUnit(ObpUnit):
     def __init__(self, port: Port, options: ObpOptions) -> None:
         # With no checksum, one flipped bit would turn reading a coefficient into writing it.
-        super().__init__(Channel(port, md5=True))
+        super().__init__(ObpChannel(port, md5=True))
         self._port = port
         reach_baud(port, options.baud, self._answers, self._switch_baud)
         self.model = "QEPRO" if self._has_buffer() else "STS"

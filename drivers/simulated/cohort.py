@@ -55,7 +55,7 @@ def simulate_cohort(
     longest_ms = min(max_integration_ms, INTEGRATION_RANGE_MS[1])
     if min(longest_ms, 1000 * max_duration_s) < INTEGRATION_RANGE_MS[0]:
         raise UserError(f"The simulator's shortest exposure is {INTEGRATION_RANGE_MS[0]:g} ms. Allow at least that.")
-    station = _Site(Bench(seed, options), np.random.default_rng([seed, 2]) if noise else None)
+    station = _CohortBench(Bench(seed, options), np.random.default_rng([seed, 2]) if noise else None)
     spectra, rows = [], []
     for index, probe, placement in product(range(2 * subjects_per_class), probes, range(placements)):
         scene = Scene(
@@ -78,7 +78,7 @@ def population_spectra(
     return simulate_cohort(subjects_per_class, 0, probes, placements=1, options=options, noise=False)
 
 
-class _Site:
+class _CohortBench:
     """Measures one scene after another, and draws the noise of a whole average at once."""
 
     def __init__(self, bench: Bench, random: np.random.Generator | None) -> None:

@@ -12,14 +12,15 @@ from ...core.setup import Setup
 from ...core.smoothing import middle
 from ..correction import Corrector
 from ..judge import Judge, ScoreNoise
-from .faults import FRINGE_LEAST_PIXELS, has_fringes
+from .fringes import FRINGE_LEAST_PIXELS, has_fringes
 from .noise import FRAMES_TO_MEASURE, LEAST_VARIANCE, NoiseModel, ScatterMeter, pair_differences, standard_normal
 from .room_light import RoomLight
 
 LOW_SNR = 10.0  # in one frame
 _FRINGE_SNR = 30.0
-_YOUNG_LOOKS, _LOOKS_PER_THOROUGH = 10, 8  # steady light keeps its shape, its fringes and its noise in the score
-_LEAST_WEIGHT = 0.25  # one estimate is good to an eighth, so several are blended
+# Fringes and the noise in the score change little in steady light, so after the first looks only some repeat them.
+_FIRST_THOROUGH_LOOKS, _LOOKS_PER_THOROUGH = 10, 8
+_LEAST_WEIGHT = 0.25  # of each new estimate of the score's noise. One alone is 12% out, so they are blended
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Assessor:
         """`light` is the mean of `frames`, and `raw` the latest. `takes` is None where the model cannot be applied."""
         corrector, instrument = self._corrector, self._setup.instrument
         self._looks += 1
-        thorough = self._looks <= _YOUNG_LOOKS or self._looks % _LOOKS_PER_THOROUGH == 0
+        thorough = self._looks <= _FIRST_THOROUGH_LOOKS or self._looks % _LOOKS_PER_THOROUGH == 0
         if estimated := len(frames) < FRAMES_TO_MEASURE:
             variance = np.maximum(self._noise.variance(light), LEAST_VARIANCE)
         else:
@@ -96,7 +97,7 @@ class Assessor:
         calibration = self._setup.calibration
         calibrated = calibration.reference is not None and calibration.dark is not None
         self._sees_fringes = calibrated and bool(np.count_nonzero(bright) >= FRINGE_LEAST_PIXELS)
-        if self._sees_fringes and not self._fringes:  # a crack cannot mend without a step, which restarts us
+        if self._sees_fringes and not self._fringes:  # once seen, they stand until the average restarts
             reflectance = self._corrector.spectrum(light, "reflectance")
             self._fringes = has_fringes(self._setup.instrument.axis, reflectance, bright)
 
@@ -123,13 +124,13 @@ class Assessor:
             return judge.scatter(self._corrector.spectrum(trials, takes))
 
         normal = standard_normal(light.size, self._frames_weighed)
-        measured = count >= FRAMES_TO_MEASURE  # real frames keep any tie between pixels, so they come first
+        measured = count >= FRAMES_TO_MEASURE  # real noise is preferred, as it keeps the correlation between pixels
         per_frame = count * (
             scatter(pair_differences(frames), (2 * count) ** -0.5)
             if measured
             else scatter(normal, np.sqrt(variance / count))
         )
-        self._frames_weighed += count  # a young average is noisy enough to bend the model, so it counts for less
+        self._frames_weighed += count  # an estimate from few frames is less accurate, so it weighs less
         weight = max(count / self._frames_weighed, _LEAST_WEIGHT)
         if earlier and weight == _LEAST_WEIGHT:
             fixed = earlier.fixed

@@ -14,6 +14,7 @@ from ..judge import frames_needed
 from .assessment import Assessment
 
 WANTED_EFFECT_KEPT = 0.95
+_SUGGESTION_MARGIN = 1.1  # or the advice would flicker for light that only just fits a rung
 _PATIENCE_S = 60.0
 _MENDED_BY_EXPOSURE = (Reason.SATURATED, Reason.SETTLING, Reason.TOO_NOISY)
 
@@ -90,7 +91,7 @@ def _better_exposure_ms(setup: Setup, assessment: Assessment, saturated: bool) -
         return max((rung for rung in ladder_ms if rung < present_ms), default=None)
     light_fraction = float(assessment.light.max()) / setup.instrument.full_scale
     floor_fraction = max((assessment.quality.peak_fraction or 0.0) - light_fraction, 0.0)
-    rung_ms = best_rung_ms(ladder_ms, present_ms, light_fraction * 1.1, floor_fraction)  # no dithering at a rung's edge
+    rung_ms = best_rung_ms(ladder_ms, present_ms, _SUGGESTION_MARGIN * light_fraction, floor_fraction)
     return rung_ms if rung_ms > present_ms else None
 
 

@@ -12,7 +12,7 @@ NOISE_SAMPLES = 32
 _TYPICAL_SNR = 250  # of an uncooled unit near full scale; stands in until there is a reference
 _TYPICAL_READ_FRACTION = 2e-4  # of full scale; stands in until there is a dark
 _SMOOTH_TERMS = 8
-_CACHED_VALUES = 56_000  # larger arrays get fresh pages from the system, which costs more than the arithmetic
+_VALUES_AT_ONCE = 56_000  # larger arrays get fresh pages from the system, which costs more than the arithmetic
 LEAST_VARIANCE = 1e-6
 
 
@@ -25,7 +25,7 @@ class NoiseModel:
         self.read_noise = calibration.dark.read_noise if calibration.dark else _TYPICAL_READ_FRACTION * full_scale
         shot_gain = calibration.reference.shot_gain if calibration.reference else calibration.shot_gain
         self.shot_gain = full_scale / _TYPICAL_SNR**2 if shot_gain is None else shot_gain
-        self._offset_pixels = len(setup.instrument.masked_pixels) or 4  # unmeasured, the offset still wanders
+        self._offset_pixels = len(setup.instrument.masked_pixels) or 4  # with none, allow for an offset that wanders
         self._exposure_ms = setup.settings.integration_ms
 
     def variance(self, light: FloatArray) -> FloatArray:
@@ -64,7 +64,7 @@ class ScatterMeter:
         self._kept = np.maximum(1 - np.einsum("ij,ij->j", self._basis, self._basis), 0.5)  # the fit takes some noise
 
     def variance(self, frames: FloatArray) -> FloatArray:
-        squares, pairs, at_once = np.zeros_like(self._kept), len(frames) - 1, _CACHED_VALUES // frames.shape[1] + 1
+        squares, pairs, at_once = np.zeros_like(self._kept), len(frames) - 1, _VALUES_AT_ONCE // frames.shape[1] + 1
         for start in range(0, pairs, at_once):
             some = frames[start : start + at_once + 1]
             left = some[1:] - some[:-1]
