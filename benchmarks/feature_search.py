@@ -16,11 +16,11 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
 from optaxon.models.preprocessing import Preprocessing
-from optaxon.models.training.flnd.candidates import Candidate, Spectra, candidates
+from optaxon.models.training.flnd.candidates import Candidate, PreprocessedSpectra, candidates
 from optaxon.models.training.flnd.cascade import SHRINKAGES
 from optaxon.models.training.flnd.discriminants import cross_validation
 from optaxon.models.training.flnd.fitness import log_loss
-from optaxon.models.training.flnd.search import best_sets, rate
+from optaxon.models.training.flnd.search import best_sets, score_candidates
 
 ROWS, PIXELS, FOLD_COUNT, DRAWS = 150, 2000, 5, 10_000
 SAMPLE_STEP = 49  # shares no factor with the rotation of ten kinds of candidate
@@ -29,11 +29,11 @@ CLASSES = np.tile(np.repeat([0, 1], ROWS // FOLD_COUNT // 2), FOLD_COUNT)
 DESIGN = cross_validation(CLASSES, FOLDS, np.ones(ROWS), nested=False)
 
 
-def made_up_spectra() -> Spectra:
+def made_up_spectra() -> PreprocessedSpectra:
     rng, axis = np.random.default_rng(0), np.linspace(650, 1050, PIXELS)
     drift = rng.normal(0, 0.01, (ROWS, PIXELS)).cumsum(axis=1)
     band = 0.1 * CLASSES[:, None] * np.exp(-np.square((axis - 880) / 10))
-    return Spectra(Preprocessing(), axis, drift + band + rng.normal(0, 0.1, (ROWS, PIXELS)))
+    return PreprocessedSpectra(Preprocessing(), axis, drift + band + rng.normal(0, 0.1, (ROWS, PIXELS)))
 
 
 def loop(terms: np.ndarray, shrinkages: np.ndarray) -> np.ndarray:
@@ -55,11 +55,11 @@ def compare(name: str, draw: Callable[[], Iterator[Candidate]], shrinkages: np.n
     with config_context(assume_finite=True, skip_parameter_validation=True):
         expected = {candidate: loop(terms, shrinkages) for candidate, terms in sample.items()}
     peer = (time.process_time() - start) * len(drawn) / len(sample)
-    for batch in rate(sample, DESIGN, shrinkages, log_loss):
+    for batch in score_candidates(sample, DESIGN, shrinkages, log_loss):
         for candidate, values in zip(batch.candidates, batch.discriminants[:, 0], strict=True):
             np.testing.assert_allclose(values[:, 1] - values[:, 0], expected[candidate], rtol=1e-6, atol=1e-6)
     start = time.process_time()
-    best_sets(rate(draw(), DESIGN, shrinkages, log_loss), shrinkages, count=10, quadratic=5)
+    best_sets(score_candidates(draw(), DESIGN, shrinkages, log_loss), shrinkages, count=10, quadratic=5)
     ours = time.process_time() - start
     fit_ms = 1e3 * peer / (len(drawn) * FOLD_COUNT * len(shrinkages))
     print(f"{name}: {ours:.1f} s against {peer:.0f} s ({fit_ms:.1f} ms a fit), {peer / ours:.0f}x faster (target 20x)")

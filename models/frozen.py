@@ -47,7 +47,7 @@ class Block(Value):
     offsets: StoredFloat64
 
 
-class Level(Value):
+class MeanLevelLimit(Value):
     """How far the mean of a view that is not normalised may stray."""
 
     view: int
@@ -61,7 +61,7 @@ class OutlierRule(Value):
     pixel_scales: StoredFloat32
     components: StoredFloat32  # orthonormal rows
     component_limits: StoredFloat64
-    level: Level | None = None  # where that view hides a level which another one sees
+    level: MeanLevelLimit | None = None  # where that view hides a level which another one sees
 
 
 class Region(Value):

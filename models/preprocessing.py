@@ -11,7 +11,7 @@ from ..core.arrays import BoolArray, FloatArray
 from ..core.errors import UserError
 from ..core.settings import Quantity
 from ..core.value import Value, describe_invalid
-from .savitzky_golay import filtered, moved_back
+from .savitzky_golay import savgol_filter, savgol_transpose
 from .views import Normalisation, Tone, viewed
 
 USABLE_SIGNAL_TO_NOISE = 5.0
@@ -88,7 +88,7 @@ class Preprocessing(Value):
         kept = self.kept(axis)
         spectra = self.tone_factor * viewed(np.asarray(spectra[..., kept], float), self.tone, self.normalisation)
         if self._window:
-            spectra = filtered(spectra, self._window, self.derivative) / np.gradient(axis[kept]) ** self.derivative
+            spectra = savgol_filter(spectra, self._window, self.derivative) / np.gradient(axis[kept]) ** self.derivative
         return self._binned(axis[kept]), self._binned(spectra)
 
     def fold(self, axis: FloatArray, weights: FloatArray) -> FloatArray:
@@ -98,7 +98,7 @@ class Preprocessing(Value):
         spread[:, : weights.shape[1] * self.bin] = np.repeat(weights * self.tone_factor / self.bin, self.bin, axis=1)
         if not self._window:
             return spread
-        return moved_back(spread / np.gradient(cropped) ** self.derivative, self._window, self.derivative)
+        return savgol_transpose(spread / np.gradient(cropped) ** self.derivative, self._window, self.derivative)
 
     @property
     def tone_factor(self) -> float:

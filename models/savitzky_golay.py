@@ -8,7 +8,7 @@ from ..core.arrays import FloatArray
 _BLOCK_ROWS, _BLOCK_PIXELS = 16, 32
 
 
-def filtered(spectra: FloatArray, window: int, derivative: int) -> FloatArray:
+def savgol_filter(spectra: FloatArray, window: int, derivative: int) -> FloatArray:
     """Each spectrum has products of its own, so pixels that are equal in every spectrum stay so to the last digit."""
     coefficients, half = _coefficients(window, derivative), window // 2
     values = _correlated(spectra.reshape(-1, spectra.shape[-1]), coefficients[half]).reshape(spectra.shape)
@@ -17,7 +17,7 @@ def filtered(spectra: FloatArray, window: int, derivative: int) -> FloatArray:
     return values
 
 
-def moved_back(weights: FloatArray, window: int, derivative: int) -> FloatArray:
+def savgol_transpose(weights: FloatArray, window: int, derivative: int) -> FloatArray:
     """Rows of weights that read from a spectrum what these read from it once filtered."""
     coefficients, half = _coefficients(window, derivative), window // 2
     moved = _correlated(np.pad(weights[:, half:-half], ((0, 0), (half, half))), coefficients[half, ::-1])

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from ...models.cohort.columns import as_numbers
+from ...models.signal.balanced_sample import describe_setting
 from ...models.signal.findings import Comparison, SettingSignal
-from ...models.signal.panel import describe_setting
 from .charts import AXIS_TITLE, INK, Chart, Json, bands, categories, colour, figure, level, numbers, plain
 
 

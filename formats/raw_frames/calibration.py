@@ -18,7 +18,7 @@ from ...core.study import Study
 from ..reader import file_kind, read_study
 from ..source import quoted
 from ..stack import check_same_axis
-from .counts import check_values, converter_size, measure_scatter, refuse_finished
+from .counts import check_values, converter_size, measure_frame_noise, refuse_finished
 from .options import RawOptions, Spelling, agree, only_number, only_value, settle
 
 _DARK_SLACK = 0.02  # of the brightest light: a dark that was guessed, or has drifted, may be this much too high
@@ -40,8 +40,8 @@ class CalibrationReader:
         exposure_ms = self.setup.settings.integration_ms
         darks = self._darks("dark", exposure_ms)
         mean = darks.mean(axis=0)
-        scatter = measure_scatter(self.table.spectra, mean)
-        read_noise = dark_read_noise(darks) if np.ptp(darks, axis=0).any() else scatter.dim_noise
+        noise = measure_frame_noise(self.table.spectra, mean)
+        read_noise = dark_read_noise(darks) if np.ptp(darks, axis=0).any() else noise.dim_noise
         self._check_under(self.table, mean, read_noise, "dark")
         dark = Dark(
             **self._capture(mean, exposure_ms, len(darks)),
@@ -52,9 +52,9 @@ class CalibrationReader:
             cooler_c=None,
         )
         if self.options.reference is None:
-            return Calibration(dark=dark, shot_gain=scatter.shot_gain(read_noise))
+            return Calibration(dark=dark, shot_gain=noise.shot_gain(read_noise))
         lamp = self._read_file(self.options.reference, "reference")
-        return Calibration(dark=dark, reference=self._reference(lamp, dark, scatter.shot_gain(read_noise)))
+        return Calibration(dark=dark, reference=self._reference(lamp, dark, noise.shot_gain(read_noise)))
 
     def _darks(self, option: str, exposure_ms: float) -> FloatArray:
         """One or more rows, from an option that holds a number of counts or a file's name."""

@@ -56,7 +56,7 @@ def converter_size(highest: float) -> float:
 
 
 @dataclass(frozen=True)
-class Scatter:
+class FrameNoise:
     """The noise of one frame at the dim and the bright end of a run of frames."""
 
     dim_noise: float  # read noise at the most, since even the dimmest pixels may hold some shot noise
@@ -67,7 +67,7 @@ class Scatter:
         return max(self.bright_noise**2 - read_noise**2, 0.0) / max(self.bright_light, 1.0)
 
 
-def measure_scatter(counts: FloatArray, dark: FloatArray) -> Scatter:
+def measure_frame_noise(counts: FloatArray, dark: FloatArray) -> FrameNoise:
     """From the differences of neighbouring frames, less each one's change of level. Medians pass over any upsets."""
     rows = np.arange(0, len(counts) - 1, max(len(counts) // _SAMPLED_PAIRS, 1))
     light = np.median(counts[rows], axis=0) - dark
@@ -81,4 +81,4 @@ def measure_scatter(counts: FloatArray, dark: FloatArray) -> Scatter:
         variance = np.median(np.square(left).sum(axis=1)) / (2 * (pixels.size - 1))
         return max(float(np.sqrt(variance)), QUANTISATION_NOISE)
 
-    return Scatter(noise(by_light[:tenth]), noise(by_light[-tenth:]), float(light[by_light[-tenth:]].mean()))
+    return FrameNoise(noise(by_light[:tenth]), noise(by_light[-tenth:]), float(light[by_light[-tenth:]].mean()))

@@ -11,7 +11,7 @@ from ..source import quoted
 from .axis import in_rising_order, names_axis, names_pixels
 from .named import MAX_TITLE_ROWS
 from .names import KNOWN_NAMES, column_name, text_columns
-from .numbers import Mark, find_marks, is_gap, is_number, read_numbers
+from .numbers import DecimalMark, find_marks, is_gap, is_number, read_numbers
 from .sheet import CUT, OtherContent, Sheet
 
 # The steps of one measurement, as Jaz (W D R S P), AvaSoft and users head them.
@@ -145,7 +145,7 @@ def _one_measurement(titles: list[str], columns: list[int]) -> list[int]:
     return rest or samples if is_measurement and len(rest or samples) == 1 else []
 
 
-def _named_rows(heads: Sheet, headings: list[list[str]], columns: list[int], mark: Mark) -> dict[str, TextArray]:
+def _named_rows(heads: Sheet, headings: list[list[str]], columns: list[int], mark: DecimalMark) -> dict[str, TextArray]:
     """Each heading row becomes a named column. That of the axis itself, as in `wavelength, a, b`, is `name`."""
     rows: dict[int, str] = {}
     for row, (first, *_) in enumerate(headings):

@@ -24,7 +24,7 @@ class Layout(Enum):
     FILE_LIST = "table that lists files"
 
 
-class _Likeness(IntEnum):
+class _AxisEvidence(IntEnum):
     """How much a run of numbers looks like an axis."""
 
     UNORDERED = 0
@@ -61,7 +61,9 @@ def _lists_files(sheet: Sheet) -> bool:
 
 def _are_codes(cells: list[str]) -> bool:
     values = rough_values(cells)
-    return len(values) == len(cells) and not _has_fractions(values) and _likeness(values, 0) < _Likeness.IN_RANGE
+    return (
+        len(values) == len(cells) and not _has_fractions(values) and _axis_evidence(values, 0) < _AxisEvidence.IN_RANGE
+    )
 
 
 def _top(sheet: Sheet) -> int:
@@ -88,7 +90,7 @@ def _runs_across(sheet: Sheet, top: int, header: list[str], points: dict[int, st
         return False
     if 2 * len(down) <= len(first_cells):
         return True
-    verdict = _weigh(across, down, corner, corner in _ROW_NAMES or any(names))
+    verdict = _axis_is_in_header(across, down, corner, corner in _ROW_NAMES or any(names))
     if verdict is None:
         raise sheet.fault(
             top,
@@ -98,36 +100,36 @@ def _runs_across(sheet: Sheet, top: int, header: list[str], points: dict[int, st
     return verdict
 
 
-def _weigh(across: FloatArray, down: FloatArray, corner: str, has_row_names: bool) -> bool | None:
+def _axis_is_in_header(across: FloatArray, down: FloatArray, corner: str, has_row_names: bool) -> bool | None:
     """True if the axis runs across, False if down, None if the numbers allow both."""
-    top, side = _likeness(across, len(down)), _likeness(down, len(across))
-    top_wins = top > side and (top is _Likeness.CALIBRATED or not side or len(across) > len(down))
-    side_wins = side > top and (side is _Likeness.CALIBRATED or not top or len(down) > len(across))
+    top, side = _axis_evidence(across, len(down)), _axis_evidence(down, len(across))
+    top_wins = top > side and (top is _AxisEvidence.CALIBRATED or not side or len(across) > len(down))
+    side_wins = side > top and (side is _AxisEvidence.CALIBRATED or not top or len(down) > len(across))
     if names_pixels(corner) or names_axis(corner):
-        return top_wins and top >= _Likeness.IN_RANGE and names_axis(corner) and side < _Likeness.IN_RANGE
+        return top_wins and top >= _AxisEvidence.IN_RANGE and names_axis(corner) and side < _AxisEvidence.IN_RANGE
     if has_row_names:
-        if corner == "subject" and side and top < _Likeness.IN_RANGE and not _has_fractions(across):
+        if corner == "subject" and side and top < _AxisEvidence.IN_RANGE and not _has_fractions(across):
             if len(down) > 5 and _has_fractions(down):
                 return False  # codes are whole numbers
             if len(down) > len(across) and down[0] == 0 and across.all():
                 return None  # pixels count from 0 more often than subjects do
-        if not side_wins or side < _Likeness.IN_RANGE:
+        if not side_wins or side < _AxisEvidence.IN_RANGE:
             return True
-        return False if side is _Likeness.CALIBRATED else None
+        return False if side is _AxisEvidence.CALIBRATED else None
     if top_wins or side_wins:
         return top_wins
     return True if len(down) < 3 else None
 
 
-def _likeness(values: FloatArray, rival_length: int) -> _Likeness:
+def _axis_evidence(values: FloatArray, rival_length: int) -> _AxisEvidence:
     if len(values) < 2 or len(values) < min(6, rival_length / 4):  # a few numbers are in order by chance
-        return _Likeness.UNORDERED
+        return _AxisEvidence.UNORDERED
     steps = np.sign(np.diff(values.clip(-1e30, 1e30)))
     if max((steps > 0).mean(), (steps < 0).mean()) < 0.8:  # a slip in an axis is reported later, with its line
-        return _Likeness.UNORDERED
+        return _AxisEvidence.UNORDERED
     if not _WAVELENGTHS[0] <= np.median(values) <= _WAVELENGTHS[1] or values.min() == 0 or values.min() == 1:
-        return _Likeness.ORDERED
-    return _Likeness.CALIBRATED if _has_fractions(values) else _Likeness.IN_RANGE
+        return _AxisEvidence.ORDERED
+    return _AxisEvidence.CALIBRATED if _has_fractions(values) else _AxisEvidence.IN_RANGE
 
 
 def _are_wavelengths(values: FloatArray) -> bool:

@@ -7,7 +7,7 @@ from ...core.errors import UserError
 from ...core.text import printable
 from ..source import quoted
 from .names import KNOWN_NAMES, column_name, text_columns
-from .numbers import Mark, is_number
+from .numbers import DecimalMark, is_number
 from .sheet import CUT, OtherContent, Sheet
 
 MAX_TITLE_ROWS = 200
@@ -71,7 +71,7 @@ def _same(cells: list[str], header: list[str]) -> bool:
 
 
 def named_columns(
-    sheet: Sheet, top: int, body: Sheet, wanted: Sequence[int], mark: Mark | None
+    sheet: Sheet, top: int, body: Sheet, wanted: Sequence[int], mark: DecimalMark | None
 ) -> dict[str, TextArray]:
     """A column with no name is dropped if it is blank, and otherwise called `column_N`."""
     header = sheet.cells(top)

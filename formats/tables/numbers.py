@@ -11,7 +11,7 @@ from ...core.arrays import FloatArray
 from ..source import quoted
 from .sheet import CUT, Sheet
 
-Mark = Literal[".", ","]
+DecimalMark = Literal[".", ","]
 
 # Any spelling of a number. Good for telling numbers from words; `read_numbers` says what they are worth.
 NUMBER = r"[-+\u2212]?(?:\d++(?:[.,\xa0\u202f']\d++)*+[.,]?|[.,]\d++)(?:[eE][-+]?\d++)?"
@@ -45,12 +45,14 @@ def rough_values(cells: Sequence[str]) -> FloatArray:
     return np.array([cell for cell in spelled if _PLAIN.fullmatch(cell.lower())], float)
 
 
-def find_marks(axis: Sheet, axis_columns: Sequence[int], values: Sheet, columns: Sequence[int]) -> tuple[Mark, Mark]:
+def find_marks(
+    axis: Sheet, axis_columns: Sequence[int], values: Sheet, columns: Sequence[int]
+) -> tuple[DecimalMark, DecimalMark]:
     """The decimal marks of the axis and of the values. They differ where a program wrote the header as text."""
-    axis_mark, axis_doubt = _evidence(axis, axis_columns, _MAYBE_THOUSANDS_ON_AXIS, None)
+    axis_mark, axis_doubt = _first_clear_mark(axis, axis_columns, _MAYBE_THOUSANDS_ON_AXIS, None)
     # Semicolons come from the countries that group thousands with a point. Elsewhere a point is decimal.
     expected = axis_mark or ("." if values.delimiter != ";" else None)
-    value_mark, value_doubt = _evidence(values, columns, _MAYBE_THOUSANDS, expected)
+    value_mark, value_doubt = _first_clear_mark(values, columns, _MAYBE_THOUSANDS, expected)
     if not axis_mark and not value_mark:
         for sheet, doubt in ((axis, axis_doubt), (values, value_doubt)):
             if doubt and ("," in doubt[1] or sheet.delimiter == ";"):
@@ -63,9 +65,9 @@ def find_marks(axis: Sheet, axis_columns: Sequence[int], values: Sheet, columns:
     return axis_mark or value_mark or ".", value_mark or axis_mark or "."
 
 
-def _evidence(
-    sheet: Sheet, columns: Sequence[int], doubtful: re.Pattern[str], expected: Mark | None
-) -> tuple[Mark | None, tuple[int, str] | None]:
+def _first_clear_mark(
+    sheet: Sheet, columns: Sequence[int], doubtful: re.Pattern[str], expected: DecimalMark | None
+) -> tuple[DecimalMark | None, tuple[int, str] | None]:
     """The mark of the first number that can be read only one way, and the first that can be read both ways."""
     doubt = None
     for index, row in enumerate(sheet.rows):
@@ -78,7 +80,7 @@ def _evidence(
         for column in columns:
             cell = cells[column].strip()
             if ("." in cell or "," in cell) and is_number(cell):
-                mark: Mark = "." if cell.rfind(".") > cell.rfind(",") else ","
+                mark: DecimalMark = "." if cell.rfind(".") > cell.rfind(",") else ","
                 if mark != expected and doubtful.fullmatch(cell):
                     doubt = doubt or (index, cell)
                 elif cell.count(mark) == 1:
@@ -86,7 +88,7 @@ def _evidence(
     return None, doubt
 
 
-def read_numbers(sheet: Sheet, columns: Sequence[int], mark: Mark) -> FloatArray:
+def read_numbers(sheet: Sheet, columns: Sequence[int], mark: DecimalMark) -> FloatArray:
     """Rows by columns, with NaN for what is blank, missing or infinite."""
     numbers = np.empty((len(sheet), len(columns)))
     step = max(1, _CELLS_AT_ONCE // len(columns))
@@ -106,7 +108,7 @@ def _parse(rows: list[str], columns: Sequence[int]) -> FloatArray:
     return np.loadtxt(rows, delimiter=CUT, comments=None, usecols=columns, ndmin=2)
 
 
-def _with_points(row: str, mark: Mark) -> str:
+def _with_points(row: str, mark: DecimalMark) -> str:
     if mark == ",":
         row = row.replace(".", "?").replace(",", ".")  # a point among decimal commas must not pass
     return row.replace("\n", " ")
@@ -120,7 +122,7 @@ def _filled(row: str) -> str:
     return row[1:-1]
 
 
-def _respelled(sheet: Sheet, row: int, columns: Sequence[int], mark: Mark) -> str:
+def _respelled(sheet: Sheet, row: int, columns: Sequence[int], mark: DecimalMark) -> str:
     """The row's numbers as the parser takes them, or the fault that keeps one from being a number."""
     cells = sheet.rows[row].split(CUT)
     spelled = _with_points(sheet.rows[row], mark).split(CUT)
@@ -136,7 +138,7 @@ def _respelled(sheet: Sheet, row: int, columns: Sequence[int], mark: Mark) -> st
     return CUT.join([spelled[column] for column in columns])
 
 
-def _not_a_number(cell: str, column: int, mark: Mark) -> str:
+def _not_a_number(cell: str, column: int, mark: DecimalMark) -> str:
     where = f"{quoted(cell)} in column {column + 1}"
     if is_number(cell):
         used = "point" if mark == "." else "comma"

@@ -14,7 +14,7 @@ SHUFFLES_PER_BATCH, FEWEST_BATCHES = 1_000, 10
 
 
 @dataclass(frozen=True)
-class Chance:
+class ChanceTest:
     level: float  # the balanced accuracy that shuffled labels give
     p: float
 
@@ -23,12 +23,12 @@ class Chance:
         return self.p <= ALPHA
 
 
-def chance_of(predictions: Predictions, folds: int = 0) -> Chance:
+def chance_of(predictions: Predictions, folds: int = 0) -> ChanceTest:
     """Shuffle the labels of whole subjects, within strata, against the guesses. Each subject has the same weight.
 
     `folds` is how many the guesses were cross-validated in, or 0 for a test set.
     """
-    units, random, spread = predictions.units, np.random.default_rng(0), _spread(folds)
+    units, random, spread = predictions.units, np.random.default_rng(0), _null_inflation(folds)
     sizes = np.bincount(units.classes, minlength=len(predictions.class_names))
     credit = units.mean(predictions.votes) / np.maximum(sizes, 1) / np.count_nonzero(sizes)
     p_needed = special.ndtr(special.ndtri(ALPHA) * spread)
@@ -37,10 +37,10 @@ def chance_of(predictions: Predictions, folds: int = 0) -> Chance:
         [credit[each, units.shuffled_classes(SHUFFLES_PER_BATCH, random)].sum(axis=1) for _ in range(batches)]
     )
     p = p_values(credit[each, units.classes].sum(keepdims=True), null)[0]
-    return Chance(float(null.mean()), float(special.ndtr(special.ndtri(p) / spread)))
+    return ChanceTest(float(null.mean()), float(special.ndtr(special.ndtri(p) / spread)))
 
 
-def _spread(folds: int) -> float:
+def _null_inflation(folds: int) -> float:
     """How much further cross-validated accuracy strays by chance than shuffling the finished guesses shows.
 
     Folds share most of their subjects, so they learn the same accident, and the more folds the more so. The curve

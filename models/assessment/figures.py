@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ..validation_figures import Estimate, Figures
-from .intervals import area_under_roc, mean_of, share
+from .intervals import area_under_roc, mean_of, proportion
 from .predictions import NO_GUESS, Predictions
 
 
@@ -18,7 +18,7 @@ def figures_of(predictions: Predictions) -> Figures:
     if predictions.positive is not None:
         positive = names.index(predictions.positive)
         sensitivity, others = recalls[positive], classes != positive
-        specificity = share(~np.isin(guesses[others], (positive, NO_GUESS)), subjects[others])
+        specificity = proportion(~np.isin(guesses[others], (positive, NO_GUESS)), subjects[others])
     table = np.zeros((count, count + 1), int)
     np.add.at(table, (classes, guesses), 1)  # no guess lands in the last column
     return Figures(
@@ -34,7 +34,7 @@ def figures_of(predictions: Predictions) -> Figures:
 
 
 def recalls_of(right: BoolArray, classes: IntArray, subjects: IntArray, count: int) -> tuple[Estimate | None, ...]:
-    return tuple(share(right[classes == index], subjects[classes == index]) for index in range(count))
+    return tuple(proportion(right[classes == index], subjects[classes == index]) for index in range(count))
 
 
 def balanced_accuracy(classes: IntArray, guesses: IntArray) -> float:

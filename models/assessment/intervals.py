@@ -13,7 +13,7 @@ TAIL = 0.025
 Z = float(special.ndtri(1 - TAIL))
 
 
-def share(right: BoolArray, subjects: IntArray) -> Estimate | None:
+def proportion(right: BoolArray, subjects: IntArray) -> Estimate | None:
     """Clopper and Pearson's exact interval. Repeated scans count as the independent ones that they are worth."""
     if not right.size:
         return None

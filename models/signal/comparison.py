@@ -15,9 +15,9 @@ from ..cohort.selection import select_cohort
 from ..frozen import FrozenModel
 from ..preprocessing import Preprocessing
 from ..progress import Progress, stepper
+from .balanced_sample import BalancedSample, choose_balanced_sample, describe_setting
 from .findings import Comparison, SettingSignal, Span
 from .options import SignalOptions
-from .panel import Panel, choose_panel, describe_setting
 from .runs import region_signal
 from .statistics import ALPHA, StatisticName, StudentT, statistic_for, student_t
 from .targets import Target, preprocessing_for, targets_to_confirm
@@ -40,8 +40,8 @@ def compare_settings(
     if len(names) > 2:
         raise UserError(f"Settings are compared on two classes. Choose two of {listed(names)} with --classes.")
     random = np.random.default_rng(options.seed)
-    panel = choose_panel(cohort, by, random)
-    marks = panel.classes == 1
+    sample = choose_balanced_sample(cohort, by, random)
+    marks = sample.classes == 1
     if model:
         cohort, targets = targets_to_confirm(cohort, model, options)
     steps = targets[0].preprocessing if model else preprocessing_for(cohort, options)
@@ -49,7 +49,7 @@ def compare_settings(
     @cache
     def means(preprocessing: Preprocessing) -> tuple[FloatArray, FloatArray]:
         axis, spectra = preprocessing.apply(cohort.study.axis, cohort.study.spectra)
-        return axis, panel.means(spectra)
+        return axis, sample.means(spectra)
 
     axis, t = means(steps)[0], np.array([student_t(spectra, marks) for spectra in means(steps)[1]])
     if not model:
@@ -60,27 +60,27 @@ def compare_settings(
     values, name = np.concatenate(signed, axis=2), options.statistic or "t"
     direction, advance = 1 if name == "t1" else None, stepper(progress, len(values))
     signals, resampled = np.empty(len(values)), np.empty((len(values), RESAMPLES))
-    for index, draws in enumerate(panel.resamples(RESAMPLES, random)):
+    for index, draws in enumerate(sample.resamples(RESAMPLES, random)):
         signals[index] = _signals(values[index], np.arange(marks.size)[None], marks, name, direction)[0]
         resampled[index] = _signals(values[index], draws, marks, name, direction)
         advance(1)
     reversed_ = [bool(student_t(own, marks).sum() < 0) for own in values]
-    entries, leader = _entries(panel, signals, resampled, reversed_), int(signals.argmax())
+    entries, leader = _entries(sample, signals, resampled, reversed_), int(signals.argmax())
     # Without a fixed direction, a setting is best only if the classes can be told apart at it at all.
     seen = signals[leader] > (0 if name != "fp" else _interval(_shuffled(values[leader], marks, random), marks)[1])
     clear = seen and sum(entry.close_to_leader for entry in entries) == 1
     return Comparison(
-        by=tuple(panel.settings[0]),
+        by=tuple(sample.settings[0]),
         statistic=name,
         regions=spans,
         region_was_chosen=not (model or options.regions),
-        subjects=dict(zip(names, np.bincount(panel.classes).tolist(), strict=True)),
-        paired=panel.subjects is not None,
+        subjects=dict(zip(names, np.bincount(sample.classes).tolist(), strict=True)),
+        paired=sample.subjects is not None,
         settings=entries,
-        leader=panel.settings[leader],
-        best=panel.settings[leader] if clear else None,
+        leader=sample.settings[leader],
+        best=sample.settings[leader] if clear else None,
         conclusion=_conclusion(entries, bool(seen)),
-        notes=(*cohort.notes, *panel.notes),
+        notes=(*cohort.notes, *sample.notes),
         axis=axis,
         t=t,
     )
@@ -140,9 +140,9 @@ def _interval(draws: FloatArray, marks: BoolArray) -> FloatArray:
 
 
 def _entries(
-    panel: Panel, signals: FloatArray, resampled: FloatArray, reversed_: list[bool]
+    sample: BalancedSample, signals: FloatArray, resampled: FloatArray, reversed_: list[bool]
 ) -> tuple[SettingSignal, ...]:
-    leader, marks, entries = int(signals.argmax()), panel.classes == 1, []
+    leader, marks, entries = int(signals.argmax()), sample.classes == 1, []
     for index, draws in enumerate(resampled):
         low, high = _interval(draws, marks)
         # Where neither has a signal, neither is ahead.
@@ -150,14 +150,14 @@ def _entries(
         least, most = _interval(ahead, marks)
         entries.append(
             SettingSignal(
-                setting=panel.settings[index],
+                setting=sample.settings[index],
                 signal=_finite(signals[index]),
                 low=_finite(low),
                 high=_finite(high),
                 behind_leader=None if index == leader else (_finite(least), _finite(most)),
                 close_to_leader=least <= 0,
                 reversed=reversed_[index],
-                duration_s=panel.durations_s[index],
+                duration_s=sample.durations_s[index],
             )
         )
     return tuple(entries)

@@ -10,10 +10,10 @@ from ..frozen import Region
 from ..preprocessing import Preprocessing
 from ..sum_head import Kernel, SumHead
 from .auto_members import Member, all_members
-from .auto_regions import telling_regions
+from .auto_regions import informative_regions
 from .auto_stack import Blend, Stack
 from .calibration import calibration_slope
-from .fit import Fit, Rows
+from .fit import Fit, LinearMap
 from .folds import splits
 from .training_set import TrainingSet
 
@@ -38,9 +38,9 @@ def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, 
             other = Stack(held_out[:, :, train], data.take(train))
             evidence[test] = other.blend(_affordable(members, other)).evidence(held_out[:, :, test])
     slope = calibration_slope(evidence, data)
-    rows, head = _folded(members, replace(blend, mixing=slope * blend.mixing, bias=slope * blend.bias), data.axis)
+    rows, head = _collapse(members, replace(blend, mixing=slope * blend.mixing, bias=slope * blend.bias), data.axis)
     leader = members[int(blend.shares.argmax())]
-    regions = telling_regions(data, leader.preprocessing, blend.evidence(held_out))
+    regions = informative_regions(data, leader.preprocessing, blend.evidence(held_out))
     return Fit("auto", rows, head, slope * evidence, regions, _in_words(members, blend, regions, data.class_names))
 
 
@@ -51,7 +51,7 @@ def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:
     of_views = np.bincount(views, weights)
     kept = np.argsort(-of_views, kind="stable")[:_MOST_VIEWS]
     allowed: BoolArray = np.isin(views, kept[of_views[kept] >= _LEAST_SHARE * weights.sum()])
-    has_kernel = np.array([member.learned.kernel is not None for member in members])
+    has_kernel = np.array([member.solution.kernel is not None for member in members])
     of_kernels = stack.member_weights(allowed) * has_kernel
     allowed &= ~has_kernel
     if of_kernels.sum() > _LEAST_SHARE * weights.sum():
@@ -59,21 +59,21 @@ def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:
     return allowed
 
 
-def _folded(members: Sequence[Member], blend: Blend, axis: FloatArray) -> tuple[tuple[Rows, ...], SumHead]:
+def _collapse(members: Sequence[Member], blend: Blend, axis: FloatArray) -> tuple[tuple[LinearMap, ...], SumHead]:
     """All the linear members of one view add up to a row for each class after the first."""
     classes = blend.bias.size
     bias, kernels = blend.bias.copy(), list[Kernel]()
     linear: dict[Preprocessing, FloatArray] = {}
-    kernel_rows: list[Rows] = []
+    kernel_rows: list[LinearMap] = []
     for member, weights in zip(members, blend.weights, strict=True):
         if not weights.any():
             continue
-        learned, steps = member.learned, member.preprocessing
-        slopes = weights @ learned.slopes @ blend.mixing
-        bias += weights @ learned.intercepts @ blend.mixing
-        if learned.kernel and learned.projection is not None:
-            kernel_rows.append(Rows(steps, learned.projection.T, -member.mean @ learned.projection))
-            kernels.append(Kernel(start=0, centres=learned.kernel.centres, weights=slopes - slopes[:, :1]))
+        solution, steps = member.solution, member.preprocessing
+        slopes = weights @ solution.slopes @ blend.mixing
+        bias += weights @ solution.intercepts @ blend.mixing
+        if solution.kernel and solution.projection is not None:
+            kernel_rows.append(LinearMap(steps, solution.projection.T, -member.mean @ solution.projection))
+            kernels.append(Kernel(start=0, centres=solution.kernel.centres, weights=slopes - slopes[:, :1]))
         else:
             bias -= member.mean @ slopes
             rows = steps.fold(axis, (slopes[:, 1:] - slopes[:, :1]).T) / steps.tone_factor
@@ -83,7 +83,7 @@ def _folded(members: Sequence[Member], blend: Blend, axis: FloatArray) -> tuple[
     views = sorted(linear, key=lambda view: (view.tone, view.normalisation) not in shared)
     summing = [np.zeros((len(rows.offsets), classes)) for rows in kernel_rows] + [np.eye(classes)[1:]] * len(views)
     head = SumHead(weights=np.vstack(summing), bias=bias - bias[0], kernels=tuple(kernels))
-    return (*kernel_rows, *(Rows(view, linear[view], np.zeros(classes - 1)) for view in views)), head
+    return (*kernel_rows, *(LinearMap(view, linear[view], np.zeros(classes - 1)) for view in views)), head
 
 
 def _in_words(

@@ -21,7 +21,7 @@ _WHITENING = 0.35  # 0 leaves the components as they are, and 1 makes them all t
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class RidgeProblem:
     features: FloatArray
     classes: IntArray
     weights: FloatArray  # of the rows, summing to 1
@@ -36,7 +36,7 @@ class Lesson:
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class RidgeSolution:
     """For each penalty, evidence that is linear in the features or, if there is a kernel, in its similarities."""
 
     slopes: FloatArray  # terms by penalties by classes
@@ -51,62 +51,64 @@ class Learned:
         return (np.tensordot(features, self.slopes, 1) + self.intercepts).swapaxes(0, 1)
 
 
-def linear(lesson: Lesson) -> dict[str, Learned]:
-    return {"ridge": ridge(lesson)}
+def linear(problem: RidgeProblem) -> dict[str, RidgeSolution]:
+    return {"ridge": ridge(problem)}
 
 
-def screened(lesson: Lesson) -> dict[str, Learned]:
+def screened(problem: RidgeProblem) -> dict[str, RidgeSolution]:
     """Ridge on the features that best part the classes one at a time, each scaled by how well it does."""
-    shares = np.eye(lesson.class_count)[np.unique(lesson.classes)][:, lesson.classes] * lesson.weights
-    centred = lesson.features - lesson.weights @ lesson.features
+    shares = np.eye(problem.class_count)[np.unique(problem.classes)][:, problem.classes] * problem.weights
+    centred = problem.features - problem.weights @ problem.features
     between = (1 / shares.sum(axis=1)) @ (shares @ centred) ** 2
-    total = lesson.weights @ np.square(centred, out=centred)
+    total = problem.weights @ np.square(centred, out=centred)
     ratios = between / (np.maximum(total - between, 0) + (0.05 * total.mean() or 1.0))
     ranked = np.argsort(-ratios, kind="stable")
 
-    def on(best: IntArray) -> Learned:
+    def on(best: IntArray) -> RidgeSolution:
         scales = np.sqrt(ratios[best])
-        learned = ridge(replace(lesson, features=lesson.features.take(best, axis=1) * scales))
-        slopes = np.zeros((ratios.size, len(PENALTIES), lesson.class_count))
-        slopes[best] = learned.slopes * scales[:, None, None]
-        return replace(learned, slopes=slopes)
+        solution = ridge(replace(problem, features=problem.features.take(best, axis=1) * scales))
+        slopes = np.zeros((ratios.size, len(PENALTIES), problem.class_count))
+        slopes[best] = solution.slopes * scales[:, None, None]
+        return replace(solution, slopes=slopes)
 
     return {f"ridge on the best {count} pixels": on(ranked[:count]) for count in _SCREENED_PIXELS}
 
 
-def gaussian(lesson: Lesson) -> dict[str, Learned]:
+def gaussian(problem: RidgeProblem) -> dict[str, RidgeSolution]:
     """Ridge on Gaussian kernels of the leading components, by Nystrom's method."""
-    squares, axes = principal_axes(lesson.features - lesson.features.mean(axis=0), _KERNEL_COMPONENTS)
+    squares, axes = principal_axes(problem.features - problem.features.mean(axis=0), _KERNEL_COMPONENTS)
     if not squares.size:
-        return dict.fromkeys(_SHARPNESSES, ridge(lesson))
+        return dict.fromkeys(_SHARPNESSES, ridge(problem))
     projection = axes / squares ** (_WHITENING / 2)
-    readings = lesson.features @ projection
+    readings = problem.features @ projection
     count = min(_KERNEL_CENTRES, len(readings))
-    chosen = np.random.default_rng(0).choice(len(readings), count, replace=False, p=lesson.weights)
+    chosen = np.random.default_rng(0).choice(len(readings), count, replace=False, p=problem.weights)
     distances = pdist(readings[chosen], "sqeuclidean")
     usual = np.median(distances[distances > 0]) if distances.any() else 1.0
 
-    def at(scale: float) -> Learned:
+    def at(scale: float) -> RidgeSolution:
         kernel = Kernel(start=0, centres=readings[chosen] * scale, weights=np.empty(0))
         similarities = kernel.similarities(readings * scale)
         strengths, modes = np.linalg.eigh(similarities[chosen])
         whitening = modes / np.sqrt(np.maximum(strengths, 1e-6))
-        learned = ridge(replace(lesson, features=similarities @ whitening))
-        return Learned(np.tensordot(whitening, learned.slopes, 1), learned.intercepts, projection * scale, kernel)
+        solution = ridge(replace(problem, features=similarities @ whitening))
+        return RidgeSolution(
+            np.tensordot(whitening, solution.slopes, 1), solution.intercepts, projection * scale, kernel
+        )
 
     return {name: at(np.sqrt(sharpness / usual)) for name, sharpness in _SHARPNESSES.items()}
 
 
-def ridge(lesson: Lesson) -> Learned:
+def ridge(problem: RidgeProblem) -> RidgeSolution:
     """Solved among the rows or among the features, whichever are fewer."""
-    mean, roots, targets = lesson.weights @ lesson.features, np.sqrt(lesson.weights)[:, None], lesson.targets
-    centred = lesson.features - mean
+    mean, roots, targets = problem.weights @ problem.features, np.sqrt(problem.weights)[:, None], problem.targets
+    centred = problem.features - mean
     centred *= roots
     if centred.shape[1] > len(centred):
         slopes = np.tensordot(centred.T, _solve_penalised(centred @ centred.T, targets * roots), 1)
     else:
         slopes = _solve_penalised(centred.T @ centred, centred.T @ (targets * roots))
-    return Learned(slopes, lesson.weights @ targets - np.tensordot(mean, slopes, 1))
+    return RidgeSolution(slopes, problem.weights @ targets - np.tensordot(mean, slopes, 1))
 
 
 def _solve_penalised(gram: FloatArray, sides: FloatArray) -> FloatArray:

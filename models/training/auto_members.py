@@ -10,11 +10,11 @@ import numpy as np
 from ...core.arrays import BoolArray, FloatArray
 from ..preprocessing import Preprocessing
 from .algebra import principal_axes
-from .auto_learners import PENALTIES, Learned, Lesson, gaussian, linear, screened
+from .auto_learners import PENALTIES, RidgeProblem, RidgeSolution, gaussian, linear, screened
 from .parallel import run_all
 from .training_set import TrainingSet
 
-Learner = Callable[[Lesson], dict[str, Learned]]  # variants that share their work, by name
+Learner = Callable[[RidgeProblem], dict[str, RidgeSolution]]  # variants that share their work, by name
 Folds = Sequence[tuple[BoolArray, BoolArray]]
 
 _MOST_AXES = 300  # all there are, in a usual study
@@ -24,7 +24,7 @@ _MOST_AXES = 300  # all there are, in a usual study
 class Member:
     name: str
     preprocessing: Preprocessing
-    learned: Learned  # from all rows, over the preprocessed pixels less their `mean`
+    solution: RidgeSolution  # from all rows, over the preprocessed pixels less their `mean`
     mean: FloatArray
     held_out: FloatArray  # penalties by rows by classes
 
@@ -32,28 +32,28 @@ class Member:
 def all_members(data: TrainingSet, preprocessing: Preprocessing | None, folds: Folds, jobs: int) -> list[Member]:
     base = (preprocessing or Preprocessing()).cropped_to_light(data.axis, data.spectra, data.quantity)
     weights = [data.take(train).balanced_weights for train, _ in folds]
-    choices = [(base, True)] if preprocessing else _searched(base, data)
+    choices = [(base, True)] if preprocessing else _preprocessings_to_try(base, data)
     tasks = [partial(_members, data, folds, weights, *choice) for choice in choices]
     return [member for members in run_all(tasks, jobs) for member in members]
 
 
 def _members(
-    data: TrainingSet, folds: Folds, weights: Sequence[FloatArray], steps: Preprocessing, in_full: bool
+    data: TrainingSet, folds: Folds, weights: Sequence[FloatArray], steps: Preprocessing, all_learners: bool
 ) -> list[Member]:
     """Those of one preprocessing. `weights` are of each fold's training rows."""
     pixels = steps.apply(data.axis, data.spectra)[1]
     mean, members = pixels.mean(axis=0), []
-    for scaling, basis, features, learners in _feature_sets(pixels - mean, in_full):
+    for scaling, basis, features, learners in _feature_sets(pixels - mean, all_learners):
         held_out = defaultdict[str, FloatArray](lambda: np.zeros((len(PENALTIES), len(data), len(data.class_names))))
         for (train, test), own in zip(folds, weights, strict=True):
-            for name, learned in _learn(learners, data, features, train, own).items():
-                held_out[name][:, test] = learned.evidence(features[test])
-        for name, learned in _learn(learners, data, features, slice(None), data.balanced_weights).items():
-            members.append(Member(f"{name}{scaling}", steps, _on_pixels(learned, basis), mean, held_out[name]))
+            for name, solution in _learn(learners, data, features, train, own).items():
+                held_out[name][:, test] = solution.evidence(features[test])
+        for name, solution in _learn(learners, data, features, slice(None), data.balanced_weights).items():
+            members.append(Member(f"{name}{scaling}", steps, _on_pixels(solution, basis), mean, held_out[name]))
     return members
 
 
-def _searched(base: Preprocessing, data: TrainingSet) -> Iterator[tuple[Preprocessing, bool]]:
+def _preprocessings_to_try(base: Preprocessing, data: TrainingSet) -> Iterator[tuple[Preprocessing, bool]]:
     """Each view at several scales, and whether to try every learner there or ridge alone."""
     spectra = data.spectra[:, base.kept(data.axis)]
     pixels, changing = spectra.shape[1], spectra[:, np.ptp(spectra, axis=0) > 0]
@@ -74,11 +74,13 @@ def _searched(base: Preprocessing, data: TrainingSet) -> Iterator[tuple[Preproce
         ({"derivative": 2, "smooth": 4 * min(medium, 250) + 1, "bin": medium}, False),
     ]
     for view in views:
-        for scale, in_full in scales[: None if pixels >= 20 else 1]:
-            yield base.model_copy(update=view | scale), in_full
+        for scale, all_learners in scales[: None if pixels >= 20 else 1]:
+            yield base.model_copy(update=view | scale), all_learners
 
 
-def _feature_sets(centred: FloatArray, in_full: bool) -> Iterator[tuple[str, FloatArray, FloatArray, list[Learner]]]:
+def _feature_sets(
+    centred: FloatArray, all_learners: bool
+) -> Iterator[tuple[str, FloatArray, FloatArray, list[Learner]]]:
     """A scaling's name, the map from pixels to features (a matrix, or one factor a pixel), the features, learners."""
     spreads = centred.std(axis=0)
     varies = spreads > 1e-9 * spreads.max()
@@ -87,20 +89,20 @@ def _feature_sets(centred: FloatArray, in_full: bool) -> Iterator[tuple[str, Flo
     for scaling, factors in (("", varies / usual), (", pixels standardised", standard)):
         # These learners see only distances, so a rotation onto few axes changes nothing and makes each fold cheap.
         basis = principal_axes(centred * factors, _MOST_AXES)[1] * factors[:, None]
-        yield scaling, basis, centred @ basis, [linear, gaussian] if in_full else [linear]
-    if in_full:
+        yield scaling, basis, centred @ basis, [linear, gaussian] if all_learners else [linear]
+    if all_learners:
         yield "", standard, centred * standard, [screened]
 
 
 def _learn(
     learners: list[Learner], data: TrainingSet, features: FloatArray, rows: BoolArray | slice, weights: FloatArray
-) -> dict[str, Learned]:
-    lesson = Lesson(features[rows], data.classes[rows], weights / weights.sum(), len(data.class_names))
-    return {name: learned for learner in learners for name, learned in learner(lesson).items()}
+) -> dict[str, RidgeSolution]:
+    problem = RidgeProblem(features[rows], data.classes[rows], weights / weights.sum(), len(data.class_names))
+    return {name: solution for learner in learners for name, solution in learner(problem).items()}
 
 
-def _on_pixels(learned: Learned, basis: FloatArray) -> Learned:
-    if learned.projection is not None:
-        return replace(learned, projection=basis @ learned.projection)
-    slopes = np.tensordot(basis, learned.slopes, 1) if basis.ndim == 2 else basis[:, None, None] * learned.slopes
-    return replace(learned, slopes=slopes)
+def _on_pixels(solution: RidgeSolution, basis: FloatArray) -> RidgeSolution:
+    if solution.projection is not None:
+        return replace(solution, projection=basis @ solution.projection)
+    slopes = np.tensordot(basis, solution.slopes, 1) if basis.ndim == 2 else basis[:, None, None] * solution.slopes
+    return replace(solution, slopes=slopes)

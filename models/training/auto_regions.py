@@ -11,7 +11,7 @@ _REGIONS = 3
 _WINDOWS = 60  # a region is at most this many times narrower than the axis
 
 
-def telling_regions(data: TrainingSet, steps: Preprocessing, evidence: FloatArray) -> tuple[Region, ...]:
+def informative_regions(data: TrainingSet, steps: Preprocessing, evidence: FloatArray) -> tuple[Region, ...]:
     """The windows of preprocessed pixels whose mean best follows the out-of-fold evidence for some class.
 
     Weights would mislead here: a large one often serves only to cancel something else.

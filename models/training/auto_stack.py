@@ -34,7 +34,7 @@ class Stack:
     def __init__(self, held_out: FloatArray, data: TrainingSet) -> None:
         self._loss = LogLoss(data)
         slopes, losses = map(np.array, zip(*map(self._loss.best_slopes, held_out), strict=True))
-        shares = _preference(losses, _PENALTY_TRUST * self._loss.subjects)
+        shares = _softmin(losses, _PENALTY_TRUST * self._loss.subjects)
         self._penalty_weights = shares * slopes
         self._losses = (shares * losses).sum(axis=1)
         self._evidence = np.einsum("mp,mprc->mrc", self._penalty_weights, held_out)
@@ -42,14 +42,14 @@ class Stack:
     def member_weights(self, allowed: BoolArray) -> FloatArray:
         """The non-negative weights with the least log-loss. A member that does well alone is held back less."""
         evidence = self._evidence[allowed]
-        room = np.sqrt(_preference(self._losses[allowed], _MEMBER_TRUST * self._loss.subjects))
+        room = np.sqrt(_softmin(self._losses[allowed], _MEMBER_TRUST * self._loss.subjects))
 
         def objective(scaled: FloatArray) -> tuple[float, FloatArray]:
             loss, gradient = self._loss(np.tensordot(scaled * room, evidence, 1))
             return loss, np.tensordot(evidence, gradient, 2) * room
 
         weights = np.zeros(allowed.size)
-        weights[allowed] = room * _least(objective, room, _WEIGHT_RIDGE / self._loss.subjects, lowest=0.0)
+        weights[allowed] = room * _minimise_with_ridge(objective, room, _WEIGHT_RIDGE / self._loss.subjects, lowest=0.0)
         return weights
 
     def blend(self, allowed: BoolArray) -> Blend:
@@ -64,18 +64,18 @@ class Stack:
             loss, gradient = self._loss(terms @ (unchanged + change.reshape(unchanged.shape)))
             return loss, (terms.T @ gradient).ravel()
 
-        change = _least(objective, np.zeros(unchanged.size), _MIXING_RIDGE / self._loss.subjects)
+        change = _minimise_with_ridge(objective, np.zeros(unchanged.size), _MIXING_RIDGE / self._loss.subjects)
         final = unchanged + change.reshape(unchanged.shape)
         return Blend(weights / weights.sum(), weights[:, None] * self._penalty_weights, final[:-1], final[-1])
 
 
-def _preference(losses: FloatArray, sharpness: float) -> FloatArray:
+def _softmin(losses: FloatArray, sharpness: float) -> FloatArray:
     odds = np.exp(-sharpness * (losses - losses.min(axis=-1, keepdims=True)))
     shares: FloatArray = odds / odds.sum(axis=-1, keepdims=True)
     return shares
 
 
-def _least(
+def _minimise_with_ridge(
     objective: Callable[[FloatArray], tuple[float, FloatArray]],
     start: FloatArray,
     ridge: float,

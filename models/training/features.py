@@ -4,16 +4,16 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ..frozen import Feature, Region, score_contrasts
-from .fit import Rows
+from .fit import LinearMap
 from .training_set import TrainingSet
 
 
-def region_rows(region: Region, axis: FloatArray) -> Rows:
+def region_rows(region: Region, axis: FloatArray) -> LinearMap:
     """Reads the mean of the region's preprocessed pixels."""
     positions, _ = region.preprocessing.apply(axis, np.empty((0, axis.size)))
     inside = (positions >= region.start) & (positions <= region.end)
     inside[np.abs(positions - (region.start + region.end) / 2).argmin()] = True
-    return Rows(region.preprocessing, inside[None] / inside.sum(), np.zeros(1))
+    return LinearMap(region.preprocessing, inside[None] / inside.sum(), np.zeros(1))
 
 
 def region_feature(region: Region, readings: FloatArray, data: TrainingSet) -> Feature:

@@ -9,7 +9,7 @@ from ..views import Normalisation, Tone
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LinearMap:
     """Gives the readings `preprocessing.apply(axis, spectra)[1] @ weights.T + offsets`."""
 
     preprocessing: Preprocessing
@@ -27,7 +27,7 @@ class Fit:
     """All of its preprocessings, those of the regions too, must have the same crop."""
 
     method: str
-    rows: tuple[Rows, ...]  # their readings, end to end, are the head's inputs
+    rows: tuple[LinearMap, ...]  # their readings, end to end, are the head's inputs
     head: Head
     held_out_evidence: FloatArray  # training rows by classes: the head's evidence, out of fold
     regions: tuple[Region, ...]  # at least one, the most telling first

@@ -12,7 +12,7 @@ from ...core.settings import Geometry, Origin, Probe
 from ..frozen import Block, FrozenModel, View, subject_digest
 from ..views import viewed
 from .features import region_feature, region_rows, score_features
-from .fit import Fit, Rows
+from .fit import Fit, LinearMap
 from .outliers import fit_outlier_rule
 from .training_set import TrainingSet
 
@@ -91,7 +91,7 @@ def _ceiling(spectra: FloatArray) -> float:
     return size * _HEADROOM
 
 
-def _blocks(all_rows: Sequence[Rows], views: Sequence[View], axis: FloatArray) -> tuple[Block, ...]:
+def _blocks(all_rows: Sequence[LinearMap], views: Sequence[View], axis: FloatArray) -> tuple[Block, ...]:
     """Fold each preprocessing's linear steps into its weights. Neighbours that share a view become one matrix."""
     keys = [(view.tone, view.normalisation) for view in views]
     blocks = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import FloatArray
-from ..frozen import Level, OutlierRule, View
+from ..frozen import MeanLevelLimit, OutlierRule, View
 from .algebra import principal_axes
 from .folds import splits
 from .training_set import TrainingSet
@@ -39,7 +39,9 @@ def fit_outlier_rule(data: TrainingSet, views: Sequence[View], centred: Sequence
     if any(normalised) and not all(normalised):
         index = normalised.index(False)
         usual_reach = float(np.percentile(np.abs(centred[index].mean(axis=1)), 99))
-        level = Level(view=index, limit=max(_DISTANCE_MARGIN * usual_reach, _rounding(views[index], centred[index])))
+        level = MeanLevelLimit(
+            view=index, limit=max(_DISTANCE_MARGIN * usual_reach, _rounding(views[index], centred[index]))
+        )
     limits = _DISTANCE_MARGIN * max(float(np.percentile(distances, 99)), 1.0) * sizes
     return OutlierRule(
         view=watched,

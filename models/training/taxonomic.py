@@ -14,7 +14,7 @@ from ..signal.runs import find_runs
 from ..signal.statistics import StudentT
 from ..sum_head import SumHead
 from .calibration import calibration_slope
-from .fit import Fit, Rows
+from .fit import Fit, LinearMap
 from .folds import subject_folds
 from .training_set import TrainingSet
 
@@ -26,7 +26,7 @@ CORE_HEIGHT = 2 / 3  # of the peak of t
 
 
 @dataclass(frozen=True)
-class _Term:
+class _RegionTerm:
     """The mean of some pixels, signed and divided by its spread, in the sum that tells a pair of classes apart."""
 
     pair: tuple[int, int]
@@ -38,7 +38,7 @@ class _Term:
 
 @dataclass(frozen=True, eq=False)
 class _Rule:
-    terms: list[_Term]
+    terms: list[_RegionTerm]
     weights: FloatArray  # terms by pixels
     head: SumHead
 
@@ -74,7 +74,7 @@ def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: 
     )
     return Fit(
         method="taxonomic",
-        rows=(Rows(steps, rule.weights, np.zeros(len(rule.terms))),),
+        rows=(LinearMap(steps, rule.weights, np.zeros(len(rule.terms))),),
         head=SumHead(weights=slope * rule.head.weights, bias=slope * rule.head.bias),
         held_out_evidence=slope * held_out,
         regions=found,
@@ -123,7 +123,7 @@ def _rule(means: FloatArray, classes: IntArray, count: int, regions: int) -> _Ru
     for row, term in zip(weights, terms, strict=True):
         row[term.start : term.stop] = term.direction / term.spread / (term.stop - term.start)
     summing = np.array([[term.pair == pair for pair in pairs] for term in terms], float).reshape(len(terms), len(pairs))
-    summing /= _spread(means @ weights.T @ summing, classes)
+    summing /= _pooled_deviation(means @ weights.T @ summing, classes)
     sums = means @ weights.T @ summing
     # Nearness to a class's medians, as a linear function. For two classes, that is a cut midway between them.
     medians, middle = np.zeros((count, len(pairs))), sums.mean(axis=0)
@@ -132,19 +132,19 @@ def _rule(means: FloatArray, classes: IntArray, count: int, regions: int) -> _Ru
     return _Rule(terms, weights, SumHead(weights=summing @ medians.T, bias=bias))
 
 
-def _choose_terms(means: FloatArray, marks: BoolArray, pair: tuple[int, int], regions: int) -> list[_Term]:
+def _choose_terms(means: FloatArray, marks: BoolArray, pair: tuple[int, int], regions: int) -> list[_RegionTerm]:
     """One at a time, the region that makes the unweighted sum part the classes most."""
     spans = _shortlist(means, marks, regions)
     values = np.column_stack([means[:, start:stop].mean(axis=1) for start, stop in spans])
     directions = np.where(values[marks].mean(axis=0) >= values[~marks].mean(axis=0), 1, -1)
-    spreads = _spread(values, marks.astype(int))
+    spreads = _pooled_deviation(values, marks.astype(int))
     scaled = values * directions / spreads
     chosen: list[int] = []
     for _ in range(min(regions, len(spans))):
         parting = StudentT(scaled + scaled[:, chosen].sum(axis=1, keepdims=True)).strength(marks[None])[0]
         parting[chosen] = -np.inf
         chosen.append(int(parting.argmax()))
-    return [_Term(pair, *spans[i], int(directions[i]), float(spreads[i])) for i in chosen]
+    return [_RegionTerm(pair, *spans[i], int(directions[i]), float(spreads[i])) for i in chosen]
 
 
 def _shortlist(means: FloatArray, marks: BoolArray, fewest: int) -> list[tuple[int, int]]:
@@ -167,7 +167,7 @@ def _core(height: FloatArray, start: int, stop: int) -> tuple[int, int]:
     return int(start + low[after_peak - 1] + 1), int(start + low[after_peak])
 
 
-def _spread(values: FloatArray, classes: IntArray) -> FloatArray:
+def _pooled_deviation(values: FloatArray, classes: IntArray) -> FloatArray:
     """The pooled standard deviation within classes, kept above zero."""
     rest = np.vstack([values[classes == index] - values[classes == index].mean(axis=0) for index in set(classes)])
     spread = np.maximum(rest.std(axis=0), 0.01 * values.std(axis=0))

@@ -10,7 +10,7 @@ from optaxon.models.assessment.chance import chance_of
 from optaxon.models.assessment.confounding import look_for_confounding
 from optaxon.models.assessment.evaluation import evaluate_verdicts
 from optaxon.models.assessment.figures import figures_of, roc_curve
-from optaxon.models.assessment.intervals import area_under_roc, share
+from optaxon.models.assessment.intervals import area_under_roc, proportion
 from optaxon.models.assessment.predictions import Predictions
 from optaxon.models.cohort.selection import Selection, select_cohort
 from support.studies import made_up_study, with_columns
@@ -33,7 +33,7 @@ def verdict(guess, *withheld):
 def test_a_share_has_the_exact_interval_and_copies_of_scans_do_not_narrow_it(hits):
     right, exact = np.arange(20) < hits, stats.binomtest(hits, 20).proportion_ci()
     for copies in (1, 5):
-        estimate = share(np.repeat(right, copies), np.repeat(np.arange(20), copies))
+        estimate = proportion(np.repeat(right, copies), np.repeat(np.arange(20), copies))
         assert (estimate.low, estimate.high) == pytest.approx((exact.low, exact.high))
 
 

@@ -10,7 +10,7 @@ from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.formats.reader import read_study
 from optaxon.models.scoring import Scorer
 from optaxon.models.training.algebra import principal_axes
-from optaxon.models.training.auto_learners import PENALTIES, Lesson, ridge
+from optaxon.models.training.auto_learners import PENALTIES, RidgeProblem, ridge
 from optaxon.models.training.calibration import calibration_slope
 from optaxon.models.training.folds import subject_folds
 from optaxon.models.training.train import TrainOptions, train_model
@@ -122,7 +122,7 @@ def test_ridge_equals_scikit_learn(pixels):
     weights = data.balanced_weights / len(data)
     variance = weights @ np.square(data.spectra - weights @ data.spectra).sum(axis=1)
     peer = Ridge(PENALTIES[5] * variance).fit(data.spectra, np.eye(3)[data.classes] - 1 / 3, weights)
-    ours = ridge(Lesson(data.spectra, data.classes, weights, 3)).evidence(unseen)[5]
+    ours = ridge(RidgeProblem(data.spectra, data.classes, weights, 3)).evidence(unseen)[5]
     np.testing.assert_allclose(ours, peer.predict(unseen), atol=1e-6)
 
 

@@ -14,7 +14,7 @@ from optaxon.models.preprocessing import Preprocessing
 from optaxon.models.scoring import Scorer
 from optaxon.models.training.flnd import paper
 from optaxon.models.training.flnd.assembly import assemble
-from optaxon.models.training.flnd.candidates import Spectra
+from optaxon.models.training.flnd.candidates import PreprocessedSpectra
 from optaxon.models.training.flnd.discriminants import resubstitution
 from optaxon.models.training.flnd.method import fit_flnd
 from optaxon.models.training.flnd.options import FlndOptions
@@ -100,7 +100,7 @@ def test_the_papers_form_learns_a_planted_feature():
 def test_the_frozen_head_gives_what_the_papers_network_was_bred_on():
     data, options = study([20, 20, 10]), QUICK_PAPER.model_copy(update={"sets": 12, "generations": 1})
     design = resubstitution(data.classes, np.zeros(50, int)).whole()
-    spectra = Spectra(RAW, data.axis, data.spectra + 2)
+    spectra = PreprocessedSpectra(RAW, data.axis, data.spectra + 2)
     (final,) = paper.paper_rounds(spectra, design, options, np.random.default_rng(0))
     assert {kept.candidate.combination for kept in final.sets} == {"plain", "squared", "product"}
     rows, head = assemble(final, design, "range", final.sharpness, np.eye(3))

@@ -7,13 +7,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from optaxon.models.fuzzy_network import log_outputs
 from optaxon.models.preprocessing import Preprocessing
 from optaxon.models.training.flnd import paper
-from optaxon.models.training.flnd.candidates import Candidate, PixelSpan, Spectra, candidates, paper_candidates
+from optaxon.models.training.flnd.candidates import (
+    Candidate,
+    PixelSpan,
+    PreprocessedSpectra,
+    candidates,
+    paper_candidates,
+)
 from optaxon.models.training.flnd.discriminants import cross_validation, resubstitution, score_rows
 from optaxon.models.training.flnd.fitness import error_rate, log_loss
 from optaxon.models.training.flnd.genetic import Evolution, evolve, random_genes
 from optaxon.models.training.flnd.network import grown_network, plain_network
 from optaxon.models.training.flnd.options import FlndOptions
-from optaxon.models.training.flnd.search import best_sets, rate
+from optaxon.models.training.flnd.search import best_sets, score_candidates
 
 SHRINKAGES = np.array([0.01, 0.4])
 FOLDS = np.repeat(np.arange(4), 12)
@@ -21,7 +27,7 @@ CLASSES = np.tile(np.repeat([0, 1, 2], [6, 4, 2]), 4)
 
 
 def as_spectra(values):
-    return Spectra(Preprocessing(), np.arange(values.shape[1], dtype=float), values)
+    return PreprocessedSpectra(Preprocessing(), np.arange(values.shape[1], dtype=float), values)
 
 
 def lda_and_flnd(patterns, classes, ands, evolution, seed):
@@ -29,8 +35,8 @@ def lda_and_flnd(patterns, classes, ands, evolution, seed):
     size = patterns.shape[1]
     design = resubstitution(classes, np.zeros(len(classes), int)).whole()
     candidate = Candidate(as_spectra(patterns), (PixelSpan(0, size, size),), "plain", literal=True)
-    (sets,) = best_sets(rate([candidate], design, paper.SHRINKAGES, error_rate), paper.SHRINKAGES, 1, 1)
-    found = paper.paper_round(sets, design.judged()[0], ands, evolution, np.random.default_rng(seed))
+    (sets,) = best_sets(score_candidates([candidate], design, paper.SHRINKAGES, error_rate), paper.SHRINKAGES, 1, 1)
+    found = paper.paper_round(sets, design.fitness_weights()[0], ands, evolution, np.random.default_rng(seed))
     return sets[0].discriminants.round(6).argmax(axis=0), found
 
 
@@ -79,7 +85,8 @@ def test_a_hidden_fold_has_no_say_in_its_round(design):
     terms = np.random.default_rng(0).normal(size=(1, 5, 48)) + CLASSES
     altered = terms + 5 * (FOLDS == 2) * CLASSES
     before, after = (
-        log_loss(score_rows(each, design, SHRINKAGES), design.judged()[:, None])[0] for each in (terms, altered)
+        log_loss(score_rows(each, design, SHRINKAGES), design.fitness_weights()[:, None])[0]
+        for each in (terms, altered)
     )
     assert np.isclose(before, after).all(axis=(0, 2)).tolist() == [False, False, False, True, False]
 
@@ -88,10 +95,10 @@ def test_the_search_keeps_the_best_whatever_the_batches():
     rng = np.random.default_rng(0)
     drawn = list(candidates([as_spectra(rng.normal(size=(48, 80)))], 60, rng))
     design = cross_validation(CLASSES, FOLDS, np.ones(48), nested=False)
-    alone = {each: next(rate([each], design, SHRINKAGES, log_loss)).losses.min() for each in drawn}
+    alone = {each: next(score_candidates([each], design, SHRINKAGES, log_loss)).losses.min() for each in drawn}
     ranked = sorted(drawn, key=alone.get)
     for quadratic, expected in [(8, ranked), (0, [each for each in ranked if each.combination == "plain"])]:
-        (kept,) = best_sets(rate(drawn, design, SHRINKAGES, log_loss), SHRINKAGES, 8, quadratic)
+        (kept,) = best_sets(score_candidates(drawn, design, SHRINKAGES, log_loss), SHRINKAGES, 8, quadratic)
         assert [each.loss for each in kept] == pytest.approx([alone[each] for each in expected[:8]])
 
 
@@ -99,7 +106,9 @@ def test_the_papers_search_stops_early_and_keeps_what_a_full_one_would():
     spectra = as_spectra(np.random.default_rng(0).normal(size=(48, 80)) + CLASSES[:, None])
     design, options = resubstitution(CLASSES, FOLDS), FlndOptions(paper=True, draws=60, population=2, generations=0)
     rounds = paper.paper_rounds(spectra, design, options, np.random.default_rng(1))
-    every = rate(paper_candidates(spectra, 60, np.random.default_rng(1)), design, paper.SHRINKAGES, error_rate)
+    every = score_candidates(
+        paper_candidates(spectra, 60, np.random.default_rng(1)), design, paper.SHRINKAGES, error_rate
+    )
     for found, expected in zip(rounds, best_sets(every, paper.SHRINKAGES, 5, 5), strict=True):
         assert [each.candidate.spans for each in found.sets] == [each.candidate.spans for each in expected]
 

@@ -7,7 +7,7 @@ import pytest
 
 from optaxon.models.scoring import RangeNotCovered, Scorer
 from optaxon.models.sum_head import Kernel, SumHead
-from optaxon.models.training.fit import Fit, Rows
+from optaxon.models.training.fit import Fit, LinearMap
 from optaxon.models.training.freeze import freeze
 from support.spectra import AXIS, auto_model, band, banded_model, banded_set
 
@@ -24,7 +24,7 @@ def handmade(kernel, **facts):
         pixels = steps.apply(AXIS, data.spectra)[1]
         weights = random.normal(size=(2, pixels.shape[1]))
         weights /= 3 * (pixels @ weights.T).std(axis=0)[:, None]
-        rows.append(Rows(steps, weights, -weights @ pixels.mean(axis=0)))
+        rows.append(LinearMap(steps, weights, -weights @ pixels.mean(axis=0)))
         readings.append(pixels @ weights.T + rows[-1].offsets)
     readings, centres, weights = np.hstack(readings), random.normal(size=(5, 3)) / 3, random.normal(size=(5, 2))
     kernels = (Kernel(start=2, centres=centres, weights=weights),) if kernel else ()

@@ -7,18 +7,18 @@ from scipy.linalg import block_diag
 
 from ....core.arrays import FloatArray, IntArray
 from ...fuzzy_network import FuzzyNetwork, Rescaling
-from ..fit import Rows
-from .discriminants import Design, fit_discriminants
-from .network import Weights
+from ..fit import LinearMap
+from .discriminants import FoldDesign, fit_discriminants
+from .network import NetworkWeights
 from .rounds import Round
 from .search import KeptSet
 
 
 @dataclass(frozen=True, eq=False)
-class _Block:
+class _RefittedSet:
     """One set's readings, and its discriminants in terms of those and their products."""
 
-    rows: Rows
+    rows: LinearMap
     factors: IntArray
     linear: FloatArray
     products: FloatArray
@@ -26,45 +26,45 @@ class _Block:
 
 
 def assemble(
-    final: Round, design: Design, rescaling: Rescaling, sharpness: float, present: FloatArray
-) -> tuple[tuple[Rows, ...], FuzzyNetwork]:
+    final: Round, design: FoldDesign, rescaling: Rescaling, sharpness: float, present: FloatArray
+) -> tuple[tuple[LinearMap, ...], FuzzyNetwork]:
     """`present` (all classes, trained classes) is 1 where the two are the same class."""
-    blocks = [
-        _block(kept, design.whole(), gain, shift)
+    refits = [
+        _refit(kept, design.whole(), gain, shift)
         for kept, gain, shift in zip(final.sets, final.gains, final.shifts, strict=True)
     ]
     # Rows that share a view are read as one matrix if they are neighbours, which saves time on every live frame.
-    order = sorted(range(len(blocks)), key=lambda index: blocks[index].rows.view)
-    sizes = np.array([len(block.rows.offsets) for block in blocks])
+    order = sorted(range(len(refits)), key=lambda index: refits[index].rows.view)
+    sizes = np.array([len(refit.rows.offsets) for refit in refits])
     firsts = (np.cumsum(sizes[order]) - sizes[order])[np.argsort(order)]
-    mix = with_absent(present)
-    linear = np.split(block_diag(*(mix @ block.linear for block in blocks)), np.cumsum(sizes)[:-1], axis=1)
-    slopes = np.hstack([*(linear[index] for index in order), block_diag(*(mix @ block.products for block in blocks))])
-    weights = widened(final.weights, present)
+    mix = fill_absent_classes(present)
+    linear = np.split(block_diag(*(mix @ refit.linear for refit in refits)), np.cumsum(sizes)[:-1], axis=1)
+    slopes = np.hstack([*(linear[index] for index in order), block_diag(*(mix @ refit.products for refit in refits))])
+    weights = _weights_for_all_classes(final.weights, present)
     head = FuzzyNetwork(
-        factors=np.hstack([block.factors + first for block, first in zip(blocks, firsts, strict=True)]),
+        factors=np.hstack([refit.factors + first for refit, first in zip(refits, firsts, strict=True)]),
         slopes=slopes,
-        offsets=np.array([mix @ block.offsets for block in blocks]),
+        offsets=np.array([mix @ refit.offsets for refit in refits]),
         rescaling=rescaling,
         and_weights=weights.ands,
         or_weights=weights.ors,
         sharpness=sharpness,
     )
-    return tuple(blocks[index].rows for index in order), head
+    return tuple(refits[index].rows for index in order), head
 
 
-def with_absent(present: FloatArray) -> FloatArray:
+def fill_absent_classes(present: FloatArray) -> FloatArray:
     """A class without rows takes the mean of the others' discriminants, and so is never a set's favourite."""
     return np.where(present.any(axis=1, keepdims=True), present, 1 / present.shape[1])
 
 
-def widened(weights: Weights, present: FloatArray) -> Weights:
+def _weights_for_all_classes(weights: NetworkWeights, present: FloatArray) -> NetworkWeights:
     """No AND needs a class without rows, and its OR hears nothing."""
     needs = (1 - weights.ands).reshape(len(weights.ands), -1, present.shape[1]) @ present.T
-    return Weights(1 - needs.reshape(len(needs), -1), present @ weights.ors)
+    return NetworkWeights(1 - needs.reshape(len(needs), -1), present @ weights.ors)
 
 
-def _block(kept: KeptSet, whole: Design, gain: float, shift: float) -> _Block:
+def _refit(kept: KeptSet, whole: FoldDesign, gain: float, shift: float) -> _RefittedSet:
     candidate, terms = kept.candidate, kept.candidate.terms()
     slopes, offsets = (
         part[0, 0, 0] for part in fit_discriminants(terms.values[None], whole, np.array([kept.shrinkage]))
@@ -86,5 +86,5 @@ def _block(kept: KeptSet, whole: Design, gain: float, shift: float) -> _Block:
     for start, stop, column in zip(terms.starts, terms.stops, (readings * terms.gains).T, strict=True):
         weights[:, start:stop] += column[:, None] / (stop - start)
     origins = np.zeros(len(weights)) if candidate.literal else weights @ spectra.mean
-    rows = Rows(spectra.preprocessing, weights, -origins)
-    return _Block(rows, terms.factors, linear, slopes[:, terms.linear.size :], offsets)
+    rows = LinearMap(spectra.preprocessing, weights, -origins)
+    return _RefittedSet(rows, terms.factors, linear, slopes[:, terms.linear.size :], offsets)

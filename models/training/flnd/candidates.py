@@ -20,7 +20,7 @@ _PRODUCT_WEIGHT = 0.4  # so that shrinkage holds products back harder than the b
 _MOST_DIRECTIONS = 256
 
 
-class Spectra:
+class PreprocessedSpectra:
     """The training spectra after one preprocessing, as running sums, from which any bin's mean is one subtraction."""
 
     def __init__(self, preprocessing: Preprocessing, axis: FloatArray, spectra: FloatArray) -> None:
@@ -59,7 +59,7 @@ def _bin_bounds(pixels: int, bins: int) -> IntArray:
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class DiscriminantInputs:
     """A candidate's terms, with what it takes to compute them from a new spectrum.
 
     A reading is a bin's mean times its gain. The terms are the readings listed in `linear`, then the products of
@@ -77,13 +77,13 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    spectra: Spectra
+    spectra: PreprocessedSpectra
     spans: tuple[PixelSpan, ...]
     combination: Combination
     scaling: float = 1.0  # each bin is divided by its spread to this power
     literal: bool = False  # as in the paper: nothing is centred, and squares or products replace their regions
 
-    def terms(self) -> Terms:
+    def terms(self) -> DiscriminantInputs:
         starts, stops = np.concatenate([span.bounds() for span in self.spans], axis=1)
         readings = self.spectra.bins(starts, stops)
         gains = self._gains(readings)
@@ -96,7 +96,7 @@ class Candidate:
             values = np.concatenate([readings[linear], readings[factors[0]] * readings[factors[1]]])
         basis = _principal_directions(values, self.literal)
         values = values if basis is None else basis @ values
-        return Terms(values, starts, stops, gains, linear, factors, basis)
+        return DiscriminantInputs(values, starts, stops, gains, linear, factors, basis)
 
     @cached_property
     def size(self) -> int:
@@ -119,7 +119,10 @@ class Candidate:
 
 @lru_cache(512)
 def _layout(bins: tuple[int, ...], combination: Combination, literal: bool) -> tuple[IntArray, IntArray]:
-    """`linear` and `factors`, as in `Terms`. Regions are multiplied two by two, and an odd one out stays as it is."""
+    """The `linear` and `factors` of a candidate's inputs.
+
+    Regions are multiplied two by two, and an odd one out stays as it is.
+    """
     every = np.arange(sum(bins))
     if combination == "plain":
         return every, np.empty((2, 0), int)
@@ -142,7 +145,7 @@ def _principal_directions(values: FloatArray, exact: bool) -> FloatArray | None:
     return axes.T if axes.size else np.eye(1, terms)
 
 
-def paper_candidates(spectra: Spectra, draws: int, rng: np.random.Generator) -> Iterator[Candidate]:
+def paper_candidates(spectra: PreprocessedSpectra, draws: int, rng: np.random.Generator) -> Iterator[Candidate]:
     """2 to 5 regions of 2 to 20 pixels: as they are, squared, or multiplied."""
     pixels = spectra.axis.size
     for _ in range(draws):
@@ -171,7 +174,7 @@ _PRODUCT = _Family("product", (2, 2), (1 / 64, 1), 6)
 _ROTATION = (_NARROW, _WIDE, _SQUARED, _PRODUCT, _DETAILED, _NARROW, _WIDE, _NARROW, _WIDE, _NARROW)
 
 
-def candidates(views: Sequence[Spectra], draws: int, rng: np.random.Generator) -> Iterator[Candidate]:
+def candidates(views: Sequence[PreprocessedSpectra], draws: int, rng: np.random.Generator) -> Iterator[Candidate]:
     """The whole spectrum in each preprocessing, then random regions from two pixels wide to all of them.
 
     Labels play no part in a draw, so one list can serve every round of a nested search.

@@ -10,14 +10,14 @@ from ....core.errors import UserError
 from ...fuzzy_network import log_outputs, truth_values
 from ..calibration import calibration_slope
 from ..training_set import TrainingSet
-from .candidates import Spectra, candidates
-from .discriminants import Design, class_shares
+from .candidates import PreprocessedSpectra, candidates
+from .discriminants import FoldDesign, class_shares
 from .fitness import log_loss, log_sum_exp
 from .genetic import Evolution
-from .network import Weights, grown_network, plain_network
+from .network import NetworkWeights, grown_network, plain_network
 from .options import FlndOptions
 from .rounds import Round, held_out, rescaled
-from .search import KeptSet, best_sets, rate
+from .search import KeptSet, best_sets, score_candidates
 
 SHRINKAGES = np.array([1e-4, 2e-3, 0.03, 0.2, 0.7])
 _SETS = 10
@@ -30,19 +30,23 @@ _POPULATION, _GENERATIONS, _BREEDING_WORK = 32, (6, 25), 4e7
 
 
 def cascade_rounds(
-    views: Sequence[Spectra], data: TrainingSet, design: Design, options: FlndOptions, rng: np.random.Generator
+    views: Sequence[PreprocessedSpectra],
+    data: TrainingSet,
+    design: FoldDesign,
+    options: FlndOptions,
+    rng: np.random.Generator,
 ) -> list[Round]:
     classes = len(design.priors)
     if options.ands is not None and options.ands < classes:
         raise UserError(f"FLND needs an AND for each of the {classes} classes. Ask for more, or leave it to the data.")
     count, draws = options.sets or _SETS, options.draws or int(np.clip(views[0].axis.size // 3, *_DRAWS))
-    ratings = rate(candidates(views, draws, rng), design, SHRINKAGES, log_loss)
+    scored = score_candidates(candidates(views, draws, rng), design, SHRINKAGES, log_loss)
     # Squares and products cannot be folded into one row of weights, so each such set slows every live frame.
-    found = best_sets(ratings, SHRINKAGES, count, quadratic=(count + 1) // 2)
-    judged = design.judged()
+    found = best_sets(scored, SHRINKAGES, count, quadratic=(count + 1) // 2)
+    fitness_weights = design.fitness_weights()
     rounds = [
         _plain_round(sets if options.sets else _worthwhile(sets, classes), shares)
-        for sets, shares in zip(found, judged, strict=True)
+        for sets, shares in zip(found, fitness_weights, strict=True)
     ]
 
     def grown(each: Round, shares: FloatArray, ands: int) -> Round:
@@ -51,14 +55,14 @@ def cascade_rounds(
     best, chosen = rounds[1:], classes - 1
     nested = best
     for ands in range(classes, (options.ands or classes + _MOST_EXTRA_ANDS) + 1):
-        nested = [grown(each, shares, ands) for each, shares in zip(nested, judged[1:], strict=True)]
-        if options.ands or _gains(nested, best, design.folds, data):
+        nested = [grown(each, shares, ands) for each, shares in zip(nested, fitness_weights[1:], strict=True)]
+        if options.ands or _improves(nested, best, design.folds, data):
             best, chosen = nested, ands
         elif ands - chosen >= _PATIENCE:
             break
     final = rounds[0]
     for ands in range(classes, chosen + 1):
-        final = grown(final, judged[0], ands)
+        final = grown(final, fitness_weights[0], ands)
     return [final if options.ands else replace(final, weights=final.weights.pruned()), *best]
 
 
@@ -75,7 +79,7 @@ def _plain_round(sets: list[KeptSet], shares: FloatArray) -> Round:
     return Round(sets, gains, shifts, truths, weights, _sharpness(truths, weights, shares))
 
 
-def _sharpness(truths: FloatArray, weights: Weights, shares: FloatArray) -> float:
+def _sharpness(truths: FloatArray, weights: NetworkWeights, shares: FloatArray) -> float:
     return float(log_loss(log_outputs(truths, weights.ands, weights.ors), shares)[1])
 
 
@@ -95,7 +99,7 @@ def _grown_round(
     return replace(start, weights=weights, sharpness=_sharpness(start.truths, weights, shares))
 
 
-def _gains(challenger: list[Round], holder: list[Round], folds: IntArray, data: TrainingSet) -> bool:
+def _improves(challenger: list[Round], holder: list[Round], folds: IntArray, data: TrainingSet) -> bool:
     """Whether the log-loss of unseen subjects falls by more than its standard error."""
     gains = np.bincount(data.units, _row_losses(holder, folds, data) - _row_losses(challenger, folds, data))
     return bool(gains.mean() > 1e-4 + gains.std() / np.sqrt(len(gains)))

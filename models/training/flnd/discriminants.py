@@ -11,7 +11,7 @@ from ....core.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True)
-class Design:
+class FoldDesign:
     """Which rows teach each fit, and which fit then scores each row.
 
     Rows are sorted by fold, then class. A round is one whole search, and round 0 makes the model. Round k hides
@@ -22,28 +22,28 @@ class Design:
     folds: IntArray
     weights: FloatArray  # of each row within its class
     priors: FloatArray
-    teaches: BoolArray  # (fits, folds)
+    trains_on: BoolArray  # (fits, folds)
     scored_by: IntArray  # (rounds, folds)
 
-    def whole(self) -> "Design":
+    def whole(self) -> "FoldDesign":
         """One fit to every row, scored on those same rows."""
-        count = self.teaches.shape[1]
+        count = self.trains_on.shape[1]
         everything = np.ones((1, count), bool)
-        return Design(self.classes, self.folds, self.weights, self.priors, everything, np.zeros((1, count), int))
+        return FoldDesign(self.classes, self.folds, self.weights, self.priors, everything, np.zeros((1, count), int))
 
     @cached_property
     def cell_bounds(self) -> IntArray:
         """Where the rows of each class in each fold begin, and where the last end."""
-        cells = self.teaches.shape[1] * len(self.priors)
+        cells = self.trains_on.shape[1] * len(self.priors)
         return np.searchsorted(self.folds * len(self.priors) + self.classes, np.arange(cells + 1))
 
     @cached_property
     def cell_shares(self) -> FloatArray:
         """(fits, folds, classes): the factor that makes the weights of a class sum to 1 in a fit."""
-        totals = np.zeros((self.teaches.shape[1], len(self.priors)))
+        totals = np.zeros((self.trains_on.shape[1], len(self.priors)))
         np.add.at(totals, (self.folds, self.classes), self.weights)
-        taught = (self.teaches @ totals)[:, None]
-        return np.asarray(self.teaches[:, :, None] / np.where(taught > 0, taught, np.inf))
+        trained = (self.trains_on @ totals)[:, None]
+        return np.asarray(self.trains_on[:, :, None] / np.where(trained > 0, trained, np.inf))
 
     @cached_property
     def mean_shares(self) -> FloatArray:
@@ -52,7 +52,7 @@ class Design:
         shares = self.cell_shares[:, self.folds, self.classes] * self.weights
         return np.asarray(shares[:, None] * own).reshape(-1, len(self.classes))
 
-    def judged(self) -> FloatArray:
+    def fitness_weights(self) -> FloatArray:
         """(rounds, classes, rows): each row's weight in a round's fitness, under its class. A round sums to 1."""
         hidden = self.folds == np.arange(len(self.scored_by))[:, None] - 1
         # A row cannot judge a fit that never met its class.
@@ -60,7 +60,7 @@ class Design:
         return class_shares(self.classes, self.weights * (met & ~hidden), self.priors)
 
 
-def cross_validation(classes: IntArray, folds: IntArray, weights: FloatArray, nested: bool) -> Design:
+def cross_validation(classes: IntArray, folds: IntArray, weights: FloatArray, nested: bool) -> FoldDesign:
     """Each row is scored by a fit that left out its fold. Every class counts alike, however rare."""
     count, class_count = int(folds.max()) + 1, int(classes.max()) + 1
     left_out = [{fold} for fold in range(count)]
@@ -68,16 +68,18 @@ def cross_validation(classes: IntArray, folds: IntArray, weights: FloatArray, ne
     if nested:
         left_out += [set(pair) for pair in combinations(range(count), 2)]
         scored_by += [[left_out.index({hidden, fold}) for fold in range(count)] for hidden in range(count)]
-    teaches = np.array([[fold not in absent for fold in range(count)] for absent in left_out])
-    return Design(classes, folds, weights, np.full(class_count, 1 / class_count), teaches, np.array(scored_by))
+    trains_on = np.array([[fold not in absent for fold in range(count)] for absent in left_out])
+    return FoldDesign(classes, folds, weights, np.full(class_count, 1 / class_count), trains_on, np.array(scored_by))
 
 
-def resubstitution(classes: IntArray, folds: IntArray) -> Design:
-    """The paper's design: every row counts alike, and a round has one fit, judged on the rows that taught it."""
+def resubstitution(classes: IntArray, folds: IntArray) -> FoldDesign:
+    """The paper's design: every row counts alike, and a round has one fit, judged on the rows that trained it."""
     count, rows = int(folds.max()) + 1, len(classes)
     rounds = np.arange(count + 1)[:, None]
-    teaches = rounds - 1 != np.arange(count)
-    return Design(classes, folds, np.ones(rows), np.bincount(classes) / rows, teaches, rounds.repeat(count, axis=1))
+    trains_on = rounds - 1 != np.arange(count)
+    return FoldDesign(
+        classes, folds, np.ones(rows), np.bincount(classes) / rows, trains_on, rounds.repeat(count, axis=1)
+    )
 
 
 def class_shares(classes: IntArray, weights: FloatArray, priors: FloatArray) -> FloatArray:
@@ -87,7 +89,7 @@ def class_shares(classes: IntArray, weights: FloatArray, priors: FloatArray) -> 
     return np.asarray(shares / np.maximum(shares.sum(axis=(-2, -1), keepdims=True), 1e-300))
 
 
-def fit_discriminants(terms: FloatArray, design: Design, shrinkages: FloatArray) -> tuple[FloatArray, FloatArray]:
+def fit_discriminants(terms: FloatArray, design: FoldDesign, shrinkages: FloatArray) -> tuple[FloatArray, FloatArray]:
     """d = x' S^-1 m - m' S^-1 m / 2 + ln prior, for terms (candidates, terms, rows).
 
     Gives slopes (candidates, fits, shrinkages, classes, terms), and offsets with the same leading axes.
@@ -108,7 +110,7 @@ def fit_discriminants(terms: FloatArray, design: Design, shrinkages: FloatArray)
     return slopes, np.log(design.priors) - (slopes * means).sum(axis=-1) / 2
 
 
-def score_rows(terms: FloatArray, design: Design, shrinkages: FloatArray) -> FloatArray:
+def score_rows(terms: FloatArray, design: FoldDesign, shrinkages: FloatArray) -> FloatArray:
     """(candidates, rounds, shrinkages, classes, rows): each row's discriminants, from the fit that scores it."""
     slopes, offsets = fit_discriminants(terms, design, shrinkages)
     count, size, rows = terms.shape
@@ -121,8 +123,8 @@ def score_rows(terms: FloatArray, design: Design, shrinkages: FloatArray) -> Flo
     return values
 
 
-def _class_moments(terms: FloatArray, design: Design) -> tuple[FloatArray, FloatArray]:
-    """Each fit's class means and pooled covariance. A row is visited once, however many fits it teaches."""
+def _class_moments(terms: FloatArray, design: FoldDesign) -> tuple[FloatArray, FloatArray]:
+    """Each fit's class means and pooled covariance. A row is visited once, however many fits train on it."""
     count, size, _ = terms.shape
     bounds, shares = design.cell_bounds, design.cell_shares
     fits, folds, classes = shares.shape

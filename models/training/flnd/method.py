@@ -6,13 +6,13 @@ import numpy as np
 
 from ....core.errors import UserError
 from ...preprocessing import Preprocessing
-from ..auto_regions import telling_regions
+from ..auto_regions import informative_regions
 from ..calibration import calibration_slope
 from ..fit import Fit
 from ..folds import subject_folds
 from ..training_set import TrainingSet
-from .assembly import assemble, with_absent
-from .candidates import Spectra
+from .assembly import assemble, fill_absent_classes
+from .candidates import PreprocessedSpectra
 from .cascade import cascade_rounds
 from .discriminants import cross_validation, resubstitution
 from .options import FlndOptions
@@ -37,7 +37,7 @@ def fit_flnd(
     names = tuple(data.class_names[index] for index in trained)
     ordered, folds = replace(data, classes=classes, class_names=names).take(order), folds[order]
     choices = [preprocessing] if preprocessing else preprocessings(data, options.paper)
-    views = [Spectra(steps, data.axis, ordered.spectra) for steps in choices]
+    views = [PreprocessedSpectra(steps, data.axis, ordered.spectra) for steps in choices]
     rng = np.random.default_rng(seed)
     if options.paper:
         design = resubstitution(ordered.classes, folds)
@@ -50,10 +50,14 @@ def fit_flnd(
     slope = calibration_slope(held_out([each.log_likelihoods() for each in nested], folds), ordered)
     present = np.eye(len(data.class_names))[:, trained]
     rows, head = assemble(final, design, "range" if options.paper else "rival", slope * final.sharpness, present)
-    evidence = slope * held_out([each.evidence() for each in nested], folds)[np.argsort(order)] @ with_absent(present).T
+    evidence = (
+        slope
+        * held_out([each.evidence() for each in nested], folds)[np.argsort(order)]
+        @ fill_absent_classes(present).T
+    )
     # A slope shows best where a difference lies, since the level of a region also carries the baseline.
     steps = min((kept.candidate.spectra.preprocessing for kept in final.sets), key=lambda own: own.derivative != 1)
-    regions = telling_regions(data, steps, evidence)
+    regions = informative_regions(data, steps, evidence)
     return Fit("flnd", rows, head, evidence, regions, explain(final.sets, head, data.class_names))
 
 

@@ -15,14 +15,14 @@ _PARSIMONY = 1.0  # what moving one weight all the way from the plain network mu
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class NetworkWeights:
     """Of one network, or with a first axis, of many."""
 
     ands: FloatArray
     ors: FloatArray
 
     @classmethod
-    def from_genes(cls, genes: FloatArray, inputs: int, classes: int) -> "Weights":
+    def from_genes(cls, genes: FloatArray, inputs: int, classes: int) -> "NetworkWeights":
         """Each AND's weights lie beside those that the ORs give it, so that a crossover passes on whole rules."""
         rules = genes.reshape(*genes.shape[:-1], -1, inputs + classes)
         return cls(rules[..., :inputs], rules[..., inputs:].mT)
@@ -30,44 +30,44 @@ class Weights:
     def genes(self) -> FloatArray:
         return np.hstack([self.ands, self.ors.T]).ravel()
 
-    def pruned(self) -> "Weights":
+    def pruned(self) -> "NetworkWeights":
         """Without the ANDs, beyond each class's first, that no OR hears."""
         heard = (self.ors.sum(axis=0) > 0) | (np.arange(len(self.ands)) < len(self.ors))
-        return Weights(self.ands[heard], self.ors[:, heard])
+        return NetworkWeights(self.ands[heard], self.ors[:, heard])
 
 
-def plain_network(sets: int, classes: int) -> Weights:
+def plain_network(sets: int, classes: int) -> NetworkWeights:
     """A class is true as far as every set says so."""
-    return Weights(1 - np.tile(np.eye(classes), sets), np.eye(classes))
+    return NetworkWeights(1 - np.tile(np.eye(classes), sets), np.eye(classes))
 
 
 def paper_network(
     truths: FloatArray, shares: FloatArray, ands: int, evolution: Evolution, rng: np.random.Generator
-) -> Weights:
+) -> NetworkWeights:
     """From a random first population, with accuracy on the design rows as fitness."""
     inputs, classes = len(truths), len(shares)
 
-    def cost(networks: Weights) -> FloatArray:
+    def cost(networks: NetworkWeights) -> FloatArray:
         return error_rate(network_outputs(truths, networks.ands, networks.ors), shares)[0]
 
     first = random_genes((evolution.population, ands * (inputs + classes)), rng)
-    return _bred(first, cost, truths, classes, evolution, rng)
+    return _evolve_weights(first, cost, truths, classes, evolution, rng)
 
 
 def grown_network(
-    start: Weights,
+    start: NetworkWeights,
     ands: int,
     truths: FloatArray,
     shares: FloatArray,
     subjects: float,
     evolution: Evolution,
     rng: np.random.Generator,
-) -> Weights:
+) -> NetworkWeights:
     """The best descendant of `start` with `ands` ANDs, by log-loss. The first population holds `start` itself."""
     inputs, classes = len(truths), len(shares)
     plain = _padded(plain_network(inputs // classes, classes), ands)
 
-    def cost(networks: Weights) -> FloatArray:
+    def cost(networks: NetworkWeights) -> FloatArray:
         moved = np.abs(networks.ands - plain.ands).sum(axis=(1, 2)) + np.abs(networks.ors - plain.ors).sum(axis=(1, 2))
         losses, _ = log_loss(log_outputs(truths, networks.ands, networks.ors), shares)
         return np.asarray(losses + _PARSIMONY * moved / subjects)
@@ -75,13 +75,15 @@ def grown_network(
     first = np.tile(_padded(start, ands).genes(), (evolution.population, 1))
     for rules in first[1:].reshape(-1, ands, inputs + classes):
         _vary(rules, len(start.ands), classes, rng)
-    return _bred(first, cost, truths, classes, evolution, rng)
+    return _evolve_weights(first, cost, truths, classes, evolution, rng)
 
 
-def _padded(weights: Weights, ands: int) -> Weights:
+def _padded(weights: NetworkWeights, ands: int) -> NetworkWeights:
     """With further ANDs that need nothing, and that no OR hears."""
     extra = (0, ands - len(weights.ands))
-    return Weights(np.pad(weights.ands, (extra, (0, 0)), constant_values=1), np.pad(weights.ors, ((0, 0), extra)))
+    return NetworkWeights(
+        np.pad(weights.ands, (extra, (0, 0)), constant_values=1), np.pad(weights.ors, ((0, 0), extra))
+    )
 
 
 def _vary(rules: FloatArray, old: int, classes: int, rng: np.random.Generator) -> None:
@@ -95,19 +97,19 @@ def _vary(rules: FloatArray, old: int, classes: int, rng: np.random.Generator) -
         rule[sets * classes + served] = random_genes(1, rng)[0]
 
 
-def _bred(
+def _evolve_weights(
     first: FloatArray,
-    cost: Callable[[Weights], FloatArray],
+    cost: Callable[[NetworkWeights], FloatArray],
     truths: FloatArray,
     classes: int,
     evolution: Evolution,
     rng: np.random.Generator,
-) -> Weights:
+) -> NetworkWeights:
     inputs, rows = truths.shape
     step = max(1, _CHUNK_NUMBERS // (first.shape[1] * rows))
 
     def costs(genomes: FloatArray) -> FloatArray:
         chunks = (genomes[start : start + step] for start in range(0, len(genomes), step))
-        return np.concatenate([cost(Weights.from_genes(chunk, inputs, classes)) for chunk in chunks])
+        return np.concatenate([cost(NetworkWeights.from_genes(chunk, inputs, classes)) for chunk in chunks])
 
-    return Weights.from_genes(evolve(first, costs, evolution, rng), inputs, classes)
+    return NetworkWeights.from_genes(evolve(first, costs, evolution, rng), inputs, classes)

@@ -9,14 +9,14 @@ import numpy as np
 
 from ....core.arrays import FloatArray
 from ...fuzzy_network import log_outputs, truth_values
-from .candidates import Candidate, Spectra, paper_candidates
-from .discriminants import Design
+from .candidates import Candidate, PreprocessedSpectra, paper_candidates
+from .discriminants import FoldDesign
 from .fitness import error_rate
 from .genetic import Evolution
 from .network import paper_network
 from .options import FlndOptions
 from .rounds import Round, rescaled
-from .search import KeptSet, Ratings, best_sets, rate
+from .search import KeptSet, ScoredCandidates, best_sets, score_candidates
 
 # Products soon outnumber the rows. This trace of shrinkage lets a singular covariance be solved.
 SHRINKAGES = np.array([1e-9])
@@ -25,22 +25,24 @@ _EVOLUTION = Evolution(population=1200, generations=50, crossover=0.10, mutation
 _CALIBRATION_SAVING = 8  # rounds that only calibrate probabilities breed a population this many times smaller
 
 
-def paper_rounds(spectra: Spectra, design: Design, options: FlndOptions, rng: np.random.Generator) -> list[Round]:
+def paper_rounds(
+    spectra: PreprocessedSpectra, design: FoldDesign, options: FlndOptions, rng: np.random.Generator
+) -> list[Round]:
     count, evolution = options.sets or _SETS, _EVOLUTION.overridden(options)
-    ratings = _smallest_first(paper_candidates(spectra, options.draws or _DRAWS, rng), design, count)
-    found = best_sets(ratings, SHRINKAGES, count, quadratic=count)
+    scored = _smallest_first(paper_candidates(spectra, options.draws or _DRAWS, rng), design, count)
+    found = best_sets(scored, SHRINKAGES, count, quadratic=count)
     cheaper = replace(evolution, population=max(2, evolution.population // _CALIBRATION_SAVING))
     return [
         paper_round(sets, shares, options.ands or _ANDS, cheaper if index else evolution, rng)
-        for index, (sets, shares) in enumerate(zip(found, design.judged(), strict=True))
+        for index, (sets, shares) in enumerate(zip(found, design.fitness_weights(), strict=True))
     ]
 
 
-def _smallest_first(candidates: Iterable[Candidate], design: Design, count: int) -> Iterator[Ratings]:
+def _smallest_first(candidates: Iterable[Candidate], design: FoldDesign, count: int) -> Iterator[ScoredCandidates]:
     """Ties go to fewer terms, so once every round has its fill of faultless sets, larger ones need no rating."""
     size, faultless = attrgetter("size"), np.zeros(len(design.scored_by), int)
     for _, alike in groupby(sorted(candidates, key=size), key=size):
-        for batch in rate(alike, design, SHRINKAGES, error_rate):
+        for batch in score_candidates(alike, design, SHRINKAGES, error_rate):
             faultless += (batch.losses == 0).sum(axis=(0, 2))
             yield batch
         if faultless.min() >= count:

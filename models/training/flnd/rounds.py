@@ -7,7 +7,7 @@ import numpy as np
 
 from ....core.arrays import FloatArray, IntArray
 from ...fuzzy_network import log_outputs
-from .network import Weights
+from .network import NetworkWeights
 from .search import KeptSet
 
 
@@ -19,7 +19,7 @@ class Round:
     gains: FloatArray
     shifts: FloatArray
     truths: FloatArray  # sets * classes, by all rows
-    weights: Weights
+    weights: NetworkWeights
     sharpness: float  # as the round's own rows suggest, which flatter it
 
     def log_likelihoods(self) -> FloatArray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.arrays import FloatArray
 from .candidates import Candidate
-from .discriminants import Design, score_rows
+from .discriminants import FoldDesign, score_rows
 
 Fitness = Callable[[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]
 
@@ -16,7 +16,7 @@ _BATCH_NUMBERS = 200_000  # in a batch's largest array, so that it stays in the 
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings:
+class ScoredCandidates:
     """A batch of candidates with the same number of terms. Arrays start with candidates, rounds, shrinkages."""
 
     candidates: list[Candidate]
@@ -34,19 +34,21 @@ class KeptSet:
     discriminants: FloatArray  # classes by rows, as its round scored them
 
 
-def rate(
-    candidates: Iterable[Candidate], design: Design, shrinkages: FloatArray, fitness: Fitness
-) -> Iterator[Ratings]:
-    shares = design.judged()[:, None]
+def score_candidates(
+    candidates: Iterable[Candidate], design: FoldDesign, shrinkages: FloatArray, fitness: Fitness
+) -> Iterator[ScoredCandidates]:
+    shares = design.fitness_weights()[:, None]
     for batch, terms in _batches(candidates, design, len(shrinkages)):
         discriminants = score_rows(terms, design, shrinkages)
-        yield Ratings(batch, discriminants, *fitness(discriminants, shares))
+        yield ScoredCandidates(batch, discriminants, *fitness(discriminants, shares))
 
 
-def best_sets(ratings: Iterable[Ratings], shrinkages: FloatArray, count: int, quadratic: int) -> list[list[KeptSet]]:
+def best_sets(
+    scored: Iterable[ScoredCandidates], shrinkages: FloatArray, count: int, quadratic: int
+) -> list[list[KeptSet]]:
     """For each round, the `count` best sets in order, at most `quadratic` of them with squares or products."""
     rounds: defaultdict[int, list[KeptSet]] = defaultdict(list)
-    for batch in ratings:
+    for batch in scored:
         choices, losses = batch.losses.argmin(axis=-1), batch.losses.min(axis=-1)
         for index in range(losses.shape[1]):
             kept = rounds[index]
@@ -68,9 +70,9 @@ def _shortlist(sets: list[KeptSet], count: int, quadratic: int) -> list[KeptSet]
 
 
 def _batches(
-    candidates: Iterable[Candidate], design: Design, shrinkages: int
+    candidates: Iterable[Candidate], design: FoldDesign, shrinkages: int
 ) -> Iterator[tuple[list[Candidate], FloatArray]]:
-    fits, folds = design.teaches.shape
+    fits, folds = design.trains_on.shape
     classes, rows = len(design.priors), len(design.classes)
     matrices = max(fits * shrinkages, folds * classes)
     scores = len(design.scored_by) * shrinkages * classes * rows

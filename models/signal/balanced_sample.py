@@ -16,7 +16,7 @@ MOST_SETTINGS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class BalancedSample:
     settings: list[dict[str, str]]
     members: IntArray  # settings by places, each an index into `cells`; the first class takes the first places
     classes: IntArray  # of each place
@@ -45,7 +45,7 @@ def describe_setting(setting: dict[str, str]) -> str:
     )
 
 
-def choose_panel(cohort: Cohort, by: Sequence[str], random: np.random.Generator) -> Panel:
+def choose_balanced_sample(cohort: Cohort, by: Sequence[str], random: np.random.Generator) -> BalancedSample:
     of_row, settings = _settings(cohort, by)
     cells, units = units_of(combine([of_row, cohort.subjects]), cohort.classes), cohort.units
     cell_at = np.full((len(settings), len(units)), -1)
@@ -70,7 +70,7 @@ def choose_panel(cohort: Cohort, by: Sequence[str], random: np.random.Generator)
         notes.append(
             f"Set aside {counted(unused, 'subject-setting pair')}, so that every setting has as many subjects."
         )
-    return Panel(
+    return BalancedSample(
         settings=[settings[i] for i in np.flatnonzero(ready)],
         members=np.take_along_axis(cell_at, places, axis=1),
         classes=units.classes[places[0]],
