@@ -74,7 +74,7 @@ def add_measurements(station, study, rows):
     """Copies of the station's first measurement, with the study's subjects, settings and spectra and no raw frames."""
     path = station.path / "measurements.sqlite"
     with Recording(path) as recording:
-        first = recording.records()[0]
+        first = recording.measurements()[0]
         setup = Setup(instrument=recording.setup(first).instrument)
     with closing(RecordingWriter(path)) as writer:
         for row in rows:

@@ -108,7 +108,7 @@ def first_result_s(station: Station) -> float:
 
 def repeat_measurement(path: Path, count: int) -> None:
     with Recording(path) as recording:
-        (record,) = recording.records()
+        (record,) = recording.measurements()
         setup, spectra, frames = recording.setup(record), recording.spectra(record), list(recording.frames(record))
     with closing(RecordingWriter(path)) as writer:
         for index in range(count - 1):

@@ -10,7 +10,7 @@ from functools import partial
 
 from ..core.errors import UserError
 from ..core.reasons import DARK_REASONS, REFERENCE_REASONS, Reason
-from ..core.record import Cells, rows_of
+from ..core.record import MeasurementRecord
 from ..core.settings import Probe
 from ..core.text import printable
 from ..daemon.client import Client, Unreachable
@@ -82,13 +82,13 @@ class Guide:
         assert status.instrument is not None
         self._instrument, self._replayed = status.instrument, status.replayed
         self._simulates = move_scene and status.scene is not None
-        self.rows: list[Cells] = []
+        self.records: list[MeasurementRecord] = []
         self.warnings: dict[VisitStep, str] = {}
         self._read_records(lambda text: say(f"Caution: {text}"))
-        self._visit = visit.resumed(self.rows)
+        self._visit = visit.resumed(self.records)
 
     def _read_records(self, on_caution: Callable[[str], None]) -> None:
-        self.rows = rows_of(self._client.records(GetRecords(), on_caution))
+        self.records = self._client.records(GetRecords(), on_caution)
 
     def _declare(self, probe: Probe) -> None:
         self._client.run(Set(**probe.model_dump()))
@@ -197,7 +197,7 @@ class Guide:
         self._move("tissue", step.probe)
         if self._instrument.integration_range_ms:
             client.run(AutoExpose())
-        entry = visit.entry(step, visit.superseded(step, self.rows))
+        entry = visit.entry(step, visit.superseded(step, self.records))
         result = carry_out(client, Measure(entry=entry, goal=visit.protocol.goal)).result
         gathering = result["verdict"]["withheld"] == [Reason.NO_MODEL]  # a cohort is measured before any model exists
         for line in measurement_lines(result | {"verdict": None} if gathering else result):
@@ -205,11 +205,11 @@ class Guide:
         self._read_records(lambda _: None)  # damage was told at the start
         if result["state"] != "completed":
             raise UserError("It had too few good frames. Measure it again, or skip it to keep what there is.")
-        measured = visit.taken(self.rows).get(step)
-        if measured is None or measured["id"] != result["id"]:
+        measured = visit.taken(self.records).get(step)
+        if measured is None or measured.id != result["id"]:
             raise UserError(f"It was stored at another setting than {step.probe}, so it does not count for this step.")
         self.warnings.pop(step, None)
-        if warning := count_rate_warning(measured, self.rows):
+        if warning := count_rate_warning(measured, self.records):
             self.warnings[step] = f"Step {step.number}: {warning}"
             say(f"  WARNING: {warning} If it was wrong, press r.")
 

@@ -1,18 +1,89 @@
-"""A stored measurement, as the study sees it."""
+"""A measurement as the study sees it, and its form as text in an export or on the wire."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, Self
 
-from .settings import Probe
+from pydantic import Field
+
+from .measurement import Ending
+from .reasons import Reason
+from .settings import Geometry, Origin, Probe, Quantity
+from .value import Value
 
 REPLACES = "replaces"  # the tag by which a repeat, once completed, voids the measurement with that id
 TAGS = ("protocol", "visit", "step", "placement", REPLACES)
 
-Cells = Mapping[str, str]  # one measurement, by the column names of an export
+
+class MeasurementRecord(Value):
+    """One measurement with every correction applied. The fields are an export's columns, in their order."""
+
+    id: str
+    subject: str = ""
+    label: str = ""
+    site: str = ""
+    note: str = ""
+    operator: str = ""
+    time: datetime
+    instrument: str = ""
+    axis_id: str = ""
+    separation_mm: float | None = None
+    fiber_um: float | None = None
+    integration_ms: float | None = None
+    frames: int | None = None
+    duration_s: float | None = None
+    quantity: Quantity | None = None
+    origin: Origin = "instrument"
+    reference_geometry: Geometry | None = None
+    dark_id: str = ""
+    reference_id: str = ""
+    background_id: str = ""
+    snr_median: float | None = None
+    count_rate_per_s: float | None = None
+    rejected_frames: int | None = None
+    state: Ending | Literal["voided", "continuous"]
+    flags: tuple[str, ...] = ()
+    model_id: str = ""
+    blind: bool = False
+    verdict: str = ""
+    probability: float | None = None
+    withheld: tuple[Reason, ...] = ()
+    tags: dict[str, str] = Field(default_factory=dict)  # any further columns, such as a visit's step or an imported age
+
+    @property
+    def probe(self) -> Probe:
+        return Probe(separation_mm=self.separation_mm, fiber_um=self.fiber_um)
+
+    @property
+    def in_study(self) -> bool:
+        """One that timed out is kept, and flagged. One that was cut short or voided is not."""
+        return self.state in ("completed", "timed_out")
+
+    @classmethod
+    def from_cells(cls, cells: Mapping[str, str], **other_fields: object) -> Self:
+        """From text, by column name. A blank cell leaves its field at the default."""
+        filled = {name: cell for name, cell in cells.items() if cell}
+        fields = {name: filled.pop(name) for name in COLUMNS if name in filled}
+        lists = {name: cells.get(name, "").split() for name in ("flags", "withheld")}
+        return cls.model_validate({**fields, **lists, "tags": filled, **other_fields})
+
+    def to_cells(self) -> dict[str, str]:
+        return {name: cell_text(getattr(self, name)) for name in COLUMNS} | self.tags
 
 
-def rows_of(columns: Mapping[str, Sequence[str]]) -> list[Cells]:
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+COLUMNS = tuple(name for name in MeasurementRecord.model_fields if name != "tags")
 
 
-def probe_of(cells: Cells) -> Probe:
-    return Probe.model_validate({name: cells[name] or None for name in Probe.model_fields})
+def cell_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.12g}"
+        case tuple():
+            return " ".join(value)
+        case datetime():
+            return value.isoformat(timespec="seconds")
+    return str(value)

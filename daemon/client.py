@@ -13,10 +13,11 @@ from pydantic import ValidationError
 from ..core.clock import steady_s
 from ..core.errors import UserError
 from ..core.limits import MAX_MESSAGE_BYTES
+from ..core.record import MeasurementRecord
 from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, Ping, Reply, Request
 from .folder import SYSTEM_STATION, Folder
 from .messages import MESSAGES, Job, Message, Status, Topic
-from .unpacking import ReceivedPage, arrays_of, joined_columns, joined_study
+from .unpacking import ReceivedPage, arrays_of, joined_study, records_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -196,9 +197,12 @@ class Client:
         except KeyboardInterrupt:
             return self.follow(self.start(Cancel(id=job.id)))
 
-    def records(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> dict[str, list[str]]:
-        """Columns as in an export. Empty where there are no measurements. `on_caution` hears of any left out."""
-        return joined_columns(self._read_pages(request, on_caution))
+    def records(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> list[MeasurementRecord]:
+        """The station's measurements, oldest first. `on_caution` is told of any that are left out."""
+        try:
+            return records_of(self._read_pages(request, on_caution))
+        except ValueError:
+            raise self._misunderstood() from None
 
     def study(self, request: GetRecords, on_caution: Callable[[str], None] = warn) -> "Study | None":
         pages = self._read_pages(request.model_copy(update={"spectra": True}), on_caution)

@@ -1,9 +1,9 @@
 """From what a client receives to arrays and tables. NumPy is loaded on use, since most commands need none."""
 
 from collections.abc import Iterable
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from ..core.record import MeasurementRecord
 from .commands import Reply
 from .messages import ArraySpec
 
@@ -22,12 +22,13 @@ def arrays_of(specs: Iterable[ArraySpec], blobs: list[bytes]) -> "dict[str, NDAr
     return {spec.name: np.frombuffer(blob, spec.dtype).reshape(spec.shape) for spec, blob in pairs}
 
 
-def joined_columns(pages: list[ReceivedPage]) -> dict[str, list[str]]:
-    parts = [reply.columns for reply, _ in pages if reply.columns]
-    columns: dict[str, list[str]] = {name: [] for part in parts for name in part}
-    for part, name in product(parts, columns):
-        columns[name] += part.get(name, [""] * max(map(len, part.values())))  # a column may be imported meanwhile
-    return columns
+def _rows_of(pages: list[ReceivedPage]) -> list[dict[str, str]]:
+    tables = [reply.columns for reply, _ in pages if reply.columns]
+    return [dict(zip(table, row, strict=True)) for table in tables for row in zip(*table.values(), strict=True)]
+
+
+def records_of(pages: list[ReceivedPage]) -> list[MeasurementRecord]:
+    return [MeasurementRecord.from_cells(row) for row in _rows_of(pages)]
 
 
 def joined_study(pages: list[ReceivedPage]) -> "Study":
@@ -37,5 +38,7 @@ def joined_study(pages: list[ReceivedPage]) -> "Study":
 
     arrays = [arrays_of(reply.arrays, blobs) for reply, blobs in pages]
     spectra = np.concatenate([each["spectra"] for each in arrays], dtype=float)
-    columns = {name: np.array(cells, str) for name, cells in joined_columns(pages).items()}
+    rows = _rows_of(pages)
+    names = dict.fromkeys(name for row in rows for name in row)  # a column may be imported between two pages
+    columns = {name: np.array([row.get(name, "") for row in rows], str) for name in names}
     return Study(arrays[0]["axis"], spectra, columns, "the station's record")

@@ -57,7 +57,7 @@ class Playback:
             yield from self._table.passages()
             return
         with Recording(self._path) as recording:
-            for record in recording.records(continuous=True):
+            for record in recording.measurements(continuous=True):
                 frames = (frame for frame, _ in recording.frames(record))
                 yield Passage(recording.setup(record), frames, record.hidden, record.opening.id)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from ..core.record import Cells, probe_of
+from ..core.record import MeasurementRecord
 from ..core.settings import Probe
 
 _ATTENUATION_PER_MM = (0.08, 0.45)  # the effective attenuation of living tissue in the near infrared
@@ -24,20 +24,20 @@ class _Light:
     level: float  # ln of the count rate over the fiber's area
 
 
-def _light(cells: Cells) -> _Light | None:
-    probe, rate = probe_of(cells), float(cells["count_rate_per_s"] or 0)
-    if cells["state"] != "completed" or rate <= 0 or not probe.separation_mm:
+def _light(record: MeasurementRecord) -> _Light | None:
+    probe, rate = record.probe, record.count_rate_per_s or 0
+    if record.state != "completed" or rate <= 0 or not probe.separation_mm:
         return None
     level = math.log(rate / (probe.fiber_um or 1) ** 2)
-    return _Light(cells["subject"], cells["site"], probe, probe.separation_mm, level)
+    return _Light(record.subject, record.site, probe, probe.separation_mm, level)
 
 
-def count_rate_warning(measured: Cells, rows: Sequence[Cells]) -> str | None:
-    """`rows` are the station's measurements, oldest first, and may hold `measured` itself."""
+def count_rate_warning(measured: MeasurementRecord, records: Sequence[MeasurementRecord]) -> str | None:
+    """`records` are the station's measurements, oldest first, and may hold `measured` itself."""
     light = _light(measured)
     if light is None:
         return None
-    comparable = (row for row in rows if row["id"] != measured["id"] and row["instrument"] == measured["instrument"])
+    comparable = (record for record in records if record.id != measured.id and record.instrument == measured.instrument)
     known = [each for each in map(_light, comparable) if each]
     own = [each for each in known if each.subject == light.subject]
     excess = _against_history(light, own, [each for each in known if each.subject != light.subject])

@@ -5,11 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date
 from threading import Event, Thread
 
 from ..core.clock import steady_s
-from ..core.record import Cells, rows_of
+from ..core.record import MeasurementRecord
 from ..daemon.client import Client
 from ..daemon.commands import GetRecords
 from ..daemon.messages import Status
@@ -26,14 +26,14 @@ class RecordsSnapshot:
     boot_id: str
     blind: bool
     measurements_ended: int
-    rows: list[Cells]
-    by_subject: dict[str, list[Cells]]
-    today: list[Cells]  # newest first
+    records: list[MeasurementRecord]
+    by_subject: dict[str, list[MeasurementRecord]]
+    today: list[MeasurementRecord]  # newest first
     caution: str  # about the latest measurement
     edition: str  # changes whenever a page should fetch again
 
     def caution_for(self, subject: str | None) -> str:
-        return self.caution if self.rows and self.rows[-1]["subject"] == subject else ""
+        return self.caution if self.records and self.records[-1].subject == subject else ""
 
 
 class Ledger:
@@ -44,7 +44,7 @@ class Ledger:
         self._book: RecordsSnapshot | None = None
         self._status: Status | None = None
         self._read_s = 0.0
-        self._compared: list[Cells] | None = None
+        self._compared: list[MeasurementRecord] | None = None
         self._comparisons = 0
         self.trouble = ""
         self.comparing_error: Exception | None = None
@@ -75,26 +75,26 @@ class Ledger:
             return
         cautions: list[str] = []
         with self._open_client() as client:
-            rows = rows_of(client.records(GetRecords(), cautions.append))
+            records = client.records(GetRecords(), cautions.append)
         if (report := status.measurement) and report.state in ("measuring", "saving"):
-            rows = [cells for cells in rows if cells["id"] != report.id]  # it has a row, and no ending yet
+            records = [record for record in records if record.id != report.id]  # it has a record, and no ending yet
         by_subject = defaultdict(list)
-        for cells in rows:
-            by_subject[cells["subject"]].append(cells)
-        today = [cells for cells in reversed(rows) if _day_of(cells) == day]
+        for record in records:
+            by_subject[record.subject].append(record)
+        today = [record for record in reversed(records) if record.time.astimezone().date() == day]
         self._book = RecordsSnapshot(
             boot_id=status.boot_id,
             blind=status.blind,
             measurements_ended=status.measurements_ended,
-            rows=rows,
+            records=records,
             by_subject=by_subject,
             today=today,
-            caution=(count_rate_warning(rows[-1], rows) or "") if today else "",
+            caution=(count_rate_warning(records[-1], records) or "") if today else "",
             edition=before.edition if before and before.today == today else secrets.token_hex(8),
         )
         self._read_s, self.trouble = steady_s(), " ".join(cautions)
-        if rows != self._compared:
-            self._compared = rows
+        if records != self._compared:
+            self._compared = records
             self._to_compare.set()
 
     def _reading_failed(self, error: Exception) -> None:
@@ -121,7 +121,3 @@ def _start(due: Event, work: Callable[[], None], failed: Callable[[Exception], N
                 failed(error)
 
     Thread(target=run, name="ledger", daemon=True).start()
-
-
-def _day_of(cells: Cells) -> date:
-    return datetime.fromisoformat(cells["time"]).astimezone().date()

@@ -7,24 +7,24 @@ import numpy as np
 from ..core.errors import UserError
 from ..core.study import Study
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import Row, columns_of
+from ..formats.recording.table import RecordWithHistory, columns_of
 from ..models.cohort.selection import Selection, select_where
 
 _LEAST_ID_CHARACTERS = 6
 
 
-def rows_where(rows: Sequence[Row], selection: Selection, name: str) -> list[Row]:
+def records_where(records: Sequence[RecordWithHistory], selection: Selection, name: str) -> list[RecordWithHistory]:
     """Those that the selection's `where` keeps, by the same rules as for the rows of a table."""
     if not selection.where:
-        return list(rows)
-    without_spectra = Study(np.empty(0), np.empty((len(rows), 0)), columns_of(rows), name)
+        return list(records)
+    without_spectra = Study(np.empty(0), np.empty((len(records), 0)), columns_of(records), name)
     chosen = set(select_where(without_spectra, selection).distinct("id"))
-    return [row for row in rows if row.cells["id"] in chosen]
+    return [record for record in records if record.id in chosen]
 
 
-def find_row(rows: Sequence[Row], start: str) -> Row:
+def find_record(records: Sequence[RecordWithHistory], start: str) -> RecordWithHistory:
     """By its id, or by the start of it."""
-    found = [row for row in rows if row.cells["id"].startswith(start)] if len(start) >= _LEAST_ID_CHARACTERS else []
+    found = [record for record in records if record.id.startswith(start)] if len(start) >= _LEAST_ID_CHARACTERS else []
     if len(found) != 1:
         raise UserError(
             f"{'Several ids start with' if found else 'No measurement has the id'} {start!r}. Give "
@@ -33,9 +33,9 @@ def find_row(rows: Sequence[Row], start: str) -> Row:
     return found[0]
 
 
-def stored_model(recording: Recording, rows: Sequence[Row], start: str | None) -> tuple[str, bytes]:
-    """The id and the file of the model whose id starts so, or of the only one that judged these rows."""
-    used = {row.cells["model_id"]: document for row in rows if (document := row.record.model_document_id)}
+def stored_model(recording: Recording, records: Sequence[RecordWithHistory], start: str | None) -> tuple[str, bytes]:
+    """The id and the file of the model whose id starts so, or of the only one that judged these records."""
+    used = {record.model_id: document for record in records if (document := record.stored.model_document_id)}
     if not used:
         raise UserError(f"No model judged these measurements of {recording.path}. Load one with `optaxon ctl model`.")
     found = [model_id for model_id in used if model_id.startswith(start or "")]

@@ -9,12 +9,12 @@ from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
 from ..formats.recording.reader import Blinding, Recording
-from ..formats.recording.table import VOID, Row, read_rows, rows_to_study
+from ..formats.recording.table import VOID, RecordWithHistory, read_records, records_to_study
 from ..formats.recording.tally import AttemptTally, tally
 from ..models.cohort.selection import Selection
 from ..models.frozen import FrozenModel
 from ..models.model_file import parse_model
-from .lookup import rows_where, stored_model
+from .lookup import records_where, stored_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +29,20 @@ class StoredVerdicts:
 def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None) -> StoredVerdicts:
     """Of one model. Damage is refused, since a test that quietly lost cases is no longer the test that was planned."""
     with Recording(path) as recording:
-        rows = rows_where(read_rows(recording), selection, str(path))
-        model_id, model_file = stored_model(recording, rows, model_id)
-        rows = [row for row in rows if row.cells["model_id"] == model_id]
-        kept = [row for row in rows if row.in_study]
-        if hidden := sum(row.record.hidden for row in kept):
+        records = records_where(read_records(recording), selection, str(path))
+        model_id, model_file = stored_model(recording, records, model_id)
+        records = [record for record in records if record.model_id == model_id]
+        kept = [record for record in records if record.in_study]
+        if hidden := sum(record.stored.hidden for record in kept):
             raise _still_blind(hidden, str(path))
-        study, events = rows_to_study(recording, kept), recording.blinding()
-    verdicts = {row.cells["id"]: row.record.outcome.verdict for row in kept if row.record.outcome}
-    notes = [f"Verdicts as the model {model_id} gave them at the time. {tally(rows)}"]
-    if seen := sum(not row.record.opening.blind for row in kept):
+        study, events = records_to_study(recording, kept), recording.blinding()
+    verdicts = {record.id: record.stored.outcome.verdict for record in kept if record.stored.outcome}
+    notes = [f"Verdicts as the model {model_id} gave them at the time. {tally(records)}"]
+    if seen := sum(not record.stored.opening.blind for record in kept):
         notes.append(f"{seen} of {len(kept)} measurements were not taken blind. --where blind=yes leaves them out.")
-    if late := sum(_changed_after_unblinding(row, events) for row in rows):
+    if late := sum(_changed_after_unblinding(record, events) for record in records):
         notes.append(f"{late} blind measurement(s) were labelled, corrected or voided after the unblinding.")
-    return StoredVerdicts(parse_model(model_file, f"stored in {path}"), study, verdicts, tally(rows), notes)
+    return StoredVerdicts(parse_model(model_file, f"stored in {path}"), study, verdicts, tally(records), notes)
 
 
 def refuse_blind(study: Study) -> None:
@@ -59,7 +59,7 @@ def _still_blind(count: int, name: str) -> UserError:
     )
 
 
-def _changed_after_unblinding(row: Row, events: Sequence[Blinding]) -> bool:
-    ends = [event.unix_s for event in events if not event.blind and event.after_measurement >= row.record.number]
-    changes = [each.unix_s for each in row.amendments if each.field in row.entered or each.field == VOID]
-    return row.record.opening.blind and bool(ends and changes) and max(changes) > ends[0]
+def _changed_after_unblinding(record: RecordWithHistory, events: Sequence[Blinding]) -> bool:
+    ends = [event.unix_s for event in events if not event.blind and event.after_measurement >= record.stored.number]
+    changes = [each.unix_s for each in record.amendments if each.field in record.entered or each.field == VOID]
+    return record.stored.opening.blind and bool(ends and changes) and max(changes) > ends[0]

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from ..core.errors import UserError
 from ..core.measurement import Code, Entry, Goal
-from ..core.record import TAGS, Cells, probe_of
+from ..core.record import TAGS, MeasurementRecord
 from ..core.settings import Probe
 from ..core.value import Value
 
@@ -82,8 +82,12 @@ class Visit(Value):
 
     @property
     def where(self) -> dict[str, str]:
-        """The cells that mark this visit's measurements."""
+        """The columns that mark this visit's measurements."""
         return {"subject": self.subject, "protocol": self.protocol.name, "visit": self.name}
+
+    def _holds(self, record: MeasurementRecord) -> bool:
+        marks = (record.subject, record.tags.get("protocol"), record.tags.get("visit"))
+        return marks == (self.subject, self.protocol.name, self.name)
 
     def entry(self, step: VisitStep, replaces: str | None = None) -> Entry:
         values = (self.protocol.name, self.name, step.number, step.placement, replaces)
@@ -95,27 +99,29 @@ class Visit(Value):
             tags={name: str(value) for name, value in zip(TAGS, values, strict=True) if value},
         )
 
-    def taken(self, rows: Sequence[Cells], states: Collection[str] = ("completed",)) -> dict[VisitStep, Cells]:
+    def taken(
+        self, records: Sequence[MeasurementRecord], states: Collection[str] = ("completed",)
+    ) -> dict[VisitStep, MeasurementRecord]:
         """The latest measurement of each step that has one.
 
         A step is known by its setting and not by its number, so corrections and an edited protocol are followed.
         """
         latest = {
-            (probe_of(cells), cells["site"], cells.get("placement")): cells
-            for cells in rows
-            if cells["state"] in states and self.where.items() <= cells.items()
+            (record.probe, record.site, record.tags.get("placement")): record
+            for record in records
+            if record.state in states and self._holds(record)
         }
         keys = {step: (step.probe, step.site or "", str(step.placement)) for step in self.protocol.steps}
         return {step: latest[key] for step, key in keys.items() if key in latest}
 
-    def remaining(self, rows: Sequence[Cells]) -> list[VisitStep]:
+    def remaining(self, records: Sequence[MeasurementRecord]) -> list[VisitStep]:
         """The next step comes first."""
-        taken = self.taken(rows)
+        taken = self.taken(records)
         return [step for step in self.protocol.steps if step not in taken]
 
-    def resumed(self, rows: Sequence[Cells]) -> "Visit":
+    def resumed(self, records: Sequence[MeasurementRecord]) -> "Visit":
         """With the label of the steps already taken, so that one visit does not end up with two."""
-        labels = {cells["label"].casefold(): cells["label"] for cells in self.taken(rows).values() if cells["label"]}
+        labels = {record.label.casefold(): record.label for record in self.taken(records).values() if record.label}
         if self.label and labels and self.label.casefold() not in labels:
             raise UserError(
                 f"This visit of {self.subject} was begun with the label {' and '.join(labels.values())}. "
@@ -123,7 +129,7 @@ class Visit(Value):
             )
         return self if self.label or len(labels) != 1 else self.model_copy(update={"label": labels.popitem()[1]})
 
-    def superseded(self, step: VisitStep, rows: Sequence[Cells]) -> str | None:
+    def superseded(self, step: VisitStep, records: Sequence[MeasurementRecord]) -> str | None:
         """The id that a new measurement of this step replaces: an earlier try that is still in the study."""
-        earlier = self.taken(rows, ("completed", "timed_out")).get(step)
-        return earlier["id"] if earlier else None
+        earlier = self.taken(records, ("completed", "timed_out")).get(step)
+        return earlier.id if earlier else None

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from ...formats.recording.subject_columns import ImportPlan
-    from ...formats.recording.table import Row
+    from ...formats.recording.table import RecordWithHistory
 
 ID = typer.Argument(metavar="ID", help="From `optaxon records list`. Its first six characters will do.")
 Ids = Annotated[list[str] | None, ID]
@@ -42,7 +42,7 @@ def import_columns(
     from ...core.text import printable
     from ...formats.reader import read_named_columns
     from ...formats.recording.subject_columns import plan_import
-    from ...formats.recording.table import read_rows
+    from ...formats.recording.table import read_records
     from ...formats.recording.writer import Amendment
     from ...formats.tables.names import column_name
     from ...models.cohort.columns import listed
@@ -50,7 +50,7 @@ def import_columns(
 
     columns = read_named_columns(table, ["subject"])
     with salvaged(station) as (recording, _):
-        plan = plan_import(columns, read_rows(recording), [column_name(name) for name in column or []])
+        plan = plan_import(columns, read_records(recording), [column_name(name) for name in column or []])
         clashes = [
             f"{each.subject} {each.column}: {' / '.join(each.overwrites)} to {each.value}"
             for each in plan.changes
@@ -117,8 +117,8 @@ def correct(
     Example: optaxon records correct --where subject=S071 --subject S017 --reason "Digits swapped"
     """
     from ...core.measurement import Entry
+    from ...core.record import cell_text
     from ...core.settings import Probe
-    from ...formats.recording.table import cell_text
 
     given = {"subject": subject, "label": label, "site": site, "separation_mm": separation_mm, "fiber_um": fiber_um}
     entry = checked(Entry, subject="-" if subject is None else subject, label=label or None, site=site or None)
@@ -173,25 +173,25 @@ def _change(
     verb: str,
     as_json: bool,
 ) -> None:
-    from ...formats.recording.table import VOID, read_rows
+    from ...formats.recording.table import VOID, read_records
     from ...formats.recording.writer import Amendment
     from ...models.cohort.columns import listed
     from ...study.corrections import amend
-    from ...study.lookup import find_row, rows_where
+    from ...study.lookup import find_record, records_where
 
     if bool(ids) == bool(where):
         raise UserError("Name the measurements either by their ids or with --where, as in --where subject=S017.")
     if not reason.strip():
         raise UserError("A change goes on record with its reason. Give one with --reason.")
     with salvaged(station) as (recording, _):
-        rows = read_rows(recording, None if ids else "study")
+        records = read_records(recording, None if ids else "study")
         chosen = (
-            [find_row(rows, each) for each in ids]
+            [find_record(records, each) for each in ids]
             if ids
-            else rows_where(rows, selection_from(where, None), str(recording.path))
+            else records_where(records, selection_from(where, None), str(recording.path))
         )
         stamp = {"operator": operator or login_name(), "reason": reason}
-        held = {row.cells["id"]: row.cells | {VOID: "yes" * (row.cells["state"] == "voided")} for row in chosen}
+        held = {record.id: record.to_cells() | {VOID: "yes" * (record.state == "voided")} for record in chosen}
         amendments = [
             checked(Amendment, measurement_id=measurement_id, field=name, value=value, **stamp)
             for measurement_id, own in held.items()
@@ -202,15 +202,17 @@ def _change(
             amend(recording, amendments)
         changed = list(dict.fromkeys(str(each.measurement_id) for each in amendments))
         if changed:
-            _caution_about(cells, chosen, rows)
+            _caution_about(cells, chosen, records)
         if as_json:
             print_json({"changed": changed})
         else:
             print(f"{verb} {len(changed)} measurement(s): {listed(changed)}." if changed else "That changes nothing.")
 
 
-def _caution_about(cells: "Mapping[str, str]", chosen: "Sequence[Row]", rows: "Sequence[Row]") -> None:
-    if already := sum(row.cells["subject"] == cells.get("subject") for row in rows):
+def _caution_about(
+    cells: "Mapping[str, str]", chosen: "Sequence[RecordWithHistory]", records: "Sequence[RecordWithHistory]"
+) -> None:
+    if already := sum(record.subject == cells.get("subject") for record in records):
         note(f"Caution: {cells['subject']} already had {already} measurement(s). These now count as the same person.")
-    if cells.keys() & {"separation_mm", "fiber_um"} and any(row.cells["reference_id"] for row in chosen):
+    if cells.keys() & {"separation_mm", "fiber_um"} and any(record.reference_id for record in chosen):
         note("Caution: the stored reflectance and verdict still rest on the reference of the setting first declared.")

@@ -11,7 +11,7 @@ from ..remote import carry_out, connected, login_name
 
 if TYPE_CHECKING:
     from ...daemon.client import Client
-    from ...formats.recording.table import Row
+    from ...formats.recording.table import RecordWithHistory
     from ...study.daily_check import CheckLimits
 
 FAILED_EXIT = 3
@@ -103,7 +103,7 @@ def _measure(client: "Client", station: Path | None, reason: str | None, operato
         if scene:
             client.run(MoveScene(target="phantom", place_again=True))
         if settable:
-            client.run(Set(integration_ms=baseline.record.opening.integration_ms) if baseline else AutoExpose())
+            client.run(Set(integration_ms=baseline.stored.opening.integration_ms) if baseline else AutoExpose())
         return str(carry_out(client, Measure(entry=entry, goal=Goal(frames=_FRAMES))).result["id"])
     finally:
         if client.status().state == "streaming":
@@ -112,20 +112,22 @@ def _measure(client: "Client", station: Path | None, reason: str | None, operato
                 client.run(MoveScene(target=scene.target))
 
 
-def _baseline(station: Path | None, instrument: str, probe: str) -> "Row | None":
+def _baseline(station: Path | None, instrument: str, probe: str) -> "RecordWithHistory | None":
     """None only on a station that never had one. A probe left at another setting must not pass by being new."""
     from ...daemon.folder import Folder
     from ...formats.recording.reader import Recording
-    from ...formats.recording.table import read_rows
+    from ...formats.recording.table import read_records
     from ...study.check_history import is_baseline
 
     path = Folder.find(station).recording
     if not path.exists():
         return None
     with Recording(path, lambda _: None) as recording:  # damage is told with the result
-        rows = read_rows(recording, "check")
-        baselines = {(row.cells["instrument"], str(row.probe)): row for row in rows if is_baseline(recording, row)}
-    if (instrument, probe) not in baselines and any(row.record.ending == "completed" for row in rows):
+        records = read_records(recording, "check")
+        baselines = {
+            (record.instrument, str(record.probe)): record for record in records if is_baseline(recording, record)
+        }
+    if (instrument, probe) not in baselines and any(record.stored.ending == "completed" for record in records):
         others = "; ".join(f"{name} at {setting}" for name, setting in baselines) or "none"
         raise UserError(
             f"There is no baseline for {instrument} at {probe} (there is for: {others}). "

@@ -42,10 +42,10 @@ def export(
     Example: optaxon export --out study.csv --where separation_mm=25
     """
     from ...formats.recording.frames_archive import write_frames
-    from ...formats.recording.table import read_rows, rows_to_study
+    from ...formats.recording.table import read_records, records_to_study
     from ...formats.recording.tally import tally
     from ...formats.study_table import write_study
-    from ...study.lookup import rows_where
+    from ...study.lookup import records_where
 
     raw = out.suffix.lower() == ".npz"
     if not raw and out.suffix.lower() != ".csv":
@@ -57,15 +57,15 @@ def export(
     added = ("continuous", *_CUT_SHORT * interrupted, *("voided",) * voided)
     with salvaged(station) as (recording, damage):
         check_outputs([out], [recording.path], force)
-        rows = rows_where(read_rows(recording, purpose), selection_from(where, None), str(recording.path))
-        chosen, counts = [row for row in rows if row.in_study or row.cells["state"] in added], tally(rows)
+        records = records_where(read_records(recording, purpose), selection_from(where, None), str(recording.path))
+        chosen, counts = [record for record in records if record.in_study or record.state in added], tally(records)
         if not chosen:
-            hint = f"{counts} See --interrupted and --voided." if rows else "Check --station and --purpose."
+            hint = f"{counts} See --interrupted and --voided." if records else "Check --station and --purpose."
             raise UserError(f"{recording.path} has no measurement to export. {hint}")
         if raw:
             exported = len(write_frames(recording, chosen, out, force))
         else:
-            study = _as_quantity(rows_to_study(recording, chosen, as_counts=quantity == "counts"), quantity)
+            study = _as_quantity(records_to_study(recording, chosen, as_counts=quantity == "counts"), quantity)
             write_study(study, out, force)
             exported = len(study)
         if as_json:

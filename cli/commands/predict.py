@@ -55,7 +55,7 @@ def _judge_file(model: "FrozenModel", path: Path) -> "Iterator[tuple[str | None,
     from ...engine.batch import judge_study, remeasure
     from ...formats.reader import file_kind, read_study
     from ...formats.recording.reader import Recording
-    from ...formats.recording.table import read_rows
+    from ...formats.recording.table import read_records
 
     if file_kind(path) != "recording":
         study = read_study(path)
@@ -63,11 +63,11 @@ def _judge_file(model: "FrozenModel", path: Path) -> "Iterator[tuple[str | None,
         yield from zip(subjects, judge_study(model, study), strict=True)
         return
     with Recording(path) as recording:
-        rows = [row for row in read_rows(recording) if row.in_study]
+        rows = [row for row in read_records(recording) if row.in_study]
         if not rows:
             raise UserError(f"{path} holds no finished measurements. Play its frames with --device replay:{path}.")
         for row in rows:
-            setup = recording.setup(row.record).model_copy(update={"probe": row.probe})
-            frames = (frame for frame, _ in recording.frames(row.record))
-            verdict = remeasure(model, setup, frames, row.record.ending).verdict
-            yield row.cells["subject"], verdict.blinded() if row.record.hidden else verdict
+            setup = recording.setup(row.stored).model_copy(update={"probe": row.probe})
+            frames = (frame for frame, _ in recording.frames(row.stored))
+            verdict = remeasure(model, setup, frames, row.stored.ending).verdict
+            yield row.subject, verdict.blinded() if row.stored.hidden else verdict

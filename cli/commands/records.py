@@ -47,13 +47,13 @@ def list_measurements(
 
     Example: optaxon records list --where subject=S017
     """
-    from ...formats.recording.table import read_rows
+    from ...formats.recording.table import read_records
     from ...formats.recording.tally import tally
-    from ...study.lookup import rows_where
+    from ...study.lookup import records_where
 
     with salvaged(station) as (recording, damage):
-        rows = rows_where(read_rows(recording, purpose), selection_from(where, None), str(recording.path))
-        shown = [row.cells for row in rows[-(last or 0) :]]
+        rows = records_where(read_records(recording, purpose), selection_from(where, None), str(recording.path))
+        shown = [record.to_cells() for record in rows[-(last or 0) :]]
         if as_json:
             print_json({"measurements": shown, **tally(rows).model_dump(), "damaged": damage})
             return
@@ -68,24 +68,24 @@ def show(measurement: Annotated[str, amending.ID], station: StationFolder = None
 
     Example: optaxon records show 3fa81c
     """
-    from ...formats.recording.table import read_rows, time_text
-    from ...study.lookup import find_row
+    from ...formats.recording.table import read_records, time_text
+    from ...study.lookup import find_record
 
     with salvaged(station) as (recording, _):
-        rows = read_rows(recording, None)
-        row = find_row(rows, measurement)
-        held, history = dict(row.entered), []
-        for change in row.amendments:
+        rows = read_records(recording, None)
+        record = find_record(rows, measurement)
+        held, history = dict(record.entered), []
+        for change in record.amendments:
             history.append(
                 {"time": time_text(change.unix_s), "was": held.get(change.field, "")}
                 | change.model_dump(include={"field", "value", "operator", "reason"})
             )
             held[change.field] = change.value
-        repeats = [other.cells["id"] for other in rows if other.cells.get("replaces") == row.cells["id"]]
+        repeats = [other.id for other in rows if other.tags.get("replaces") == record.id]
         if as_json:
-            print_json({**row.cells, "history": history, "repeated_as": repeats})
+            print_json({**record.to_cells(), "history": history, "repeated_as": repeats})
             return
-        _print_columns(item for item in [*row.cells.items(), ("repeated as", ", ".join(repeats))] if item[1])
+        _print_columns(item for item in [*record.to_cells().items(), ("repeated as", ", ".join(repeats))] if item[1])
         if history:
             names = ("time", "operator", "field", "was", "value", "reason")
             print("\nHistory")
@@ -177,12 +177,12 @@ def model(
     Example: optaxon records model --out model.json
     """
     from ...formats.output import whole_file
-    from ...formats.recording.table import read_rows
+    from ...formats.recording.table import read_records
     from ...study.lookup import stored_model
 
     with salvaged(station) as (recording, _):
         check_outputs([out], [recording.path], force)
-        found_id, content = stored_model(recording, read_rows(recording), model_id)
+        found_id, content = stored_model(recording, read_records(recording), model_id)
         with whole_file(out, force) as scratch:
             scratch.write_bytes(content)
         if as_json:

@@ -71,10 +71,10 @@ def conduct(client: "Client", plan: "Visit", calibrate: bool, repeat: list[int],
     if not all(1 <= number <= len(steps) for number in repeat):
         raise UserError(f"The protocol {plan.protocol.name} has steps 1 to {len(steps)}. Give --repeat one of those.")
     guide = Guide(client, plan, move_scene)
-    taken = plan.taken(guide.rows)
+    taken = plan.taken(guide.records)
     waiting = [step for step in steps if step not in taken or step.number in repeat]
     if taken:
-        latest = max(cells["time"] for cells in taken.values())
+        latest = max(record.time for record in taken.values()).isoformat()
         say(f"{plan.subject} already has {len(taken)} of {len(steps)} steps of this visit, the latest at {latest}.")
     if not waiting:
         say("Nothing was measured now. For a new visit, check the code, or give --visit another name.")
@@ -85,12 +85,12 @@ def conduct(client: "Client", plan: "Visit", calibrate: bool, repeat: list[int],
                 guide.lead(waiting)
     except Unreachable as error:
         raise UserError(f"{error} The steps recorded so far are safe, and the same command resumes.") from None
-    taken, remaining = plan.taken(guide.rows), [step.number for step in plan.remaining(guide.rows)]
+    taken, remaining = plan.taken(guide.records), [step.number for step in plan.remaining(guide.records)]
     left = f"Still to take: step(s) {', '.join(map(str, remaining))}. The same command resumes."
     return plan.where | {
         "complete": not remaining,
         "steps": len(steps),
-        "taken": [{"step": step.number, "id": cells["id"]} for step, cells in taken.items()],
+        "taken": [{"step": step.number, "id": record.id} for step, record in taken.items()],
         "remaining": remaining,
         "warnings": list(guide.warnings.values()),
         "message": f"Visit {plan.name} of {plan.subject}: {len(taken)} of {len(steps)} steps are recorded."

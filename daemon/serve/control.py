@@ -15,7 +15,7 @@ from ..jobs.measuring import Measuring
 from ..jobs.runner import JobRunner
 from ..messages import Job
 from ..station import Station
-from ..store.record_queries import read_records
+from ..store.record_queries import read_page
 from .publisher import Publisher, describe_arrays
 from .server import IncomingRequest
 from .status import StatusReporter
@@ -48,7 +48,7 @@ class Control:
                 case commands.GetRecords():
                     if len(self.readings) >= _MOST_READINGS:
                         raise UserError("Too many readings of the records are waiting. Ask again in a moment.")
-                    self.readings.append((asked, self._worker.submit(read_records, self._station.folder, request)))
+                    self.readings.append((asked, self._worker.submit(read_page, self._station.folder, request)))
                 case _:
                     self._reply(asked, job=self._act(request, asked.parts[1:]))
         except UserError as error:

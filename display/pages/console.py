@@ -70,7 +70,7 @@ class Console:
         error = self._ledger.comparing_error
         return {
             "edition": book.edition,
-            "today": [record_line(cells, status.blind) for cells in book.today[:MOST_ROWS]],
+            "today": [record_line(record, status.blind) for record in book.today[:MOST_ROWS]],
             "count": len(book.today),
             "settings": SettingsView(f"The settings could not be compared. {error}") if error else self._settings,
         }

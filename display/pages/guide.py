@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.measurement import Entry, Goal
 from ...core.reasons import ADVICE, Reason
-from ...core.record import Cells
+from ...core.record import MeasurementRecord
 from ...core.scene import Target
 from ...core.settings import Probe
 from ...daemon.messages import Status
@@ -50,16 +50,16 @@ class Route:
     obstacle: str | None = None  # why what was typed makes no visit
 
 
-def plan_route(visit: Visit, rows: Sequence[Cells], chosen: int | None) -> Route:
+def plan_route(visit: Visit, records: Sequence[MeasurementRecord], chosen: int | None) -> Route:
     """The first step not yet taken, unless the operator has chosen one to jump to or repeat."""
-    visit = visit.resumed(rows)
-    steps, taken = visit.protocol.steps, visit.taken(rows)
+    visit = visit.resumed(records)
+    steps, taken = visit.protocol.steps, visit.taken(records)
     listed = [(wording.for_page(str(step)), step in taken) for step in steps]
-    step = next((each for each in steps if each.number == chosen), None) or next(iter(visit.remaining(rows)), None)
+    step = next((each for each in steps if each.number == chosen), None) or next(iter(visit.remaining(records)), None)
     if step is None:
         return Route(listed, None)
-    before = max(taken, key=lambda each: (taken[each]["time"], each.number), default=None)
-    entry = visit.entry(step, visit.superseded(step, rows))
+    before = max(taken, key=lambda each: (taken[each].time, each.number), default=None)
+    entry = visit.entry(step, visit.superseded(step, records))
     instruction = wording.for_page(step.instruction(before))
     stop = Stop(step.number, instruction, step.probe, step in taken, entry, visit.protocol.goal)
     return Route(listed, stop)

@@ -1,7 +1,7 @@
 """A measurement as a line of the operator page's list."""
 
 from ...core.reasons import Reason
-from ...core.record import Cells
+from ...core.record import MeasurementRecord, cell_text
 from ...core.text import percent
 from . import wording
 
@@ -9,15 +9,16 @@ _ENDINGS = {"timed_out": "Timed out", "cancelled": "Cancelled", "interrupted": "
 _SHOWN = ("time", "subject", "label", "site", "note", "separation_mm", "fiber_um", "frames", "snr_median", "origin")
 
 
-def record_line(cells: Cells, blind: bool) -> dict[str, str]:
-    return {name: cells[name] for name in _SHOWN} | dict(zip(("kind", "result"), _result(cells, blind), strict=True))
+def record_line(record: MeasurementRecord, blind: bool) -> dict[str, str]:
+    kind, result = _result(record, blind)
+    return {name: cell_text(getattr(record, name)) for name in _SHOWN} | {"kind": kind, "result": result}
 
 
-def _result(cells: Cells, blind: bool) -> tuple[str, str]:
-    if cells["state"] != "completed":
-        return "withheld", _ENDINGS.get(cells["state"], "Not finished")
-    if cells["verdict"] and not blind:
-        return "verdict", f"{cells['verdict']} {percent(float(cells['probability']))}"
-    codes = (f"{cells['flags']} {Reason.BLIND}" if blind else cells["withheld"]).split()
+def _result(record: MeasurementRecord, blind: bool) -> tuple[str, str]:
+    if record.state != "completed":
+        return "withheld", _ENDINGS.get(record.state, "Not finished")
+    if record.probability is not None and not blind:
+        return "verdict", f"{record.verdict} {percent(record.probability)}"
+    codes = (*record.flags, Reason.BLIND) if blind else record.withheld
     reason = next(Reason(code) for code in codes if code in wording.REASONS)  # a correction's flag is no reason
     return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.REASONS[reason]

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from ...core.errors import UserError
 from ...core.setup import Setup
 from ..output import whole_file
-from .reader import Record, Recording
-from .table import Row, columns_of
+from .reader import Recording, StoredMeasurement
+from .table import RecordWithHistory, columns_of
 
 FORMAT_VERSION = 1
 _ARRAYS_IN_SETUP = {
@@ -27,14 +27,16 @@ _ARRAYS_IN_SETUP = {
 }
 
 
-def write_frames(recording: Recording, rows: Sequence[Row], path: Path, overwrite: bool = False) -> list[Row]:
+def write_frames(
+    recording: Recording, records: Sequence[RecordWithHistory], path: Path, overwrite: bool = False
+) -> list[RecordWithHistory]:
     """Gives the rows that were written, which lack any that the recording left out as damaged."""
     written = []
     with whole_file(path, overwrite) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for row in rows:
-            with recording.tolerating(row.record.name):
-                _add_measurement(archive, recording, row.record)
-                written.append(row)
+        for record in records:
+            with recording.tolerating(record.stored.name):
+                _add_measurement(archive, recording, record.stored)
+                written.append(record)
         if not written:
             raise UserError(f"Every chosen measurement of {recording.path} is damaged. Go back to a backup.")
         columns = columns_of(written)
@@ -45,16 +47,16 @@ def write_frames(recording: Recording, rows: Sequence[Row], path: Path, overwrit
     return written
 
 
-def _add_measurement(archive: zipfile.ZipFile, recording: Recording, record: Record) -> None:
+def _add_measurement(archive: zipfile.ZipFile, recording: Recording, stored: StoredMeasurement) -> None:
     # An archive cannot take a member back, so everything is checked before anything is written.
-    setup, stamps, name = recording.setup(record), recording.checked_stamps(record), record.opening.id
-    spectra = dict(zip(("counts", "spectrum"), recording.spectra(record), strict=True)) if record.has_spectrum else {}
+    setup, stamps, name = recording.setup(stored), recording.checked_stamps(stored), stored.opening.id
+    spectra = dict(zip(("counts", "spectrum"), recording.spectra(stored), strict=True)) if stored.has_spectrum else {}
     for part, values in ({"stamps": stamps} | spectra | _setup_arrays(setup)).items():
         _add(archive, f"{name}/{part}", values)
     shape = (len(stamps), setup.instrument.raw_axis.size)
     with _member(archive, f"{name}/frames") as member:
         npy.write_array_header_1_0(member, {"descr": "<f4", "fortran_order": False, "shape": shape})
-        for _, counts in recording.blocks(record):
+        for _, counts in recording.blocks(stored):
             member.write(counts.data)
 
 

@@ -24,7 +24,7 @@ Purpose = Literal["study", "check", "continuous"]
 
 
 @dataclass(frozen=True)
-class Record:
+class StoredMeasurement:
     """A measurement as it was entered. Amendments are applied by `table`."""
 
     number: int
@@ -134,14 +134,14 @@ class Recording:
                 amendments.append((Amendment.model_validate_json(text), after_measurement))
         return amendments
 
-    def records(self, continuous: bool = False) -> list[Record]:
+    def measurements(self, continuous: bool = False) -> list[StoredMeasurement]:
         """Oldest first. With `continuous`, stretches of continuous recording too."""
         unblinded_to = max((event.after_measurement for event in self.blinding() if not event.blind), default=0)
-        records = []
+        measurements = []
         for number in range(1, self._count() + 1):  # each row by itself, so a bad page costs only its own rows
             with self.tolerating(f"measurement number {number}"):
-                records.append(self._record(number, unblinded_to))
-        return [record for record in records if continuous or record.opening.entry]
+                measurements.append(self._measurement(number, unblinded_to))
+        return [stored for stored in measurements if continuous or stored.opening.entry]
 
     def _count(self) -> int:
         """Numbers run from 1 with no gap. The table and the index of its ids each know how many there are."""
@@ -155,20 +155,20 @@ class Recording:
 
     def confirm(self, number: int) -> None:
         """That a measurement just written will be found again. Its frames are counted, and not read."""
-        record = self._record(number, 0)
-        self._verify_parts(record)
+        stored = self._measurement(number, 0)
+        self._verify_parts(stored)
         query = "SELECT total(length(stamps)) FROM frames WHERE measurement = ?"
         stored_frames = next(self._rows(query, number))[0] / STAMP_TYPE.itemsize
-        if number > self._count() or stored_frames != record.all_frames:
+        if number > self._count() or stored_frames != stored.all_frames:
             raise DamagedRecording(self.path, "what was just written cannot be read back")
 
-    def _verify_parts(self, record: Record) -> None:
-        for document_id in filter(None, (record.setup_id, record.axis_id, record.model_document_id)):
+    def _verify_parts(self, stored: StoredMeasurement) -> None:
+        for document_id in filter(None, (stored.setup_id, stored.axis_id, stored.model_document_id)):
             self.document(document_id)
-        if record.has_spectrum:
-            self.spectra(record)
+        if stored.has_spectrum:
+            self.spectra(stored)
 
-    def _record(self, number: int, unblinded_to: int) -> Record:
+    def _measurement(self, number: int, unblinded_to: int) -> StoredMeasurement:
         query = (
             "SELECT CAST(opening AS BLOB), opening_crc, CAST(outcome AS BLOB), outcome_crc,"
             " CAST(setup_id AS TEXT), CAST(axis_id AS TEXT), model_document_id FROM measurements WHERE number = ?"
@@ -183,7 +183,7 @@ class Recording:
             outcome = outcome.model_copy(update={"verdict": outcome.verdict.blinded()}) if hidden else outcome
         if None in ids[:2]:
             raise DamagedRecording(self.path, f"measurement {number} has lost its setup")
-        return Record(number, opening, outcome, hidden, *ids)
+        return StoredMeasurement(number, opening, outcome, hidden, *ids)
 
     def document(self, document_id: str) -> bytes:
         for (content,) in self._rows("SELECT content FROM documents WHERE id = ?", document_id):
@@ -191,44 +191,44 @@ class Recording:
                 return content
         raise DamagedRecording(self.path, "a stored setup or model is missing or altered")
 
-    def setup(self, record: Record) -> Setup:
-        if self._last_setup is None or self._last_setup[0] != record.setup_id:
-            fields = json.loads(self.document(record.setup_id))
+    def setup(self, stored: StoredMeasurement) -> Setup:
+        if self._last_setup is None or self._last_setup[0] != stored.setup_id:
+            fields = json.loads(self.document(stored.setup_id))
             fields.pop("lamp_shift", None)  # format 1 kept a guess at the lamp's change, made on tissue
-            self._last_setup = record.setup_id, Setup.model_validate(fields)
+            self._last_setup = stored.setup_id, Setup.model_validate(fields)
         return self._last_setup[1]
 
-    def axis(self, record: Record) -> FloatArray:
-        if record.axis_id not in self._axes:
-            self._axes[record.axis_id] = np.frombuffer(self.document(record.axis_id), "<f8")
-        return self._axes[record.axis_id]
+    def axis(self, stored: StoredMeasurement) -> FloatArray:
+        if stored.axis_id not in self._axes:
+            self._axes[stored.axis_id] = np.frombuffer(self.document(stored.axis_id), "<f8")
+        return self._axes[stored.axis_id]
 
-    def spectra(self, record: Record) -> tuple[FloatArray, FloatArray]:
+    def spectra(self, stored: StoredMeasurement) -> tuple[FloatArray, FloatArray]:
         """The finished spectrum in counts, then corrected, of a measurement that had good frames."""
         query = "SELECT crc, counts, corrected FROM spectra WHERE measurement = ?"
-        expected, counts, corrected = next(self._rows(query, record.number), (None, b"", b""))
-        self._verify(expected, f"the spectrum of measurement {record.number}", record.number, counts, corrected)
+        expected, counts, corrected = next(self._rows(query, stored.number), (None, b"", b""))
+        self._verify(expected, f"the spectrum of measurement {stored.number}", stored.number, counts, corrected)
         return np.frombuffer(counts, "<f4"), np.frombuffer(corrected, "<f4")
 
-    def blocks(self, record: Record) -> Iterator[tuple[NDArray[np.void], FloatArray]]:
+    def blocks(self, stored: StoredMeasurement) -> Iterator[tuple[NDArray[np.void], FloatArray]]:
         """The raw frames as they were stored: stamps of STAMP_TYPE, and a row of counts for each."""
         query = "SELECT crc, stamps, counts FROM frames WHERE measurement = ? ORDER BY block"
         found = 0
-        for expected, stamp_bytes, count_bytes in self._rows(query, record.number):
-            self._verify(expected, f"a frame of measurement {record.number}", record.number, stamp_bytes, count_bytes)
+        for expected, stamp_bytes, count_bytes in self._rows(query, stored.number):
+            self._verify(expected, f"a frame of measurement {stored.number}", stored.number, stamp_bytes, count_bytes)
             stamps = np.frombuffer(stamp_bytes, STAMP_TYPE)
             yield stamps, np.frombuffer(count_bytes, "<f4").reshape(len(stamps), -1)
             found += len(stamps)
-        if record.all_frames not in (None, found):
-            raise DamagedRecording(self.path, f"frames of measurement {record.number} are missing")
+        if stored.all_frames not in (None, found):
+            raise DamagedRecording(self.path, f"frames of measurement {stored.number} are missing")
 
-    def checked_stamps(self, record: Record) -> NDArray[np.void]:
+    def checked_stamps(self, stored: StoredMeasurement) -> NDArray[np.void]:
         """The stamps of all its frames, once every frame has passed its checksum and none is missing."""
-        return np.concatenate([np.empty(0, STAMP_TYPE), *(stamps for stamps, _ in self.blocks(record))])
+        return np.concatenate([np.empty(0, STAMP_TYPE), *(stamps for stamps, _ in self.blocks(stored))])
 
-    def frames(self, record: Record) -> Iterator[tuple[Frame, bool]]:
+    def frames(self, stored: StoredMeasurement) -> Iterator[tuple[Frame, bool]]:
         """Every raw frame, with whether it was accepted."""
-        for stamps, rows in self.blocks(record):
+        for stamps, rows in self.blocks(stored):
             for counts, (stamp_s, unix_s, detector_c, accepted) in zip(rows, stamps.tolist(), strict=True):
                 yield Frame(counts, stamp_s, unix_s, None if math.isnan(detector_c) else detector_c), bool(accepted)
 
@@ -236,10 +236,10 @@ class Recording:
         """Read everything that has a checksum. Gives the number of measurements that are sound."""
         self.amendments()
         sound = 0
-        for record in self.records(continuous=True):
-            with self.tolerating(record.name):
-                self._verify_parts(record)
-                self.checked_stamps(record)
+        for stored in self.measurements(continuous=True):
+            with self.tolerating(stored.name):
+                self._verify_parts(stored)
+                self.checked_stamps(stored)
                 sound += 1
         return sound
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from ...core.errors import UserError
 from ...core.limits import MAX_CODE_CHARACTERS
-from ...core.record import TAGS
+from ...core.record import COLUMNS, TAGS
 from ..source import quoted
 from ..tables.named import NamedColumns
 from ..tables.names import KNOWN_NAMES
-from .table import COLUMNS, VOID, Row
+from .table import VOID, RecordWithHistory
 
 MOST_COLUMNS = 200
 RESERVED = frozenset({*COLUMNS, *KNOWN_NAMES, *TAGS, VOID}) - {"subject", "label"}
@@ -34,20 +34,20 @@ class ImportPlan:
     unlabelled: list[str]  # measured subjects that would still have no label
 
 
-def plan_import(table: NamedColumns, rows: Sequence[Row], only: Sequence[str] = ()) -> ImportPlan:
+def plan_import(table: NamedColumns, records: Sequence[RecordWithHistory], only: Sequence[str] = ()) -> ImportPlan:
     """A blank cell says nothing. Codes must match exactly: a guess could give a subject another's diagnosis."""
     facts, repeated = _facts(table, _chosen_columns(table, only))
-    measured: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        measured[row.cells["subject"]].append(row)
+    measured: dict[str, list[RecordWithHistory]] = defaultdict(list)
+    for record in records:
+        measured[record.subject].append(record)
     changes, unlabelled = [], []
     for subject, own in measured.items():
         given = facts.get(_composed(subject), {})
         for column, value in given.items():
-            held = {row.cells.get(column, "") for row in own}
+            held = {record.to_cells().get(column, "") for record in own}
             if others := {cell for cell in held if not _same(column, cell, value)}:
                 changes.append(Change(subject, column, value, tuple(sorted(others - {""}))))
-        if "label" not in given and any(row.in_study and not row.cells["label"] for row in own):
+        if "label" not in given and any(record.in_study and not record.label for record in own):
             unlabelled.append(subject)
     known, alike = set(map(_composed, measured)), {_loosely(subject): subject for subject in measured}
     unknown = {code: alike.get(_loosely(code)) for code in facts if code not in known}

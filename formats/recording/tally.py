@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...core.reasons import Reason
 from ...core.value import Value
-from .table import Row
+from .table import RecordWithHistory
 
 
 class AttemptTally(Value):
@@ -31,12 +31,12 @@ class AttemptTally(Value):
         )
 
 
-def tally(rows: Sequence[Row]) -> AttemptTally:
-    states = Counter(row.cells["state"] for row in rows)
-    kept = [row for row in rows if row.in_study]
-    reasons = [[each for each in row.cells["withheld"].split() if each != Reason.BLIND] for row in kept]
+def tally(records: Sequence[RecordWithHistory]) -> AttemptTally:
+    states = Counter(record.state for record in records)
+    kept = [record for record in records if record.in_study]
+    reasons = [[each for each in record.withheld if each != Reason.BLIND] for record in kept]
     return AttemptTally(
-        attempted=len(rows),
+        attempted=len(records),
         completed=states["completed"],
         timed_out=states["timed_out"],
         cancelled=states["cancelled"],
@@ -44,5 +44,5 @@ def tally(rows: Sequence[Row]) -> AttemptTally:
         voided=states["voided"],
         withheld=sum(map(bool, reasons)),
         withheld_reasons=dict(Counter(reason for own in reasons for reason in own).most_common()),
-        blind=sum(row.record.hidden for row in kept),
+        blind=sum(record.stored.hidden for record in kept),
     )

@@ -28,7 +28,7 @@ def measure(station, subject="S1", uncalibrated=False, **goal):
 
 def reflectance(station, measured):
     with Recording(station.path / "measurements.sqlite") as recording:
-        (record,) = (record for record in recording.records() if record.opening.id == measured["id"])
+        (record,) = (record for record in recording.measurements() if record.opening.id == measured["id"])
         return float(np.median(recording.spectra(record)[1]))
 
 
@@ -147,7 +147,7 @@ def test_a_station_of_format_1_opens_whole_and_forgets_its_guess_at_the_lamp():
         rewrite_as_format_1(station)
         assert measure(station.start())["flags"] == []
         with Recording(station.path / "measurements.sqlite") as recording:
-            old, new = (recording.setup(record).calibration for record in recording.records())
+            old, new = (recording.setup(record).calibration for record in recording.measurements())
             assert (old.dark.id, old.reference.id) == (new.dark.id, new.reference.id)
             assert recording.format_version == 2
 
@@ -172,6 +172,6 @@ def test_calibrations_are_kept_when_a_driver_drops_end_pixels():
         write_sealed(calibration_path(path.parent, instrument.model_copy(update={"active_pixels": (17, 512)})), wider)
         measure(station.start())
         with Recording(station.path / "measurements.sqlite") as recording:
-            used = recording.setup(recording.records()[0]).calibration
+            used = recording.setup(recording.measurements()[0]).calibration
         assert used.reference.counts.tolist() == shelf.references[0].counts.tolist()
         assert used.dark.hot_pixels.tolist() == shelf.darks[0].hot_pixels.tolist()

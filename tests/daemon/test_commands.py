@@ -38,7 +38,7 @@ def measure(station, subject, **goal):
 
 def stored(station, measurement_id):
     with Recording(station.path / "measurements.sqlite") as recording:
-        (record,) = (record for record in recording.records() if record.opening.id == measurement_id)
+        (record,) = (record for record in recording.measurements() if record.opening.id == measurement_id)
         return record, list(recording.frames(record)), recording.setup(record)
 
 

@@ -100,7 +100,7 @@ def test_a_restart_keeps_calibration_and_choices_and_resumes_no_measurement(tmp_
         assert station.process.wait(20) == 0
         assert not alive(child)
         with Recording(station.path / "measurements.sqlite") as recording:
-            assert [(record.ending, record.outcome.frames > 0) for record in recording.records()] == [
+            assert [(record.ending, record.outcome.frames > 0) for record in recording.measurements()] == [
                 ("interrupted", True)
             ]
 

@@ -63,12 +63,12 @@ def test_continuous_recording_keeps_to_its_cap_and_replays_with_the_same_results
         assert kept[0].name != "00000001.sqlite"
         assert 8e6 < sum(path.stat().st_size for path in kept) <= 16e6
         with Recording(kept[1]) as recording:
-            stamps = [frame.stamp_s for record in recording.records(True) for frame, _ in recording.frames(record)]
+            stamps = [frame.stamp_s for record in recording.measurements(True) for frame, _ in recording.frames(record)]
             assert len(stamps) > 50
             assert stamps == sorted(stamps)
         with Recording(station.path / "measurements.sqlite") as recording:
             recording.back_up(tmp_path / "copy.sqlite")
-            frames = len(list(recording.frames(recording.records()[0])))
+            frames = len(list(recording.frames(recording.measurements()[0])))
 
     device = f"replay:{tmp_path}/copy.sqlite?rate_hz=100&loop=true"
     with Station(device, "--model", files / "model.json", "--separation-mm", 35) as station:

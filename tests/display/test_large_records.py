@@ -33,7 +33,7 @@ def test_every_sound_spectrum_arrives_beside_its_own_cells_and_the_rest_are_told
         np.testing.assert_array_equal(study.spectra[:, 0], [archive.counts_of(n)[0] / 10_000 for n in numbers])
         assert study.distinct("label") == ["control"]
         assert [each[:25] for each in cautions] == ["1 measurement(s) on anoth", "Damaged parts of the reco"]
-        assert station.client.records(GetRecords(before=3))["subject"] == ["S1", "S2"]
+        assert [record.subject for record in station.client.records(GetRecords(before=3))] == ["S1", "S2"]
 
         def compared():
             status, _, body = display.request("/api/operator/0/records")

@@ -195,11 +195,11 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
         press(page, "2 ✓")
     page.get_by_label("Label").fill("disease")
     expect(page.locator("#guide-text")).to_contain_text("begun with the label control")
-    columns = station.client.records(GetRecords(where={"subject": "V1"}))
-    assert list(zip(*map(columns.get, ("step", "separation_mm", "label", "state")), strict=True)) == [
-        ("1", "20", "control", "completed"),
-        ("2", "22", "control", "voided"),
-        ("2", "22", "control", "completed"),
+    records = station.client.records(GetRecords(where={"subject": "V1"}))
+    assert [(each.tags["step"], each.separation_mm, each.label, each.state) for each in records] == [
+        ("1", 20, "control", "completed"),
+        ("2", 22, "control", "voided"),
+        ("2", 22, "control", "completed"),
     ]
 
 

@@ -9,7 +9,7 @@ from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon.commands import Measure, Set, TakeDark, TakeReference
 from optaxon.formats.recording.reader import Recording
-from optaxon.formats.recording.table import read_rows
+from optaxon.formats.recording.table import read_records
 from support.command import SHARED_DATA, needs_shared_data
 from support.emulators import legacy_usb, obp
 from support.emulators.played import play
@@ -54,14 +54,14 @@ def measure(lab, firmware, show_reference, show_sample, ladder_ms=(EXPOSURE_MS,)
         show_sample()
         station.client.run(Measure(entry=Entry(subject="sample"), goal=Goal(frames=32)))
         with Recording(station.path / "measurements.sqlite") as recording:
-            (row,) = read_rows(recording)
-            outcome = row.record.outcome
+            (row,) = read_records(recording)
+            outcome = row.stored.outcome
             assert (outcome.ending, outcome.quantity) == ("completed", "reflectance")
             assert "room_light" not in {*outcome.flags, *outcome.rejected, *outcome.verdict.withheld}
-            assert recording.axis(row.record) == pytest.approx(
+            assert recording.axis(row.stored) == pytest.approx(
                 firmware.wavelengths_nm()[firmware.detector.lit_pixels], abs=0.01
             )
-            return recording.spectra(row.record)[1]
+            return recording.spectra(row.stored)[1]
 
 
 def assert_right_where_bright(measured, expected, reference):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from optaxon.core.errors import UserError
 from optaxon.core.verdict import Verdict
 from optaxon.formats.recording.reader import Recording
-from optaxon.formats.recording.table import read_rows
+from optaxon.formats.recording.table import read_records
 from optaxon.formats.recording.writer import Amendment
 from support.recordings import Archive
 from support.spoiling import seeded
@@ -31,15 +31,15 @@ def salvage(path):
     """All that can be read of each measurement, by subject, then the amended cells, then the damage."""
     found, damage = {}, []
     with Recording(path, damage.append) as recording:
-        rows = read_rows(recording)
+        rows = read_records(recording)
         for row in rows:
             with recording.tolerating("a measurement"):
-                record = row.record
+                record = row.stored
                 arrays = (recording.axis(record), *recording.spectra(record))
                 frames = [(frame.counts.tobytes(), accepted) for frame, accepted in recording.frames(record)]
                 setup = recording.setup(record).model_dump_json()
                 found[row.entered["subject"]] = (row.entered, setup, np.hstack(arrays).tobytes(), frames)
-    return found, [row.cells for row in rows], damage
+    return found, [row.to_cells() for row in rows], damage
 
 
 def test_changed_bytes_give_right_values_or_named_damage(archive):

@@ -8,12 +8,12 @@ from optaxon.core.reasons import Reason
 from optaxon.core.verdict import Verdict
 from optaxon.daemon.commands import GetRecords
 from optaxon.daemon.folder import Folder
-from optaxon.daemon.store.record_queries import read_records
+from optaxon.daemon.store.record_queries import read_page
 from optaxon.formats.reader import read_named_columns, read_study
 from optaxon.formats.recording.frames_archive import write_frames
 from optaxon.formats.recording.reader import Recording
 from optaxon.formats.recording.subject_columns import plan_import
-from optaxon.formats.recording.table import read_rows, rows_to_study
+from optaxon.formats.recording.table import read_records, records_to_study
 from optaxon.formats.recording.writer import Amendment
 from support.in_process import invoke
 from support.recordings import Archive
@@ -84,7 +84,7 @@ def test_a_recording_stays_one_study_when_a_driver_drops_end_pixels(archive):
     study = read_study(archive.path)
     assert study.axis.tolist() == [702, 703, 704, 705, 706]
     np.testing.assert_allclose(study.spectra * 10_000, [np.arange(1002, 1007), np.arange(2000, 2005)], rtol=1e-6)
-    page = read_records(Folder(archive.folder), GetRecords(spectra=True))
+    page = read_page(Folder(archive.folder), GetRecords(spectra=True))
     np.testing.assert_allclose(page.arrays["spectra"], study.spectra)
     assert (page.columns["subject"], page.cautions) == (["A", "B"], [])
     assert "Other axes" not in invoke("inspect", archive.path).stdout
@@ -102,7 +102,7 @@ def test_splitting_a_station_writes_nothing_into_its_folder(archive, tmp_path_fa
 def plan(archive, text, only=()):
     (path := archive.folder / "labels.csv").write_text(text)
     with Recording(archive.path) as recording:
-        return plan_import(read_named_columns(path, ["subject"]), read_rows(recording), only)
+        return plan_import(read_named_columns(path, ["subject"]), read_records(recording), only)
 
 
 def test_an_import_matches_codes_exactly_and_reports_the_rest(archive):
@@ -152,10 +152,10 @@ def test_damage_is_refused_or_costs_only_its_own_measurement(archive, part):
         recording.verify()
     damage, out = [], archive.folder / "frames.npz"
     with Recording(archive.path, damage.append) as recording:
-        rows = read_rows(recording)
-        assert [row.cells["subject"] for row in write_frames(recording, rows, out)] == ["A", "C"]
+        rows = read_records(recording)
+        assert [row.subject for row in write_frames(recording, rows, out)] == ["A", "C"]
         assert len(damage) == 1
-        assert rows_to_study(recording, rows).distinct("subject") == list("ABC" if "frame" in part else "AC")
+        assert records_to_study(recording, rows).distinct("subject") == list("ABC" if "frame" in part else "AC")
     with np.load(out) as arrays:
         assert not any(name.startswith(archive.id_of(2)) for name in arrays)
 
@@ -177,5 +177,5 @@ def test_a_ruined_page_of_the_file_costs_only_the_measurements_on_it(archive):
     archive.path.write_bytes(data)
     damage = []
     with Recording(archive.path, damage.append) as recording:
-        study = rows_to_study(recording, read_rows(recording))
+        study = records_to_study(recording, read_records(recording))
     assert 0 < len(damage) == 60 - len(study) < 25

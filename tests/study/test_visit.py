@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from optaxon.core.errors import UserError
+from optaxon.core.record import MeasurementRecord
 from optaxon.core.scene import Scene
 from optaxon.core.settings import Settings
 from optaxon.drivers.simulated.bench import Bench
@@ -16,11 +17,13 @@ from optaxon.study.visit import Visit, VisitProtocol
 PROTOCOL = VisitProtocol(name="p", separations_mm=(20, 25), fibers_um=(600,), sites=("left", "right"), placements=2)
 VISIT = Visit(protocol=PROTOCOL, subject="007")
 STEPS = PROTOCOL.steps
+TIME = "2027-03-01T09:00:00+00:00"
 
 
 def stored(step, **changes):
     cells = {"id": f"m{step.number}", "subject": "007", "label": "", "site": step.site, "state": "completed"}
-    return cells | {name: f"{value:g}" for name, value in step.probe} | VISIT.entry(step).tags | changes
+    cells |= {"time": TIME} | {name: f"{value:g}" for name, value in step.probe}
+    return MeasurementRecord.from_cells(cells | VISIT.entry(step).tags | changes)
 
 
 def test_instructions_name_only_what_changes():
@@ -83,9 +86,16 @@ def measure():
         scene = Scene(subject=subject, separation_mm=true_mm or declared_mm, fiber_um=fiber_um, placement=number)
         bench.set_scene(scene, 5 * number)
         rate = 1000 * bench.light_per_ms(5 * number + 1, 1, Settings()).mean()
-        cells = {"id": number, "subject": subject, "separation_mm": declared_mm, "fiber_um": fiber_um}
-        cells |= {"count_rate_per_s": rate, "site": "", "instrument": "unit", "state": "completed"}
-        return {name: str(value) for name, value in cells.items()}
+        return MeasurementRecord(
+            id=str(number),
+            subject=str(subject),
+            time=TIME,
+            instrument="unit",
+            separation_mm=declared_mm,
+            fiber_um=fiber_um,
+            count_rate_per_s=rate,
+            state="completed",
+        )
 
     return measure
 
@@ -110,4 +120,4 @@ def test_history_catches_5_mm_at_a_subjects_first_step_but_not_on_another_instru
     for subject in range(10, 20):
         assert "may be shorter" in count_rate_warning(measure(subject, 25, true_mm=20), history)
         assert "may be longer" in count_rate_warning(wrong := measure(subject, 25, true_mm=30), history)
-    assert count_rate_warning(wrong | {"instrument": "another"}, history) is None
+    assert count_rate_warning(wrong.model_copy(update={"instrument": "another"}), history) is None

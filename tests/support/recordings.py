@@ -14,7 +14,7 @@ from optaxon.core.settings import Probe
 from optaxon.core.setup import Setup
 from optaxon.core.verdict import Verdict
 from optaxon.formats.recording.reader import Recording
-from optaxon.formats.recording.table import read_rows
+from optaxon.formats.recording.table import read_records
 from optaxon.formats.recording.writer import RecordingWriter
 
 
@@ -81,4 +81,4 @@ class Archive:
 
     def column(self, name):
         with Recording(self.path) as recording:
-            return [row.cells.get(name, "") for row in read_rows(recording)]
+            return [row.to_cells().get(name, "") for row in read_records(recording)]

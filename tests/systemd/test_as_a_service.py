@@ -89,7 +89,7 @@ def test_members_use_the_station_with_no_flags_and_leave_it_open_to_the_daemon(m
     assert side_file.st_uid != machine.path("/var/lib/optaxon").stat().st_uid  # a reader left it
     measure(machine, "S2")
     with machine.client() as client:
-        assert client.records(GetRecords())["label"] == ["control", ""]
+        assert [record.label for record in client.records(GetRecords())] == ["control", ""]
 
 
 def test_one_member_enrols_a_key_and_another_revokes_it(machine, streaming):

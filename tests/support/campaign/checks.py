@@ -9,7 +9,7 @@ import numpy as np
 from optaxon.core.errors import UserError
 from optaxon.engine.batch import remeasure
 from optaxon.formats.recording.reader import Recording
-from optaxon.formats.recording.table import read_rows, rows_to_study
+from optaxon.formats.recording.table import read_records, records_to_study
 from optaxon.models.model_file import parse_model
 
 from .clinic import SUBJECT_PREFIX
@@ -127,10 +127,10 @@ class Checks:
 
     def _read_back(self, recording, sound):
         acknowledged = self._truth.acknowledged
-        rows = [row for row in read_rows(recording) if row.cells["id"] in acknowledged and row.in_study]
-        exported = rows_to_study(recording, rows).distinct("id") if rows else []
+        rows = [row for row in read_records(recording) if row.id in acknowledged and row.in_study]
+        exported = records_to_study(recording, rows).distinct("id") if rows else []
         for row in rows:
-            record, told = row.record, acknowledged[row.cells["id"]]
+            record, told = row.stored, acknowledged[row.id]
             if told["id"] not in exported:
                 continue
             with recording.tolerating(record.name):
@@ -139,16 +139,16 @@ class Checks:
                 sound.add(told["id"])
 
     def _recompute(self, recording, row, told):
-        record, true_class = row.record, self._truth.classes[told["subject"]]
+        record, true_class = row.stored, self._truth.classes[told["subject"]]
         model = record.model_document_id and parse_model(recording.document(record.model_document_id), "stored")
         recording.checked_stamps(record)
         frames = (frame for frame, _ in recording.frames(record))
         again = remeasure(model, recording.setup(record), frames, record.ending)
-        if (row.cells["subject"], again.frames) != (told["subject"], told["frames"]):
+        if (row.subject, again.frames) != (told["subject"], told["frames"]):
             yield f"measurement {told['id']} is not stored as it was acknowledged"
         if not told["blind"] and again.verdict.probabilities != told["verdict"]["probabilities"]:
             yield f"measurement {told['id']} works out differently"
-        if {again.verdict.label, row.cells["verdict"] or None} - {None, true_class}:
+        if {again.verdict.label, row.verdict or None} - {None, true_class}:
             yield f"measurement {told['id']} is stored with the wrong verdict"
 
     def _closed(self):
