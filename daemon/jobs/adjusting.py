@@ -50,7 +50,7 @@ def set_values(station: Station, request: Set) -> Work:
     if filled_ms and request.integration_ms and request.integration_ms >= filled_ms:
         raise UserError(
             f"Dark current alone fills the detector from {filled_ms:g} ms. Choose a shorter exposure, or cool the "
-            "detector and run `optaxon ctl dark` again."
+            "detector and take the dark again."
         )
     if settings != station.settings and station.supervisor.connected:
         yield Want(settings, "Changing the instrument's settings")  # it is the choice only once the unit takes it
@@ -131,13 +131,13 @@ def set_blind(station: Station, request: SetBlind) -> Work:
 def move_scene(station: Station, request: MoveScene, busy: bool) -> Work:
     before = station.scene
     if before is None:
-        raise UserError("Only the simulator has a scene. Start the daemon with --device sim:?seed=1 to use one.")
+        raise UserError("Only the simulator has a scene. To use one, start the daemon with the device sim:?seed=1.")
     given = request.model_dump(exclude_none=True) | {"placement": before.placement + request.place_again}
     if request.subject not in (None, before.subject):
         given.setdefault("cuff", False)  # it stays with the last subject
     scene, declared = _changed(before, given), _changed(station.probe, given)
     if declared != station.probe and busy:
-        raise UserError("The separation and fiber cannot change during a capture. Wait, or run `optaxon ctl cancel`.")
+        raise UserError("The separation and fiber cannot change during a capture. Wait, or cancel it.")
     station.scene = scene
     generation = station.supervisor.order(scene=scene)
     if declared != station.probe:

@@ -88,8 +88,7 @@ def _required_dark(station: Station, settings: Settings) -> Part[Dark]:
     found = yield from usable_dark(station, settings)
     if found is None:
         raise UserError(
-            f"This needs a fresh dark at {settings.integration_ms:g} ms. "
-            "Cap the probe and run `optaxon ctl dark` first."
+            f"This needs a fresh dark at {settings.integration_ms:g} ms. Cap the probe, and take a dark first."
         )
     return found
 
@@ -99,7 +98,7 @@ def autoexpose(station: Station) -> Work:
     settings = exposed(station.settings, exposure_ms)
     has_dark = (yield from usable_dark(station, settings)) is not None
     yield station.keeper.choose(settings=settings)
-    caution = "" if has_dark else " It has no fresh dark: cap the probe and run `optaxon ctl dark`."
+    caution = "" if has_dark else " It has no fresh dark: cap the probe, and take one."
     return Done(
         f"The exposure is now {exposure_ms:g} ms.{caution}", {"integration_ms": exposure_ms, "has_dark": has_dark}
     )

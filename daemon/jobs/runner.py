@@ -78,7 +78,7 @@ class JobRunner:
         if exclusive and self.holder and self.holder.automatic:
             self._ending(self.holder, "failed", Done("It gave way to a command."))
         if exclusive and self.holder:
-            raise UserError(f"The station is busy with `{self.holder.command}`. Wait, or run `optaxon ctl cancel`.")
+            raise UserError(f"The station is busy with another action ({self.holder.command}). Wait, or cancel it.")
         job = _Running(new_id(), command, work, automatic)
         self.running.append(job)
         self.holder = job if exclusive else self.holder
@@ -88,7 +88,7 @@ class JobRunner:
     def report(self, job_id: str) -> Job:
         found = self._ended.get(job_id) or next((job.report() for job in self.running if job.id == job_id), None)
         if found is None:
-            raise UserError("This daemon knows no such job. It may have restarted; see `optaxon ctl status`.")
+            raise UserError("This daemon knows no such job. It may have restarted, so check its status.")
         return found
 
     def cancel(self, job_id: str | None) -> Job:
@@ -133,7 +133,7 @@ class JobRunner:
             self._ending(job, "failed", Done(str(unusable_value(invalid))))
         except Exception as fault:  # a fault of ours in one command must not take the station down
             log.exception("job crashed", command=job.command)
-            self._ending(job, "failed", Done(f"`{job.command}` failed unexpectedly ({fault!r}). See the daemon's log."))
+            self._ending(job, "failed", Done(f"The action failed unexpectedly ({fault!r}). See the daemon's log."))
         else:
             self._serve(job)
 

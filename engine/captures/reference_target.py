@@ -18,6 +18,7 @@ from .script import Script, exposed
 _MOST_LEVEL = math.log(1.5)  # a lamp loses less over its life
 _MOST_MISFIT, _MOST_SPREAD = 0.025, 0.08  # in ln, as a root mean square
 _LAMP_COLOUR, _LAMP_LEVEL = 0.04, 0.1  # in ln. A tile's distance moves the level too, so that gets more room
+_TAKE_AS_NEW = "take it as a new reference (--new, or Changed optics on the page)"
 
 
 def refuse_room_light(setup: Setup, dark: Dark, taken: Reference) -> Script[None]:
@@ -26,7 +27,7 @@ def refuse_room_light(setup: Setup, dark: Dark, taken: Reference) -> Script[None
     seen = yield from look_with_shutter_closed(setup.model_copy(update=at_reference))
     if abs(seen.counts_per_ms) * dark.integration_ms > ROOM_LIGHT_FRACTION * taken.counts.max():
         if seen.blames_calibration:
-            raise UserError("The dark no longer holds. Shield the probe, run `optaxon ctl dark`, and try again.")
+            raise UserError("The dark no longer holds. Shield the probe, take a dark, and try again.")
         raise UserError("Room light is reaching the probe. Shield it, or dim the room, and take the reference again.")
 
 
@@ -45,13 +46,13 @@ def refuse_wrong_target(setup: Setup, taken: Reference, earlier: Sequence[Refere
     if looks_other and (unlike_last or not (last or is_new)):
         raise UserError(
             f"The probe seems to be on {other_target}. Put it on {target}, and try again, or give the geometry in use."
-            + ("" if last else f" If it is on {target}, run `optaxon ctl reference --new`.")
+            + ("" if last else f" If it is on {target}, {_TAKE_AS_NEW}.")
         )
     on_skin = shows_blood(setup.instrument.axis, taken.counts) and (last is None or unlike_last)
     if on_skin and not (on_phantom and is_new):  # a phantom may hold blood
         raise UserError(
             f"The light has the band of blood at 760 nm, as skin gives. Put the probe on {target}, and try again."
-            + (" If the phantom holds blood, run `optaxon ctl reference --new`." if on_phantom else "")
+            + (f" If the phantom holds blood, {_TAKE_AS_NEW}." if on_phantom else "")
         )
     if is_new:
         return
@@ -63,7 +64,7 @@ def refuse_wrong_target(setup: Setup, taken: Reference, earlier: Sequence[Refere
         return
     raise UserError(
         f"{found}. {cure}, and try again. If this is right, because the target, lamp or fiber is new or the last "
-        "reference was wrong, run `optaxon ctl reference --new`."
+        f"reference was wrong, {_TAKE_AS_NEW}."
     )
 
 

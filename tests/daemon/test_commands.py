@@ -141,7 +141,7 @@ def test_ctrl_c_cancels_a_measurement_and_nothing_else_may_run_meanwhile(station
         report = station.wait_for_status(
             lambda status: status.subject == "long" and status.measurement.frames > 200, "frames"
         )
-        with pytest.raises(UserError, match="busy with `measure`"):
+        with pytest.raises(UserError, match=r"busy.*measure"):
             station.client.run(commands.Set(integration_ms=25))
         process.send_signal(signal.SIGINT)
         assert process.wait(30) != 0

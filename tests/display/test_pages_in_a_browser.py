@@ -403,7 +403,7 @@ def test_a_changed_lamp_is_refused_as_a_reference_until_the_operator_says_so(ope
         page = open_page(display.operator_url)
         outcome = expect(page.locator("#outcome"))
         press(page, "Reference")
-        outcome.to_contain_text("press Changed optics")
+        outcome.to_contain_text("Changed optics")
         page.once("dialog", lambda dialog: dialog.accept())
         press(page, "Changed optics")
         outcome.to_contain_text("Took the standoff reference")
