@@ -1,7 +1,7 @@
 # Each target sets up all that it needs in .venv, given Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := cli core daemon display drivers engine formats models study systemd
+FOLDERS := api cli core daemon display drivers engine formats models study systemd
 PYTEST = $(BIN)/pytest --numprocesses 4 --dist loadfile -rs
 INSTALL = PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --constraint constraints.txt
 

@@ -2,32 +2,61 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 import numpy as np
 
 from .arrays import BoolArray, FloatArray, IntArray, TextArray
 from .errors import UserError
+from .python_use import data_frame
 from .settings import Origin, Quantity
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     """One row for each spectrum. A lone spectrum file is a study of one row.
 
-    Columns hold text, "" where blank, under lower-case names. These have a meaning: `subject`, `label`,
-    `separation_mm`, `fiber_um`, `quantity`, `origin`, `reference_geometry` and `integration_ms`.
+    Parameters
+    ----------
+    axis : array of float
+        The wavelength of each pixel, in nm, strictly rising.
+    spectra : array of float
+        Rows by pixels, with NaN where a cell is blank.
+    columns : dict of arrays of str
+        Text, "" where blank, under lower-case names. These have a meaning: `subject`, `label`, `separation_mm`,
+        `fiber_um`, `quantity`, `origin`, `reference_geometry` and `integration_ms`.
+    name : str
+        What messages call the study: usually its file's name.
+
+    Examples
+    --------
+    >>> study = optaxon.read_study("study.csv")
+    >>> controls = study.take(study.column("label") == "control")
+    >>> len(study), len(controls)
+    (80, 40)
     """
 
-    axis: FloatArray  # strictly rising
-    spectra: FloatArray  # rows by pixels, NaN where a cell is blank
+    axis: FloatArray
+    spectra: FloatArray
     columns: Mapping[str, TextArray] = field(default_factory=dict)
-    name: str = "the study"  # for messages: usually the file's name
+    name: str = "the study"
 
     def __len__(self) -> int:
         return len(self.spectra)
 
+    def __repr__(self) -> str:
+        subjects, labels = len(self.distinct("subject")), self.distinct("label")
+        return f"<Study {self.name!r}: {len(self)} spectra of {self.axis.size} pixels, {subjects} subjects, {labels=}>"
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas table with a row for each spectrum: the named columns as text, then one for each wavelength."""
+        return data_frame({**self.columns, **dict(zip(self.axis.tolist(), self.spectra.T, strict=True))})
+
     def take(self, rows: BoolArray | IntArray) -> "Study":
+        """The study with only these rows, given as a mask or as indices."""
         columns = {name: cells[rows] for name, cells in self.columns.items()}
         return replace(self, spectra=self.spectra[rows], columns=columns)
 

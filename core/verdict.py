@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .reasons import ADVICE, Reason, in_order
 
-_TELLING = (Reason.UNDECIDED, Reason.UNLIKE_TRAINING)  # each says something about the model's score
+_REVEALS_SCORE = (Reason.UNDECIDED, Reason.UNLIKE_TRAINING)
 
 
 @dataclass(slots=True)
@@ -28,4 +28,6 @@ class Verdict:
         return [ADVICE[reason] for reason in self.withheld]
 
     def blinded(self) -> "Verdict":
-        return Verdict(in_order([Reason.BLIND, *(reason for reason in self.withheld if reason not in _TELLING)]))
+        """With no guess, and none of the reasons that would hint at the model's score."""
+        harmless = [reason for reason in self.withheld if reason not in _REVEALS_SCORE]
+        return Verdict(in_order([Reason.BLIND, *harmless]))

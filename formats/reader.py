@@ -1,11 +1,14 @@
 """The one way in for users' files: any spectrum file or table becomes a Study."""
 
+import logging
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from ..core.errors import UserError
+from ..core.python_use import AnyPath, as_path
 from ..core.study import Study
 from ..core.text import printable
 from .archive import unpack
@@ -30,15 +33,53 @@ class SpectrumFile:
     study: Study
 
 
-def read_study(path: Path) -> Study:
-    """Any spectrum file, study table or recording. The content decides how it is read, not the name."""
-    return read_spectrum_file(path).study
+def read_study(path: AnyPath) -> Study:
+    """Read a study table, a spectrum file, a recording or a station's folder.
+
+    The content decides how a file is read, not its name.
+
+    Parameters
+    ----------
+    path : str or Path
+        It may start with ~. A station or a recording gives the rows that `optaxon export` would write.
+
+    Returns
+    -------
+    Study
+        One row for each spectrum, on an axis in nm, with the file's other columns as text.
+
+    Raises
+    ------
+    UserError
+        If the file is missing, damaged or of an unknown kind.
+
+    Examples
+    --------
+    >>> study = optaxon.read_study("study.csv")
+    >>> len(study), study.distinct("label")
+    (80, ['control', 'disease'])
+    """
+    return read_spectrum_file(study_file(path)).study
+
+
+def as_study(study: Study | AnyPath) -> Study:
+    return study if isinstance(study, Study) else read_study(study)
+
+
+def study_file(study: AnyPath) -> Path:
+    """The file that holds a study. A station's folder stands for its recording."""
+    path = as_path(study, "a Study or a path")
+    if not os.path.isdir(path):  # noqa: PTH112, since pathlib's raises where permission is lacking
+        return path
+    for damaged in sorted(path.glob("*.damaged-*.sqlite")):
+        logging.getLogger(__name__).warning(f"Caution: {damaged} was set aside as damaged, and is not included.")
+    return path / "measurements.sqlite"
 
 
 def read_spectrum_file(path: Path, listed: bool = False) -> SpectrumFile:
     """`listed` marks a file that a table names, which may not list files in its turn."""
     if not listed and file_kind(path) == "recording":
-        from .recording.table import read_recorded_study  # not at the top: other files are read sooner without
+        from .recording.table import read_recorded_study  # imported late, so that other files open sooner
 
         return SpectrumFile("optaxon recording", read_recorded_study(path))
     opened = _open(path)

@@ -1,12 +1,12 @@
 """Writing a study as a CSV table."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import orjson
 
 from ..core.arrays import FloatArray
+from ..core.python_use import AnyPath, as_path, naming_keywords
 from ..core.study import Study
 from .output import whole_file
 from .spreadsheet_text import protect
@@ -15,8 +15,27 @@ from .tables.names import protect_name
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # ; and tab too, since a spreadsheet may split on them
 
 
-def write_study(study: Study, path: Path, overwrite: bool = False) -> None:
-    """UTF-8, a spectrum in each row, and a blank where a value is not finite."""
+@naming_keywords()
+def write_study(study: Study, path: AnyPath, overwrite: bool = False) -> None:
+    """Write a study as a CSV table that `read_study` and every command can read.
+
+    The file is UTF-8, with a spectrum in each row and a blank where a value is not finite.
+
+    Parameters
+    ----------
+    study : Study
+    path : str or Path
+        It may start with ~.
+    overwrite : bool, default False
+        Replace a file that already exists.
+
+    Examples
+    --------
+    >>> optaxon.write_study(optaxon.simulate_cohort(3, seed=1), "small.csv")
+    >>> len(optaxon.read_study("small.csv"))
+    12
+    """
+    path = as_path(path)
     columns = [[protect(cell, name == "subject") for cell in cells.tolist()] for name, cells in study.columns.items()]
     with whole_file(path, overwrite) as scratch, scratch.open("wb") as file:
         names = [protect_name(name) for name in study.columns]

@@ -1,12 +1,12 @@
 """A frozen model as one JSON file. Reading one runs no code, and notices any change to its content."""
 
 import json
-from pathlib import Path
 
 from pydantic import ValidationError
 
 from ..core.errors import UserError
 from ..core.limits import MAX_MODEL_BYTES
+from ..core.python_use import AnyPath, as_path, naming_keywords
 from ..core.value import describe_invalid
 from ..formats.output import whole_file
 from .frozen import FORMAT_VERSION, FrozenModel
@@ -14,14 +14,57 @@ from .frozen import FORMAT_VERSION, FrozenModel
 _ADVICE = "Copy it again from where it was made, or make one with `optaxon train`."
 
 
-def save_model(model: FrozenModel, path: Path, overwrite: bool = False) -> None:
+@naming_keywords()
+def save_model(model: FrozenModel, path: AnyPath, overwrite: bool = False) -> None:
+    """Write a model as the JSON file that the daemon and the commands load.
+
+    Parameters
+    ----------
+    model : FrozenModel
+        From `train`, or a fitted estimator's `model_`.
+    path : str or Path
+        It may start with ~.
+    overwrite : bool, default False
+        Replace a file that already exists.
+
+    Examples
+    --------
+    >>> model = optaxon.load_model("model.json")
+    >>> optaxon.save_model(model, "copy.json")
+    >>> optaxon.load_model("copy.json").id == model.id
+    True
+    """
+    path, model = as_path(path), as_model(model)
     text = json.dumps({"id": model.id, **model.model_dump(mode="json")}, indent=1) + "\n"
     _check_size(len(text), str(path))
     with whole_file(path, overwrite) as scratch:
         scratch.write_text(text, encoding="ascii")
 
 
-def load_model(path: Path) -> FrozenModel:
+def load_model(path: AnyPath) -> FrozenModel:
+    """Read a model file. This runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or Path
+        It may start with ~.
+
+    Returns
+    -------
+    FrozenModel
+        For `predict` and `evaluate`. It has an `id`, its `classes`, its `axis` in nm, and its `validation`.
+
+    Raises
+    ------
+    UserError
+        If the file is missing, damaged, altered, or made by a newer optaxon.
+
+    Examples
+    --------
+    >>> optaxon.load_model("model.json").classes
+    ('control', 'disease')
+    """
+    path = as_path(path, "a model or the path of one")
     try:
         if not path.is_file():
             raise UserError(f"There is no model file at {path}. Check the path, or make one with `optaxon train`.")
@@ -29,6 +72,10 @@ def load_model(path: Path) -> FrozenModel:
         return parse_model(path.read_bytes(), str(path))
     except OSError as error:
         raise UserError(f"Cannot read the model {path}: {error.strerror}. Check its path and permissions.") from None
+
+
+def as_model(model: FrozenModel | AnyPath) -> FrozenModel:
+    return model if isinstance(model, FrozenModel) else load_model(model)
 
 
 def parse_model(text: str | bytes, name: str) -> FrozenModel:

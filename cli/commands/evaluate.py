@@ -51,14 +51,10 @@ def evaluate(
     Example: optaxon evaluate model.json test.csv --report test.html
     """
     from ...display.reports.model_summary import summarise_evaluation
-    from ...engine.batch import judge_study
     from ...formats.reader import read_study
-    from ...models.assessment.evaluation import evaluate_verdicts
-    from ...models.cohort.classes import choose_positive
-    from ...models.cohort.selection import select_labelled
-    from ...models.cohort.unseen import require_test_set
     from ...models.model_file import load_model
-    from ...study.stored_verdicts import read_stored_verdicts, refuse_blind
+    from ...study.evaluation import EvaluationOptions, evaluate_model
+    from ...study.stored_verdicts import read_stored_verdicts
     from ..printing import print_summary
 
     selection = selection_from(None if station else where, classes, positive, strata, pool, rows_are_subjects)
@@ -71,19 +67,12 @@ def evaluate(
         stored, frozen, table = None, load_model(model), read_study(study)
     else:
         raise UserError("Give either MODEL and STUDY, or --station DIR (with --model-id if it used several models).")
-    positive = choose_positive(frozen.classes, positive or (frozen.positive if len(frozen.classes) == 2 else None))
-    test_set, notes = select_labelled(table, selection)
-    refuse_blind(test_set)
-    require_test_set(test_set, frozen, different_subjects)
-    if stored:
-        verdicts, notes = [stored.by_id[each] for each in test_set.column("id")], [*stored.notes, *notes]
-    else:
-        verdicts = judge_study(frozen, test_set)
-    evaluated = evaluate_verdicts(test_set, verdicts, frozen.classes, positive, selection.strata, notes)
+    options = EvaluationOptions(selection=selection, different_subjects=different_subjects)
+    evaluated = evaluate_model(frozen, table, options, stored)
     if report:
         from ...display.reports.reports import write_evaluation_report
 
-        write_evaluation_report(evaluated, test_set, frozen, report, force)
+        write_evaluation_report(evaluated, evaluated.test_set, frozen, report, force)
         note(f"Wrote {report}.")
     if as_json:
         attempts = {"attempts": stored.attempts.model_dump()} if stored else {}

@@ -20,7 +20,6 @@ from ..study_options import (
     StudyFile,
     Where,
     check_outputs,
-    checked,
     selection_from,
     split_commas,
 )
@@ -72,28 +71,29 @@ def signal(
     Example: optaxon signal survey.csv --by separation_mm --by fiber_um --report survey.html
     """
     from ...formats.reader import read_study
+    from ...models.keywords import options_from
     from ...models.model_file import load_model
-    from ...models.preprocessing import parse_preprocessing
     from ...models.signal.analysis import analyse_signal
     from ...models.signal.comparison import compare_settings
     from ...models.signal.options import SignalOptions
     from ..printing import progress_bar
 
-    options = checked(
-        SignalOptions,
-        selection=selection_from(where, classes, positive, strata, pool, rows_are_subjects),
+    keywords = dict(
+        selection_from(where, classes, positive, strata, pool, rows_are_subjects),
         statistic=statistic,
-        preprocessing=None if preprocess is None else parse_preprocessing(preprocess),
+        preprocess=preprocess,
         regions=[parse_range("--region", text) for text in region or []],
         permutations=permutations,
         min_pixels=min_pixels,
         seed=seed,
         different_subjects=different_subjects,
     )
+    options = options_from(SignalOptions, keywords)
     if by and strata:
         raise UserError("--by resamples subjects and shuffles no labels, so --strata would do nothing. Leave it out.")
     check_outputs([report], [study, from_model], force)
-    model, table = load_model(from_model) if from_model else None, read_study(study)
+    model = load_model(from_model) if from_model else None
+    table = read_study(study)
     if by:
         with progress_bar("Resampling") as progress:
             comparison = compare_settings(table, split_commas(by), options, model, progress)

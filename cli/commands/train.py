@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...core.errors import UserError
 from ..options import AsJson, Force, note, print_json
 from ..study_options import (
     Classes,
@@ -19,7 +18,6 @@ from ..study_options import (
     StudyFile,
     Where,
     check_outputs,
-    checked,
     selection_from,
 )
 
@@ -75,27 +73,28 @@ def train(
     from ...display.reports.model_summary import summarise_training
     from ...formats.reader import read_study
     from ...models.model_file import save_model
-    from ...models.preprocessing import parse_preprocessing
-    from ...models.training.train import TrainOptions, train_model
+    from ...models.training.train import train_model
+    from ...study.training import training_options
     from ..printing import print_summary, progress_bar
 
-    flnd = {"draws": draws, "sets": sets, "ands": ands, "population": population, "generations": generations}
-    _refuse_unused(method, "flnd", {"paper": paper or None, **flnd})
-    _refuse_unused(method, "taxonomic", {"regions": regions})
-    options = checked(
-        TrainOptions,
-        method=method,
-        seed=seed,
+    options = training_options(
+        method,
         folds=folds,
-        selection=selection_from(where, classes, positive, strata, pool, rows_are_subjects),
-        preprocessing=None if preprocess is None else parse_preprocessing(preprocess),
+        preprocess=preprocess,
         takes=takes,
         threshold=threshold,
-        undecided_band=undecided,
+        undecided=undecided,
         benchmarks=benchmarks,
         jobs=jobs,
-        flnd={"paper": paper, **flnd},
-        **({} if regions is None else {"regions": regions}),
+        seed=seed,
+        regions=regions,
+        paper=paper,
+        draws=draws,
+        sets=sets,
+        ands=ands,
+        population=population,
+        generations=generations,
+        **selection_from(where, classes, positive, strata, pool, rows_are_subjects).model_dump(),
     )
     check_outputs([out, report], [study], force)
     with progress_bar("Training") as progress:
@@ -116,10 +115,4 @@ def train(
         )
     else:
         print_summary(summarise_training(trained))
-    note(f"Wrote {out}{f' and {report}' if report else ''}.")
-
-
-def _refuse_unused(method: str, owner: str, given: dict[str, int | None]) -> None:
-    for name, value in given.items():
-        if value is not None and method != owner:
-            raise UserError(f"--{name} belongs to the {owner} method. Add --method {owner}, or leave it out.")
+    note(f"Wrote {out} and {report}." if report else f"Wrote {out}.")

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.errors import UserError
+from ...core.python_use import data_frame
 from ...core.reasons import in_order
 from ...core.study import Study
 from ...core.value import Value
@@ -14,14 +16,17 @@ from ...core.verdict import Verdict
 from ..cohort.columns import combine
 from ..cohort.selection import strata_of
 from ..cohort.unseen import require_known_labels
-from ..validation_figures import Figures
+from ..validation_figures import Estimate, Figures
 from .chance import chance_of
 from .confounding import Confounding, look_for_confounding
 from .figures import figures_of
 from .predictions import NO_GUESS, Predictions
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-class Tally(Value):
+
+class ScanAndSubjectFigures(Value):
     per_scan: Figures
     per_subject: Figures  # a subject is withheld only if all of its scans are
 
@@ -33,19 +38,36 @@ class Evaluation(Value):
     subjects: int
     withheld: int  # scans
     reasons: dict[str, int]  # how many scans each reason applied to
-    answered: Tally | None  # without withheld scans; None where all were
-    withheld_as_wrong: Tally
-    best_guesses: Tally | None  # had nothing been withheld; None where there are no guesses
+    answered: ScanAndSubjectFigures | None  # without withheld scans; None where all were
+    withheld_as_wrong: ScanAndSubjectFigures
+    best_guesses: ScanAndSubjectFigures | None  # had nothing been withheld; None where there are no guesses
     better_than_chance: bool  # of the verdicts that were given
     p: float | None
     confounding: Confounding
     notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        accuracy = self.answered.per_scan.balanced_accuracy if self.answered else None
+        score = f"{accuracy.value:.1%} (95% interval {accuracy.low:.0%} to {accuracy.high:.0%})" if accuracy else "none"
+        return f"<Evaluation: {self.scans} scans, {self.withheld} withheld, balanced accuracy {score}>"
+
+    __str__ = __repr__
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas table with a row for each figure that exists, and its 95% interval from `low` to `high`."""
+        rows = []
+        for verdicts in ("answered", "withheld_as_wrong", "best_guesses"):
+            for per, figures in getattr(self, verdicts) or ():
+                estimates = [(name, each) for name, each in figures if isinstance(each, Estimate)]
+                rows += [(verdicts, per, name, each.value, each.low, each.high) for name, each in estimates]
+        return data_frame(rows, ["verdicts", "counted", "figure", "value", "low", "high"])
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluated:
     evaluation: Evaluation
     answered: Predictions  # for the ROC curve
+    test_set: Study
 
 
 def evaluate_verdicts(
@@ -59,7 +81,7 @@ def evaluate_verdicts(
     """One verdict for each row. Only the study's columns are read: every row needs a `subject` and a `label`."""
     guessed = _predictions(study, verdicts, tuple(classes), positive, strata)
     given = np.array([verdict.label is not None for verdict in verdicts])
-    strict = replace(
+    withheld_as_wrong = replace(
         guessed,
         guesses=np.where(given, guessed.guesses, NO_GUESS),
         probabilities=guessed.probabilities * given[:, None],
@@ -74,9 +96,9 @@ def evaluate_verdicts(
         subjects=np.unique(guessed.subjects).size,
         withheld=np.count_nonzero(~given),
         reasons={reason.value: reasons[reason] for reason in in_order(set(reasons))},
-        answered=_tally(answered) if given.any() else None,
-        withheld_as_wrong=_tally(strict),
-        best_guesses=_tally(guessed) if (guessed.guesses != NO_GUESS).any() else None,
+        answered=_figures(answered) if given.any() else None,
+        withheld_as_wrong=_figures(withheld_as_wrong),
+        best_guesses=_figures(guessed) if (guessed.guesses != NO_GUESS).any() else None,
         better_than_chance=chance is not None and chance.beaten,
         p=chance.p if chance else None,
         confounding=(
@@ -86,7 +108,7 @@ def evaluate_verdicts(
         ),
         notes=tuple(notes),
     )
-    return Evaluated(evaluation, answered)
+    return Evaluated(evaluation, answered, study)
 
 
 def _predictions(
@@ -108,5 +130,5 @@ def _predictions(
     )
 
 
-def _tally(predictions: Predictions) -> Tally:
-    return Tally(per_scan=figures_of(predictions), per_subject=figures_of(predictions.by_subject()))
+def _figures(predictions: Predictions) -> ScanAndSubjectFigures:
+    return ScanAndSubjectFigures(per_scan=figures_of(predictions), per_subject=figures_of(predictions.by_subject()))

@@ -1,19 +1,24 @@
 """Finding regions in a study, scoring named ones, or confirming a model's."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import combinations
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray
 from ...core.errors import UserError
+from ...core.python_use import AnyPath, naming_keywords
 from ...core.study import Study
+from ...formats.reader import as_study
 from ..assessment.confounding import look_for_confounding
 from ..cohort.selection import Cohort, select_cohort
 from ..cohort.units import units_of
 from ..frozen import FrozenModel
+from ..keywords import SelectionKeywords, options_from
+from ..model_file import as_model
 from ..preprocessing import Preprocessing
 from ..progress import Advance, Progress, stepper
 from .findings import Findings, RegionFinding
@@ -23,15 +28,32 @@ from .runs import region_signal
 from .statistics import ALPHA, StatisticName, statistic_for, student_t
 from .targets import Target, preprocessing_for, targets_to_confirm
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 FEWEST_SUBJECTS = 2
 USUAL_PERMUTATIONS, PERMUTATIONS_PER_TEST = 1_999, 200
 MOST_SHUFFLED_LABELS = 500_000_000
 
 
+class SignalKeywords(SelectionKeywords, total=False):
+    regions: Sequence[tuple[float, float]]
+    statistic: StatisticName | None
+    preprocess: str | None
+    permutations: int | None
+    min_pixels: int
+    seed: int
+    different_subjects: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     findings: Findings
-    cohort: Cohort
+    cohort: Cohort = field(repr=False)
+
+    def to_frame(self) -> "DataFrame":
+        """The findings as a pandas table."""
+        return self.findings.to_frame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +66,63 @@ class _Pair:
     shuffled_marks: BoolArray
 
 
+@naming_keywords()
 def analyse_signal(
-    study: Study, options: SignalOptions, model: FrozenModel | None = None, progress: Progress | None = None
+    study: Study | AnyPath,
+    options: SignalOptions | None = None,
+    model: FrozenModel | AnyPath | None = None,
+    progress: Progress | None = None,
+    **keywords: Unpack[SignalKeywords],
 ) -> Analysis:
-    """Every p allows for all the tests made: over the spectrum, the pairs of classes and the regions named."""
-    cohort = select_cohort(study, options.selection)
+    """Find the regions where classes differ, score named ones, or confirm a model's, as `optaxon signal` does.
+
+    Every p allows for all the tests made: over the spectrum, the pairs of classes and the regions named.
+
+    Parameters
+    ----------
+    study : Study or path
+        Spectra with `subject` and `label` columns.
+    options : SignalOptions, optional
+        All the options as one value, in place of the keywords.
+    model : FrozenModel or path, optional
+        Confirm this model's regions, directions and preprocessing, on subjects that it has not seen.
+    progress : callable, optional
+        Called with the steps done and the steps in all.
+    regions : list of (float, float), optional
+        Score these regions and do not search. Each is in nm, with its ends included.
+    statistic : {"t", "t1", "p", "fp"}, optional
+        |t| / 1.96, one-tailed t / 1.65, 0.05 / p, or fraction-product / 0.25. By default "t", or "t1" with a model.
+    preprocess : str, optional
+        As in `train`. By default, spectra are normalised by area and their smoothed first derivative is taken.
+    permutations : int, optional
+        By default 1999, or more for many tests.
+    min_pixels : int, default 3
+        The least width of a region that the search finds.
+    seed : int, default 0
+        The same seed gives the same p-values.
+    different_subjects : bool, default False
+        State that subject codes which the model was trained on belong to other people here.
+    where, classes, positive, strata, pool, rows_are_subjects : optional
+        Choose and group the rows, as in `train`.
+
+    Returns
+    -------
+    Analysis
+        Its `findings.regions` each have a `start` and `end` in nm, a `signal`, a `p`, an `effect_size` (Cohen's d)
+        and the class that they are `higher_in`. `to_frame()` lists them. `findings.notes` tells of skipped rows.
+
+    Examples
+    --------
+    >>> analysis = optaxon.analyse_signal("study.csv", regions=[(858, 864)])
+    >>> analysis.findings.regions[0].p < 0.05
+    True
+    """
+    if options is None:
+        options = options_from(SignalOptions, keywords)
+    elif keywords or not isinstance(options, SignalOptions):
+        raise UserError("Give the options either as keywords, such as model=..., or as one SignalOptions.")
+    model = None if model is None else as_model(model)
+    cohort = select_cohort(as_study(study), options.selection)
     cohort.require_subjects(FEWEST_SUBJECTS, "the signal")
     cohort.require_mixed_strata()
     pairs = _pairs(cohort)
@@ -58,19 +132,21 @@ def analyse_signal(
     else:
         steps = preprocessing_for(cohort, options)
         targets = [Target(start, end, steps, pair) for start, end in options.regions for pair in pairs]
-    name, tests = options.statistic or ("t1" if model else "t"), len(targets) or len(pairs)
+    name = options.statistic or ("t1" if model else "t")
+    tests = len(targets) or len(pairs)
     permutations = _permutations(options, tests, len(cohort.units))
     means = cache(partial(subject_means, cohort))
     pair_of = partial(_pair, cohort, permutations=permutations, seed=options.seed)
     advance, found = stepper(progress, tests * permutations), []
-    for target in targets:
-        found.append(_score(target, *means(target.preprocessing), pair_of(target.pair), name, tests))
-        advance(permutations)
-    for pair in [] if targets else pairs:
-        found += _search(steps, *means(steps), pair_of(pair), name, options.min_pixels, tests, advance)
-    if not targets:
+    if targets:
+        for target in targets:
+            found.append(_score(target, *means(target.preprocessing), pair_of(target.pair), name, tests))
+            advance(permutations)
+    else:
+        for pair in pairs:
+            found += _search(steps, *means(steps), pair_of(pair), name, options.min_pixels, tests, advance)
         found.sort(key=lambda region: (region.p, -(region.signal or 0)))
-    regions = [region for region in found if targets or region.p <= ALPHA]
+    regions = found if targets else [region for region in found if region.p <= ALPHA]
     findings = Findings(
         searched=not targets,
         statistic=name,

@@ -1,12 +1,18 @@
 """What the signal's analyses find. Dump them `by_alias`, since `from` cannot name a field."""
 
+from typing import TYPE_CHECKING
+
 from pydantic import Field
 
 from ...core.arrays import StoredFloat32
+from ...core.python_use import data_frame
 from ...core.value import Value
 from ..assessment.confounding import Confounding
 from ..preprocessing import Preprocessing
 from .statistics import StatisticName
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Span(Value):
@@ -36,6 +42,17 @@ class Findings(Value):
     nearest_miss: RegionFinding | None = None  # the best candidate of a search that found nothing
     confounding: Confounding
     notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        regions = [f"{each.start:g} to {each.end:g} nm (p = {each.p:.2g})" for each in self.regions]
+        return f"<Findings: {len(regions)} region(s), led by {regions[0]}>" if regions else "<Findings: no region>"
+
+    __str__ = __repr__
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas table with a row for each region, from `start` to `end` in nm."""
+        columns = [name for name in RegionFinding.model_fields if name != "preprocessing"]
+        return data_frame([dict(region) for region in self.regions], columns)
 
 
 class SettingSignal(Value):

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
+from ...core.python_use import AnyPath
 from ...core.study import Study
 from ...core.value import describe_invalid
 from ..model_file import save_model
@@ -25,14 +25,7 @@ from .train import train_model
 
 @dataclass(eq=False, repr=False)
 class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """Parameters that every method has:
-
-    axis: the rising wavelengths of the columns of X. None numbers them from 0.
-    preprocess: steps as the --preprocess flag takes them. None leaves them to the search.
-    takes: "counts", "reflectance" or "absorbance". A model that is to judge an instrument's frames needs it.
-    folds: of the validation by subject. The daemon gives no verdict from a model that has none, which 0 means.
-    random_state: the seed, an integer.
-    """
+    """What the three estimators share. `AutoClassifier` describes the parameters."""
 
     axis: ArrayLike | None = None
     preprocess: str | None = None
@@ -59,28 +52,29 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if len(self.model_.classes) < names.size:
             raise ValueError("y holds a blank label. Leave those rows out.")
         self._scorer = Scorer(self.model_, study.axis)
-        self._places = np.array([self.model_.classes.index(name) for name in names])
+        self._model_class_indices = np.array([self.model_.classes.index(name) for name in names])
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The model's best guess. It serves balanced accuracy, so a rare class can win without being the likeliest."""
         best = [scores.best for scores in self._scores(X)]
-        guesses: NDArray[Any] = self.classes_[np.argsort(self._places)[best]]
+        guesses: NDArray[Any] = self.classes_[np.argsort(self._model_class_indices)[best]]
         return guesses
 
     def predict_proba(self, X: ArrayLike) -> FloatArray:
-        return np.array([scores.probabilities[self._places] for scores in self._scores(X)])
+        return np.array([scores.probabilities[self._model_class_indices] for scores in self._scores(X)])
 
     def unlikeness(self, X: ArrayLike) -> FloatArray:
         """Above 1, a spectrum is unlike the training data and the daemon would withhold its verdict."""
         return np.array([scores.unlikeness for scores in self._scores(X)])
 
-    def save(self, path: str | Path, overwrite: bool = False) -> None:
+    def save(self, path: AnyPath, overwrite: bool = False) -> None:
+        """Write the model file that the daemon and the commands load."""
         check_is_fitted(self)
-        save_model(self.model_, Path(path), overwrite)
+        save_model(self.model_, path, overwrite)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_places")
+        return hasattr(self, "_model_class_indices")
 
     def _scores(self, X: ArrayLike) -> list[Scores]:
         """Row by row, as the daemon does, so that no answer's last digits depend on the other rows."""
@@ -104,7 +98,38 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
 
 class AutoClassifier(_Classifier):
-    """The default method: a stacked ensemble over preprocessings and learners."""
+    """The default method as a scikit-learn classifier: a stacked ensemble over preprocessings and learners.
+
+    An estimator always gives its best guess. `optaxon.predict(classifier.model_, study)` applies the checks.
+
+    Parameters
+    ----------
+    axis : array of float, optional
+        The rising wavelengths of the columns of X, in nm. By default they are numbered from 0.
+    preprocess : str, optional
+        Steps as `train` takes them. By default they are chosen from the data.
+    takes : {"counts", "reflectance", "absorbance"}, optional
+        What the spectra are. A model that is to judge an instrument's frames needs this.
+    folds : int, default 0
+        Folds of the validation by subject. 0 skips it, and the daemon then withholds the model's verdicts.
+    random_state : int, default 0
+        The seed.
+
+    Attributes
+    ----------
+    model_ : FrozenModel
+        The fitted model.
+    classes_ : array
+        The labels, in the order of the columns of `predict_proba`.
+
+    Examples
+    --------
+    >>> study = optaxon.read_study("study.csv")
+    >>> classifier = optaxon.AutoClassifier(axis=study.axis, takes="reflectance")
+    >>> classifier = classifier.fit(study.spectra, study.column("label"), groups=study.column("subject"))
+    >>> classifier.predict_proba(study.spectra).shape
+    (80, 2)
+    """
 
     def _method_options(self) -> dict[str, Any]:
         return {"method": "auto"}
@@ -112,7 +137,22 @@ class AutoClassifier(_Classifier):
 
 @dataclass(eq=False, repr=False)
 class TaxonomicClassifier(_Classifier):
-    """The few `regions` with the most optical taxonomic signal, summed without fitted weights."""
+    """The few regions with the most optical taxonomic signal, summed without fitted weights.
+
+    Parameters
+    ----------
+    axis, preprocess, takes, folds, random_state : optional
+        As for `AutoClassifier`.
+    regions : int, default 2
+        The number of regions to sum.
+
+    Examples
+    --------
+    >>> study = optaxon.read_study("study.csv")
+    >>> classifier = optaxon.TaxonomicClassifier(axis=study.axis, regions=1)
+    >>> len(classifier.fit(study.spectra, study.column("label"), groups=study.column("subject")).model_.regions)
+    1
+    """
 
     regions: int = 2
 
@@ -122,7 +162,22 @@ class TaxonomicClassifier(_Classifier):
 
 @dataclass(eq=False, repr=False)
 class FlndClassifier(_Classifier):
-    """The fuzzy logic network with discriminants. `settings` holds fields of `FlndOptions`, as {"paper": True} does."""
+    """The fuzzy logic network with discriminants.
+
+    Parameters
+    ----------
+    axis, preprocess, takes, folds, random_state : optional
+        As for `AutoClassifier`.
+    settings : dict, optional
+        Any of `paper`, `draws`, `sets`, `ands`, `population` and `generations`, as `train` takes them.
+
+    Examples
+    --------
+    >>> study = optaxon.read_study("study.csv")
+    >>> classifier = optaxon.FlndClassifier(axis=study.axis, settings={"draws": 50, "generations": 5})
+    >>> classifier.fit(study.spectra, study.column("label"), groups=study.column("subject")).model_.method
+    'flnd'
+    """
 
     settings: dict[str, Any] | None = None
 

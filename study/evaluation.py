@@ -1,0 +1,85 @@
+"""Testing a frozen model on subjects that it has never seen."""
+
+from typing import Unpack
+
+from ..core.python_use import AnyPath, naming_keywords
+from ..core.study import Study
+from ..core.value import Value
+from ..engine.batch import judge_study
+from ..formats.reader import as_study
+from ..models.assessment.evaluation import Evaluated, Evaluation, evaluate_verdicts
+from ..models.cohort.classes import choose_positive
+from ..models.cohort.selection import Selection, select_labelled
+from ..models.cohort.unseen import require_test_set
+from ..models.frozen import FrozenModel
+from ..models.keywords import SelectionKeywords, options_from
+from ..models.model_file import as_model
+from .stored_verdicts import StoredVerdicts, refuse_blind
+
+
+class EvaluationOptions(Value):
+    selection: Selection
+    different_subjects: bool  # codes shared with the model's training study belong to other people
+
+
+@naming_keywords()
+def evaluate(
+    model: FrozenModel | AnyPath,
+    study: Study | AnyPath,
+    *,
+    different_subjects: bool = False,
+    **keywords: Unpack[SelectionKeywords],
+) -> Evaluation:
+    """Score a model on a test set, with the verdicts that the live engine would give, as `optaxon evaluate` does.
+
+    Parameters
+    ----------
+    model : FrozenModel or path
+        From `train` or `load_model`, or a model file.
+    study : Study or path
+        The test set, with `subject` and `label` columns.
+    different_subjects : bool, default False
+        State that subject codes which the model was trained on belong to other people here.
+    positive : str, optional
+        The class that sensitivity is for. With two classes, by default the model's.
+    where, classes, strata, pool, rows_are_subjects : optional
+        Choose and group the rows, as in `train`.
+
+    Returns
+    -------
+    Evaluation
+        `answered`, `withheld_as_wrong` and `best_guesses` each hold figures `per_scan` and `per_subject`, from 0
+        to 1 with 95% intervals. `to_frame()` lists them all. `better_than_chance` and `p` test the verdicts that
+        were given, `reasons` counts why others were withheld, and `notes` tells of skipped rows.
+
+    Raises
+    ------
+    UserError
+        If the model was trained on any of the subjects, or any chosen measurement is still blind.
+
+    Examples
+    --------
+    >>> evaluation = optaxon.evaluate("model.json", "new.csv")
+    >>> evaluation.subjects, evaluation.better_than_chance
+    (20, True)
+    """
+    options = options_from(EvaluationOptions, {"different_subjects": different_subjects, **keywords})
+    return evaluate_model(as_model(model), as_study(study), options).evaluation
+
+
+def evaluate_model(
+    model: FrozenModel, study: Study, options: EvaluationOptions, stored: StoredVerdicts | None = None
+) -> Evaluated:
+    """With `stored`, score the verdicts that were given at the time, and judge nothing afresh."""
+    selection = options.selection
+    default_positive = model.positive if len(model.classes) == 2 else None
+    positive = choose_positive(model.classes, selection.positive or default_positive)
+    test_set, notes = select_labelled(study, selection)
+    refuse_blind(test_set)
+    require_test_set(test_set, model, options.different_subjects)
+    if stored:
+        verdicts = [stored.by_id[each] for each in test_set.column("id")]
+        notes = [*stored.notes, *notes]
+    else:
+        verdicts = judge_study(model, test_set)
+    return evaluate_verdicts(test_set, verdicts, model.classes, positive, selection.strata, notes)

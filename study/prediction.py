@@ -1,0 +1,116 @@
+"""Applying a model to a study, with the engine that the daemon runs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.errors import UserError
+from ..core.python_use import AnyPath, data_frame, naming_keywords
+from ..core.reasons import Reason
+from ..core.study import Study
+from ..core.verdict import Verdict
+from ..engine.batch import judge_study, remeasure
+from ..formats.reader import file_kind, read_study, study_file
+from ..formats.recording.reader import Recording
+from ..formats.recording.table import read_rows
+from ..models.frozen import FrozenModel
+from ..models.model_file import as_model
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(slots=True, repr=False)
+class Prediction(Verdict):
+    """The verdict on one row of a study."""
+
+    subject: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Prediction for subject {self.subject}: {self.label or 'withheld, ' + ' '.join(self.withheld)}>"
+
+
+class PredictionList(list[Prediction]):
+    """A prediction for each row, in the study's order."""
+
+    def __repr__(self) -> str:
+        counts = Counter(each.label or "withheld" for each in self)
+        return f"<{len(self)} predictions: {', '.join(f'{count} {name}' for name, count in counts.items())}>"
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas table: `subject`, `label`, `withheld`, and `probability_CLASS` where any verdict was given."""
+        rows = []
+        for each in self:
+            probabilities = {f"probability_{name}": value for name, value in (each.probabilities or {}).items()}
+            rows.append({"subject": each.subject, "label": each.label, "withheld": " ".join(each.withheld)} | probabilities)
+        return data_frame(rows)
+
+
+@naming_keywords()
+def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionList:
+    """Judge each spectrum alone, with every check that `optaxon predict` applies.
+
+    Parameters
+    ----------
+    model : FrozenModel or path
+        From `train` or `load_model`, or a model file.
+    study : Study or path
+        A path may name a table, a spectrum file, a recording or a station's folder. The measurements of the last
+        two are worked out again from their raw frames, which a Study lacks. Those that are blind stay blind,
+        as do the rows of a Study that are marked so.
+
+    Returns
+    -------
+    PredictionList
+        A list with `to_frame()`. Each item has the row's `subject`, a `label`, and `probabilities` by class, from
+        0 to 1. Both are None where the verdict is withheld: `withheld` then holds the reasons, `advice` says what
+        to do, and `best_guess` is what the model would have said.
+
+    Raises
+    ------
+    UserError
+        If a file cannot be read. A spectrum that cannot be judged raises nothing: its verdict is withheld.
+
+    Examples
+    --------
+    >>> predictions = optaxon.predict("model.json", "new.csv")
+    >>> predictions[0].subject, predictions[0].label, predictions[0].withheld
+    ('2000', 'control', ())
+    """
+    model = as_model(model)
+    if isinstance(study, Study):
+        judged = _judge_keeping_blind(model, study)
+    elif file_kind(path := study_file(study)) == "recording":
+        judged = _judge_recording(model, path)
+    else:
+        judged = _judge_table(model, read_study(path))
+    return PredictionList(
+        Prediction(verdict.withheld, verdict.best_guess, verdict.guess_probabilities, subject)
+        for subject, verdict in judged
+    )
+
+
+def _judge_table(model: FrozenModel, study: Study) -> Iterator[tuple[str | None, Verdict]]:
+    subjects = study.columns["subject"].tolist() if "subject" in study.columns else [None] * len(study)
+    return zip(subjects, judge_study(model, study), strict=True)
+
+
+def _judge_keeping_blind(model: FrozenModel, study: Study) -> Iterator[tuple[str | None, Verdict]]:
+    """A Study may have been read from a station, and reading it first must not lift the blinding."""
+    for row, (subject, verdict) in enumerate(_judge_table(model, study)):
+        blind = "withheld" in study.columns and Reason.BLIND in study.columns["withheld"][row].split()
+        yield subject, verdict.blinded() if blind else verdict
+
+
+def _judge_recording(model: FrozenModel, path: Path) -> Iterator[tuple[str | None, Verdict]]:
+    with Recording(path) as recording:
+        rows = [row for row in read_rows(recording) if row.in_study]
+        if not rows:
+            raise UserError(f"{path} holds no finished measurements. Play its frames with `--device replay:{path}`.")
+        for row in rows:
+            setup = recording.setup(row.record).model_copy(update={"probe": row.probe})
+            frames = (frame for frame, _ in recording.frames(row.record))
+            verdict = remeasure(model, setup, frames, row.record.ending).verdict
+            yield row.cells["subject"], verdict.blinded() if row.record.hidden else verdict
