@@ -34,7 +34,7 @@ def data_frame(data: Any, columns: Any = None) -> "DataFrame":
 
 @contextmanager
 def naming_keywords() -> Iterator[None]:
-    """Add a note to a UserError for each command-line option that it names. A traceback shows it, a command does not."""
+    """Note the keyword for each command-line option that a UserError names. Only a traceback shows such notes."""
     try:
         yield
     except UserError as error:

@@ -44,7 +44,9 @@ class PredictionList(list[Prediction]):
         rows = []
         for each in self:
             probabilities = {f"probability_{name}": value for name, value in (each.probabilities or {}).items()}
-            rows.append({"subject": each.subject, "label": each.label, "withheld": " ".join(each.withheld)} | probabilities)
+            rows.append(
+                {"subject": each.subject, "label": each.label, "withheld": " ".join(each.withheld)} | probabilities
+            )
         return data_frame(rows)
 
 
