@@ -9,6 +9,7 @@ from ..core.arrays import FloatArray
 from ..core.python_use import AnyPath, as_path, naming_keywords
 from ..core.study import Study
 from .output import whole_file
+from .reader import as_study
 from .spreadsheet_text import protect
 from .tables.names import protect_name
 
@@ -16,14 +17,15 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # ; and tab too, since a spreadsheet
 
 
 @naming_keywords()
-def write_study(study: Study, path: AnyPath, overwrite: bool = False) -> None:
+def write_study(study: Study | AnyPath, path: AnyPath, overwrite: bool = False) -> None:
     """Write a study as a CSV table that `read_study` and every command can read.
 
     The file is UTF-8, with a spectrum in each row and a blank where a value is not finite.
 
     Parameters
     ----------
-    study : Study
+    study : Study or path
+        A path may name anything that `read_study` reads.
     path : str or Path
         It may start with ~.
     overwrite : bool, default False
@@ -35,7 +37,7 @@ def write_study(study: Study, path: AnyPath, overwrite: bool = False) -> None:
     >>> len(optaxon.read_study("small.csv"))
     12
     """
-    path = as_path(path)
+    path, study = as_path(path), as_study(study)
     columns = [[protect(cell, name == "subject") for cell in cells.tolist()] for name, cells in study.columns.items()]
     with whole_file(path, overwrite) as scratch, scratch.open("wb") as file:
         names = [protect_name(name) for name in study.columns]

@@ -14,7 +14,7 @@ from ..core.verdict import Verdict
 from ..engine.batch import judge_study, remeasure
 from ..formats.reader import file_kind, read_study, study_file
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import read_rows
+from ..formats.recording.table import read_records
 from ..models.frozen import FrozenModel
 from ..models.model_file import as_model
 
@@ -108,11 +108,11 @@ def _judge_keeping_blind(model: FrozenModel, study: Study) -> Iterator[tuple[str
 
 def _judge_recording(model: FrozenModel, path: Path) -> Iterator[tuple[str | None, Verdict]]:
     with Recording(path) as recording:
-        rows = [row for row in read_rows(recording) if row.in_study]
-        if not rows:
+        records = [record for record in read_records(recording) if record.in_study]
+        if not records:
             raise UserError(f"{path} holds no finished measurements. Play its frames with `--device replay:{path}`.")
-        for row in rows:
-            setup = recording.setup(row.record).model_copy(update={"probe": row.probe})
-            frames = (frame for frame, _ in recording.frames(row.record))
-            verdict = remeasure(model, setup, frames, row.record.ending).verdict
-            yield row.cells["subject"], verdict.blinded() if row.record.hidden else verdict
+        for record in records:
+            setup = recording.setup(record.stored).model_copy(update={"probe": record.probe})
+            frames = (frame for frame, _ in recording.frames(record.stored))
+            verdict = remeasure(model, setup, frames, record.stored.ending).verdict
+            yield record.subject, verdict.blinded() if record.stored.hidden else verdict

@@ -94,7 +94,7 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
 
     Examples
     --------
-    >>> model = optaxon.train("study.csv", method="taxonomic", where={"separation_mm": 25})
+    >>> model = optaxon.train("study.csv", method="taxonomic", where={"separation_mm": 20})
     >>> model.classes, model.validation.better_than_chance
     (('control', 'disease'), True)
     """
