@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 from .errors import UserError
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame as DataFrame
+else:
+    DataFrame = Any  # pandas is optional, and slow to load
 
 AnyPath = str | os.PathLike[str]
 
@@ -24,12 +26,12 @@ def as_path(path: AnyPath, wanted: str = "a path") -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111, since pathlib's raises on a file named like ~draft.csv
 
 
-def data_frame(data: Any, columns: Any = None) -> "DataFrame":
+def data_frame(data: Any, columns: Any = None) -> DataFrame:
     try:
-        from pandas import DataFrame
+        import pandas
     except ImportError:
         raise UserError("to_frame() needs pandas. Install it with `pip install pandas`.") from None
-    return DataFrame(data, columns=columns, copy=True)
+    return pandas.DataFrame(data, columns=columns, copy=True)
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def naming_keywords() -> Iterator[None]:
         yield
     except UserError as error:
         outside_commands = re.sub(r"`.*?`", "", str(error))
-        for option in re.findall(r"(?<= )--[a-z-]+|^--[a-z-]+", outside_commands):
+        for option in re.findall(r"(?<!\S)--[a-z-]+", outside_commands):
             keyword = _RENAMED_OPTIONS.get(option, option.removeprefix("--").replace("-", "_") + "=...")
             note = f"In Python, {option} is {keyword}"
             if note not in getattr(error, "__notes__", ()):

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, cast, get_args
+from typing import cast, get_args
 
 import numpy as np
 
 from .arrays import BoolArray, FloatArray, IntArray, TextArray
 from .errors import UserError
-from .python_use import data_frame
+from .python_use import DataFrame, data_frame
 from .settings import Origin, Quantity
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +48,7 @@ class Study:
         subjects, labels = len(self.distinct("subject")), self.distinct("label")
         return f"<Study {self.name!r}: {len(self)} spectra of {self.axis.size} pixels, {subjects} subjects, {labels=}>"
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas table with a row for each spectrum: the named columns as text, then one for each wavelength."""
         return data_frame({**self.columns, **dict(zip(self.axis.tolist(), self.spectra.T, strict=True))})
 

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..core.errors import UserError
-from ..core.python_use import AnyPath, data_frame, naming_keywords
+from ..core.python_use import AnyPath, DataFrame, data_frame, naming_keywords
 from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
@@ -17,9 +16,6 @@ from ..formats.recording.reader import Recording
 from ..formats.recording.table import read_records
 from ..models.frozen import FrozenModel
 from ..models.model_file import as_model
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @dataclass(slots=True, repr=False)
@@ -39,7 +35,7 @@ class PredictionList(list[Prediction]):
         counts = Counter(each.label or "withheld" for each in self)
         return f"<{len(self)} predictions: {', '.join(f'{count} {name}' for name, count in counts.items())}>"
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas table: `subject`, `label`, `withheld`, and `probability_CLASS` where any verdict was given."""
         rows = []
         for each in self:

@@ -14,6 +14,8 @@ from ..models.training.flnd.options import FlndOptions
 from ..models.training.options import Method, TrainOptions
 from ..models.training.train import train_model
 
+_log = logging.getLogger(__name__)
+
 
 class TrainKeywords(SelectionKeywords, total=False):
     folds: int
@@ -101,7 +103,9 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
     options = training_options(method, **keywords)
     trained = train_model(as_study(study), options)
     for note in (*trained.cohort.notes, *trained.confounding.cautions):
-        logging.getLogger(__name__).warning(note)
+        _log.warning(note)
+    if not trained.model.beat_chance:
+        _log.warning("This model's verdicts will be withheld, since no validation has shown it to beat chance.")
     return trained.model
 
 

@@ -57,9 +57,11 @@ def evaluate(
     from ...study.stored_verdicts import read_stored_verdicts
     from ..printing import print_summary
 
+    # With --station, --where applies as the verdicts are read, so that it also narrows the count of attempts.
     selection = selection_from(None if station else where, classes, positive, strata, pool, rows_are_subjects)
     if station and not model:
-        check_outputs([report], [recording := recording_path(station)], force)
+        recording = recording_path(station)
+        check_outputs([report], [recording], force)
         stored = read_stored_verdicts(recording, selection_from(where, None), model_id)
         frozen, table = stored.model, stored.study
     elif model and study and not (station or model_id):

@@ -41,7 +41,7 @@ def split(
     selection = selection_from(where, classes, strata=strata, rows_are_subjects=rows_are_subjects)
     table = read_study(study)
     asked = {"discovery": discovery, "test": test}
-    folder = Path() if file_kind(study) == "recording" else study.parent  # a station's folder is the daemon's
+    folder = Path() if file_kind(study) == "recording" else study.parent  # only the daemon writes in a station
     paths = {name: path or folder / f"{study.stem}-{name}.csv" for name, path in asked.items()}
     check_outputs([*paths.values()], [study], force)
     *parts, notes = split_study(table, selection, test_share, seed)

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.errors import UserError
-from ...core.python_use import data_frame
+from ...core.python_use import DataFrame, data_frame
 from ...core.reasons import in_order
 from ...core.study import Study
 from ...core.value import Value
@@ -21,9 +20,6 @@ from .chance import chance_of
 from .confounding import Confounding, look_for_confounding
 from .figures import figures_of
 from .predictions import NO_GUESS, Predictions
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class ScanAndSubjectFigures(Value):
@@ -53,7 +49,7 @@ class Evaluation(Value):
 
     __str__ = __repr__
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas table with a row for each figure that exists, and its 95% interval from `low` to `high`."""
         rows = []
         for verdicts in ("answered", "withheld_as_wrong", "best_guesses"):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import combinations
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray
 from ...core.errors import UserError
-from ...core.python_use import AnyPath, naming_keywords
+from ...core.python_use import AnyPath, DataFrame, naming_keywords
 from ...core.study import Study
 from ...formats.reader import as_study
 from ..assessment.confounding import look_for_confounding
@@ -27,9 +27,6 @@ from .permutation import fixed_region_p, search_regions
 from .runs import region_signal
 from .statistics import ALPHA, StatisticName, statistic_for, student_t
 from .targets import Target, preprocessing_for, targets_to_confirm
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 FEWEST_SUBJECTS = 2
 USUAL_PERMUTATIONS, PERMUTATIONS_PER_TEST = 1_999, 200
@@ -51,7 +48,7 @@ class Analysis:
     findings: Findings
     cohort: Cohort = field(repr=False)
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """The findings as a pandas table."""
         return self.findings.to_frame()
 

@@ -1,18 +1,13 @@
 """What the signal's analyses find. Dump them `by_alias`, since `from` cannot name a field."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
 from ...core.arrays import StoredFloat32
-from ...core.python_use import data_frame
+from ...core.python_use import DataFrame, data_frame
 from ...core.value import Value
 from ..assessment.confounding import Confounding
 from ..preprocessing import Preprocessing
 from .statistics import StatisticName
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class Span(Value):
@@ -49,7 +44,7 @@ class Findings(Value):
 
     __str__ = __repr__
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas table with a row for each region, from `start` to `end` in nm."""
         columns = [name for name in RegionFinding.model_fields if name != "preprocessing"]
         return data_frame([dict(region) for region in self.regions], columns)

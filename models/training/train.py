@@ -68,7 +68,7 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
 
 def _training_set(cohort: Cohort, options: TrainOptions) -> TrainingSet:
     cohort.require_subjects(FEWEST_SUBJECTS, "training")
-    if cohort.subjects.max() < FEWEST_SUBJECTS:  # the same three in every class would leave two folds only one
+    if cohort.subjects.max() < FEWEST_SUBJECTS:  # the classes share three subjects, so a fold might train on one
         raise UserError(f"{cohort.study.name} has {FEWEST_SUBJECTS} subjects, and training needs more. Measure more.")
     if options.folds:
         cohort.require_mixed_strata()
@@ -120,5 +120,5 @@ def _fit(data: TrainingSet, options: TrainOptions) -> Fit:
 
 
 def _jobs(options: TrainOptions, data: TrainingSet) -> int:
-    light = not options.folds or (options.method == "taxonomic" and not options.benchmarks)
-    return options.jobs or (1 if light and data.spectra.size < QUICK_CELLS else EVERY_CORE)
+    quick_method = not options.folds or (options.method == "taxonomic" and not options.benchmarks)
+    return options.jobs or (1 if quick_method and data.spectra.size < QUICK_CELLS else EVERY_CORE)

@@ -46,11 +46,11 @@ def test_a_mistake_raises_a_user_error_that_names_it(home, mistake, named):
         mistake()
 
 
-def test_training_tells_of_skipped_rows_and_takes_numbers_for_labels(caplog):
+def test_training_warns_of_skipped_rows_and_no_validation_and_takes_numbers_for_labels(caplog):
     study = with_columns(made_up_study(), label=[""] * 2 + ["0"] * 28 + ["1"] * 30)
     model = optaxon.train(study, "taxonomic", folds=0, classes=[0, 1], positive=0)
     assert model.positive == "0"
-    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert [record.levelname for record in caplog.records] == ["WARNING", "WARNING"]
 
 
 def test_a_study_becomes_a_frame_of_its_own():
