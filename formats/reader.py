@@ -73,7 +73,13 @@ def study_file(study: AnyPath) -> Path:
         return path
     for damaged in sorted(path.glob("*.damaged-*.sqlite")):
         logging.getLogger(__name__).warning(f"Caution: {damaged} was set aside as damaged, and is not included.")
-    return path / "measurements.sqlite"
+    recording = path / "measurements.sqlite"
+    if not os.access(recording, os.R_OK):
+        raise UserError(
+            f"{printable(str(path))} is a folder with no {recording.name} that you may read. "
+            "Name a station that has measurements, a file, or a table that lists files."
+        )
+    return recording
 
 
 def read_spectrum_file(path: Path, listed: bool = False) -> SpectrumFile:
