@@ -22,9 +22,8 @@ def read_listed_files(table: NamedColumns, folder: Path, read_file: Callable[[Pa
             except UserError as error:
                 raise UserError(f"{table.place(row)}: {error}") from None
             columns = {name: np.full(len(study), cells[row]) for name, cells in table.items()}
-            columns |= {
-                name: cells for name, cells in study.columns.items() if name not in table or not table[name][row]
-            }
+            stated = {name for name, cells in table.items() if cells[row]}
+            columns |= {name: cells for name, cells in study.columns.items() if name not in stated}
             yield replace(study, columns=columns, name=f"{table.place(row)} ({study.name})")
 
     study = stack(studies(), table.name)

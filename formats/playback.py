@@ -25,7 +25,7 @@ from .source import quoted
 
 @dataclass(frozen=True)
 class Passage:
-    """Frames that share a setup. The engine starts afresh at each."""
+    """Consecutive frames that share a setup. The engine starts afresh at each passage."""
 
     setup: Setup
     frames: Iterator[Frame]
@@ -38,7 +38,7 @@ class Playback:
 
     def __init__(self, path: Path, raw: RawOptions | None = None, spell: Spelling = str) -> None:
         self._path = path
-        self._table: _FinishedSpectra | _RawFrames | None = None
+        self._table: _TableFrames | None = None
         self.raw_setup: Setup | None = None  # of a table of raw frames
         if file_kind(path) == "recording":
             if raw and raw.given():
@@ -48,9 +48,9 @@ class Playback:
                 )
         elif raw:
             table = read_raw_table(read_study(path), raw, spell)
-            self._table, self.raw_setup = _RawFrames(table), table.setup
+            self._table, self.raw_setup = _TableFrames(table), table.setup
         else:
-            self._table = _FinishedSpectra(read_study(path))
+            self._table = _TableFrames(read_study(path))
 
     def passages(self) -> Iterator[Passage]:
         if self._table:
@@ -63,29 +63,24 @@ class Playback:
 
 
 def study_passages(study: Study) -> Iterator[Passage]:
-    return _FinishedSpectra(study).passages()
+    return _TableFrames(study).passages()
 
 
-class _RawFrames:
-    def __init__(self, table: RawTable) -> None:
-        self._setup, self._counts, self._times_s = table.setup, table.counts, table.times_s.tolist()
-        self._runs = unbroken_runs(table.times_s, table.setup.frame_period_s)
+class _TableFrames:
+    """Prepared once, so that a fault in any row shows before the first frame, and replaying costs nothing more."""
 
-    def passages(self) -> Iterator[Passage]:
-        for rows in self._runs:
-            yield Passage(self._setup, (Frame(self._counts[row], self._times_s[row]) for row in rows))
-
-
-class _FinishedSpectra:
-    """Made ready once, so that a fault in any row shows before the first frame, and a loop costs nothing more."""
-
-    def __init__(self, study: Study) -> None:
-        self._spectra = np.clip(study.spectra, -3e38, 3e38, out=np.empty(study.spectra.shape, np.float32))
-        self._runs = list(_runs(study))
+    def __init__(self, table: RawTable | Study) -> None:
+        if isinstance(table, RawTable):
+            self._values, self._times_s = table.counts, table.times_s
+            self._runs = [(table.setup, rows) for rows in unbroken_runs(table.times_s, table.setup.frame_period_s)]
+        else:
+            self._values = np.clip(table.spectra, -3e38, 3e38, out=np.empty(table.spectra.shape, np.float32))
+            self._times_s = np.arange(len(table), dtype=float)  # finished spectra have no times
+            self._runs = list(_runs(table))
 
     def passages(self) -> Iterator[Passage]:
         for setup, rows in self._runs:
-            yield Passage(setup, (Frame(self._spectra[row], float(row)) for row in rows))
+            yield Passage(setup, (Frame(self._values[row], self._times_s.item(row)) for row in rows))
 
 
 def _runs(study: Study) -> Iterator[tuple[Setup, range]]:

@@ -31,10 +31,9 @@ def _digest(content: object) -> str:
 
 def write_sealed(path: Path, value: Sealed) -> None:
     content = value.model_dump(mode="json")
+    sealed = {"format_version": value.format_version, "sha256": _digest(content), "content": content}
     with whole_file(path, overwrite=True) as scratch:
-        scratch.write_text(
-            json.dumps({"format_version": value.format_version, "sha256": _digest(content), "content": content})
-        )
+        scratch.write_text(json.dumps(sealed))
 
 
 def read_sealed(path: Path, kind: type[Content]) -> Content:

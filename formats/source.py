@@ -31,6 +31,13 @@ def quoted(text: str) -> str:
     return f"'{printable(text[:40])}{'...' if text[40:] else ''}'"
 
 
+def number_or_none(text: str | None) -> float | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return None
+
+
 def read_bytes(path: Path, limit: int = -1) -> bytes:
     """The whole file, or its first `limit` bytes."""
     name = printable(str(path))

@@ -1,4 +1,4 @@
-"""An XLSX file's sheets as tab-separated text, so that they take the same road as any other table."""
+"""An XLSX file's sheets as tab-separated text, so that they are parsed like any other table."""
 
 import io
 import re

@@ -1,4 +1,8 @@
-"""A trained model as plain numbers: views of the spectrum, rows of weights that read them, and a small head."""
+"""A trained model as plain numbers.
+
+Scoring has three stages. A view is the spectrum after a logarithm or square root and a normalisation. Readings are
+weighted sums of a view's pixels. The head turns the readings into evidence for each class.
+"""
 
 import hashlib
 import json
@@ -32,7 +36,7 @@ Head = Annotated[SumHead | FuzzyNetwork, Field(discriminator="kind")]
 
 
 class View(Value):
-    """One way of looking at a spectrum: `viewed(spectrum, tone, normalisation) - centre`."""
+    """One transformation of the spectrum: `viewed(spectrum, tone, normalisation) - centre`."""
 
     tone: Tone
     normalisation: Normalisation
@@ -40,7 +44,10 @@ class View(Value):
 
 
 class Block(Value):
-    """Gives the readings `weights @ view + offsets`. Filters, bins and scaling are folded into the weights."""
+    """Gives the readings `weights @ view + offsets`: the numbers that the model takes from a spectrum.
+
+    Filters, bins and scaling are all linear, so they are multiplied into the weights.
+    """
 
     view: int
     weights: StoredFloat32  # readings by pixels
@@ -48,7 +55,7 @@ class Block(Value):
 
 
 class MeanLevelLimit(Value):
-    """How far the mean of a view that is not normalised may stray."""
+    """How far the mean of an unnormalised view may lie from that of the training spectra."""
 
     view: int
     limit: float = Field(gt=0)
@@ -61,7 +68,7 @@ class OutlierRule(Value):
     pixel_scales: StoredFloat32
     components: StoredFloat32  # orthonormal rows
     component_limits: StoredFloat64
-    level: MeanLevelLimit | None = None  # where that view hides a level which another one sees
+    level: MeanLevelLimit | None = None  # where `view` is normalised, and so blind to brightness
 
 
 class Region(Value):

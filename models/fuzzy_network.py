@@ -14,8 +14,8 @@ from ..core.value import Value
 Rescaling = Literal["range", "rival"]
 
 _LONGEST_ODDS = 30.0  # as a logarithm
-_NEVER = 1e-300
-_SURE = 1 - 1e-15
+_LEAST_OUTPUT = 1e-300
+_JUST_BELOW_ONE = 1 - 1e-15
 _LARGEST_WEIGHT = 1e100
 
 
@@ -36,14 +36,14 @@ def network_outputs(truths: FloatArray, and_weights: FloatArray, or_weights: Flo
     """
     softened = and_weights[..., None] * (1 - truths)
     softened += truths
-    heard = or_weights[..., None] * np.multiply.reduce(softened, -2)[..., None, :, :]
+    weighted_ands = or_weights[..., None] * np.multiply.reduce(softened, -2)[..., None, :, :]
     # In logarithms, since 1 - v z would round the faint outputs of a product of many sets to nothing.
-    outputs: FloatArray = -np.expm1(np.add.reduce(np.log1p(heard * -_SURE), -2))
+    outputs: FloatArray = -np.expm1(np.add.reduce(np.log1p(weighted_ands * -_JUST_BELOW_ONE), -2))
     return outputs
 
 
 def log_outputs(truths: FloatArray, and_weights: FloatArray, or_weights: FloatArray) -> FloatArray:
-    return np.asarray(np.log(network_outputs(truths, and_weights, or_weights) + _NEVER))
+    return np.asarray(np.log(network_outputs(truths, and_weights, or_weights) + _LEAST_OUTPUT))
 
 
 class FuzzyNetwork(Value):

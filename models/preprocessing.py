@@ -51,7 +51,9 @@ class Preprocessing(Value):
 
     @property
     def tone(self) -> Tone:
-        return "log" if self.absorbance else "sqrt" if self.sqrt else "linear"
+        if self.absorbance:
+            return "log"
+        return "sqrt" if self.sqrt else "linear"
 
     @property
     def unfiltered(self) -> "Preprocessing":
@@ -71,14 +73,14 @@ class Preprocessing(Value):
         return slice(start, stop)
 
     def cropped_to_light(self, axis: FloatArray, spectra: FloatArray, quantity: Quantity | None) -> "Preprocessing":
-        """These steps without the ends that hold no usable light. A crop that is already set stands."""
+        """These steps, with a crop that removes the unlit ends of the axis. An existing crop is kept."""
         usable = np.flatnonzero(usable_pixels(spectra, quantity))
         if self.crop or usable.size < 2 or usable[-1] - usable[0] == axis.size - 1:
             return self
         # Where the light ends shifts a little from one calibration to the next, so keep clear of it.
         margin = usable.size // 200 if quantity else 0
-        first, last = usable[0], usable[-1]
-        first, last = first + margin * (first > 0), last - margin * (last < axis.size - 1)
+        first = usable[0] + margin if usable[0] > 0 else usable[0]
+        last = usable[-1] - margin if usable[-1] < axis.size - 1 else usable[-1]
         step = float(np.diff(axis).min()) / 2  # rounding outward by no more than this keeps the same pixels
         scale = 10 ** max(0, math.ceil(-math.log10(step)))
         crop = math.floor(axis[first] * scale) / scale, math.ceil(axis[last] * scale) / scale
@@ -92,7 +94,7 @@ class Preprocessing(Value):
         return self._binned(axis[kept]), self._binned(spectra)
 
     def fold(self, axis: FloatArray, weights: FloatArray) -> FloatArray:
-        """Move rows of weights from the preprocessed pixels back onto the cropped ones, as `viewed` gives those."""
+        """Turn weights on the preprocessed pixels into equivalent weights on the cropped, unfiltered view."""
         cropped = axis[self.kept(axis)]
         spread = np.zeros((len(weights), cropped.size))
         spread[:, : weights.shape[1] * self.bin] = np.repeat(weights * self.tone_factor / self.bin, self.bin, axis=1)
@@ -102,8 +104,13 @@ class Preprocessing(Value):
 
     @property
     def tone_factor(self) -> float:
-        """Turns the natural logarithm, which is three times quicker, into absorbance. Normalising leaves its sign."""
-        return 1.0 if not self.absorbance else -1 / math.log(10) if self.normalisation == "none" else -1.0
+        """The factor from the natural logarithm, which is three times quicker than log10, to absorbance.
+
+        Normalisation removes the scale, so then only the sign is needed.
+        """
+        if not self.absorbance:
+            return 1.0
+        return -1 / math.log(10) if self.normalisation == "none" else -1.0
 
     @property
     def _window(self) -> int:
@@ -125,7 +132,7 @@ def usable_pixels(spectra: FloatArray, quantity: Quantity | None = None) -> Bool
     if quantity is None or spectra.shape[1] < 4 * neighbours:
         return usable
     sample = spectra[:: max(1, len(spectra) // 200)]
-    # Second differences leave the noise, and a median over neighbours passes over sharp lines.
+    # Second differences leave the noise, and a majority of neighbours ignores sharp lines.
     noise = np.median(np.abs(np.diff(sample, 2, axis=1)), axis=0) / (0.6745 * np.sqrt(6))
     level = np.full(noise.shape, 1 / np.log(10)) if quantity == "absorbance" else np.median(sample, axis=0)[1:-1]
     lit = np.pad(level > USABLE_SIGNAL_TO_NOISE * noise, 1 + neighbours, mode="edge")

@@ -1,4 +1,7 @@
-"""The quadratic Savitzky-Golay filter and its transpose, without SciPy, which the daemon does not load."""
+"""The quadratic Savitzky-Golay filter and its transpose.
+
+SciPy has the filter but not its transpose. The daemon imports this module, and scipy.signal takes 0.6 s to load.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,7 +12,10 @@ _BLOCK_ROWS, _BLOCK_PIXELS = 16, 32
 
 
 def savgol_filter(spectra: FloatArray, window: int, derivative: int) -> FloatArray:
-    """Each spectrum has products of its own, so pixels that are equal in every spectrum stay so to the last digit."""
+    """Filter along the last axis, as SciPy's `savgol_filter` does with `polyorder=2`.
+
+    Every spectrum goes through the same arithmetic, so a pixel that is constant across spectra stays exactly so.
+    """
     coefficients, half = _coefficients(window, derivative), window // 2
     values = _correlated(spectra.reshape(-1, spectra.shape[-1]), coefficients[half]).reshape(spectra.shape)
     values[..., :half] = np.vecdot(spectra[..., None, :window], coefficients[:half])
@@ -18,7 +24,7 @@ def savgol_filter(spectra: FloatArray, window: int, derivative: int) -> FloatArr
 
 
 def savgol_transpose(weights: FloatArray, window: int, derivative: int) -> FloatArray:
-    """Rows of weights that read from a spectrum what these read from it once filtered."""
+    """The weights `w` for which `w @ spectrum` equals `weights @ savgol_filter(spectrum)`."""
     coefficients, half = _coefficients(window, derivative), window // 2
     moved = _correlated(np.pad(weights[:, half:-half], ((0, 0), (half, half))), coefficients[half, ::-1])
     moved[:, :window] += weights[:, :half] @ coefficients[:half]

@@ -45,12 +45,12 @@ class Scorer:
                 for (view, matrix), part in zip(self._matrices, parts, strict=True)
             ]
             self._offsets = self._offsets @ head.weights + head.bias + self._log_prevalence
-        self._cuts = np.array(model.prevalence)  # the class whose probability is the most times its cut wins
+        self._cuts = np.array(model.prevalence)  # the class with the highest ratio of probability to cut wins
         if model.threshold is not None:
             self._cuts = np.where(np.array(model.classes) == model.positive, model.threshold, 1 - model.threshold)
         self._undecided_band = model.undecided_band
         rule = model.outliers
-        # Lengths along the components count against their own limits, in place of the residual's.
+        # Distance along each principal component is scaled by that component's limit, not by the residual's.
         discounted = rule.components.T * np.sqrt(1 - rule.component_limits**-2)
         self._shape_rule = rule.view, rule.pixel_scales, np.asfortranarray(discounted, _SINGLE)
         self._level_rule = (rule.level.view, self._shares / rule.level.limit) if rule.level else None

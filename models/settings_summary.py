@@ -1,4 +1,4 @@
-"""What unlabelled measurements say of each separation and fiber: light, noise and repeatability, but no best."""
+"""The light, noise and repeatability at each separation and fiber. These need no labels."""
 
 import math
 
@@ -79,7 +79,7 @@ def _median(values: FloatArray) -> float | None:
 
 
 def _shapes(spectra: FloatArray) -> FloatArray:
-    """Each spectrum over the mean one, at its own level, on the pixels with light."""
+    """Each spectrum divided by the mean spectrum and by its own overall level, on the pixels with light."""
     spectra = spectra[:, np.isfinite(spectra).all(axis=0)].astype(float)
     mean = spectra.mean(axis=0)
     lit = mean > _LIT_SHARE * max(np.quantile(mean, 0.9), 0) if mean.size else np.zeros(0, bool)
@@ -89,7 +89,7 @@ def _shapes(spectra: FloatArray) -> FloatArray:
 
 
 def _scatter(values: FloatArray, spots: IntArray) -> float | None:
-    """Pooled within spots, so that differences between subjects do not count. None without a repeat."""
+    """The standard deviation between placements, pooled within each subject and site. None without a repeat."""
     known = np.isfinite(values).all(axis=1)
     groups = [values[known & (spots == spot)] for spot in np.unique(spots[known])]
     freedom = int(known.sum()) - len(groups)

@@ -1,6 +1,6 @@
-"""The steps that are not linear, and so must be taken on every spectrum: its tone and its normalisation.
+"""The preprocessing steps that are not linear: the tone (logarithm or square root) and the normalisation.
 
-They run on every live frame, where a call costs as much as its arithmetic, so they make as few as they can.
+They run on every live frame, where calling NumPy costs as much as the arithmetic, so they make few calls.
 """
 
 from typing import Any, Literal
@@ -23,7 +23,7 @@ def viewed(spectra: FloatArray, tone: Tone, normalisation: Normalisation) -> Flo
 
 
 def view_with(spectra: FloatArray, tone: Tone, normalisation: Normalisation, shares: FloatArray, least: float) -> Any:
-    """The same in a new array, for a caller that keeps `equal_shares`, and knows that no value is below `least`."""
+    """`viewed`, for a caller that has `equal_shares` ready and knows that no value is below `least`."""
     if tone == "log":
         seen = np.log(spectra if least >= DARKEST else np.maximum(spectra, DARKEST))
     elif tone == "sqrt":
@@ -41,7 +41,7 @@ def view_with(spectra: FloatArray, tone: Tone, normalisation: Normalisation, sha
 
 
 def equal_shares(pixels: int, dtype: Any) -> FloatArray:
-    """A product with these is a mean, several times quicker than NumPy's."""
+    """Weights whose dot product with a spectrum is its mean, which is several times quicker than `np.mean`."""
     return np.full(pixels, 1 / pixels, dtype)
 
 

@@ -11,6 +11,7 @@ from ...core.errors import UserError
 from ...core.study import Study
 from ...engine.quality.file_quality import LEAST_REPEATS, clipped_pixels, repeat_noise
 from ...formats.reader import read_study
+from ...formats.source import number_or_none
 from ...formats.stack import stack
 
 _VALUES_SHOWN = 6
@@ -55,12 +56,12 @@ def describe_repeats(paths: list[Path]) -> Description:
     study = stack(map(read_study, paths), "the repeats")
     if len(study) < LEAST_REPEATS or not (np.abs(study.spectra) < 1e15).all():
         raise UserError(f"Noise needs {LEAST_REPEATS} or more scans with no missing values. Name more, or whole ones.")
-    noise, (fields, lines) = repeat_noise(study.spectra), describe_study(study, f"{len(paths)} files")
+    fields, lines = describe_study(study, f"{len(paths)} files")
+    noise = repeat_noise(study.spectra)
     snr = np.abs(study.spectra.mean(axis=0)) / noise
-    words = (
-        f"{np.median(noise):.3g} in one scan at the median pixel; signal-to-noise {np.median(snr):.3g}, before any dark"
-    )
-    return Description(fields | {"noise": noise.tolist(), "snr": snr.tolist()}, [*lines, ("Noise", words)])
+    words = f"{np.median(noise):.3g} in one scan at the median pixel; signal-to-noise {np.median(snr):.3g}"
+    lines.append(("Noise", f"{words}, before any dark"))
+    return Description(fields | {"noise": noise.tolist(), "snr": snr.tolist()}, lines)
 
 
 def axis_in_words(axis: FloatArray) -> str:
@@ -75,8 +76,5 @@ def _column_in_words(cells: TextArray) -> str:
 
 
 def _first_exposure_ms(study: Study) -> float | None:
-    try:
-        exposure_ms = float(study.columns["integration_ms"][0])
-    except (KeyError, ValueError):
-        return None
-    return exposure_ms if 0 < exposure_ms < float("inf") else None
+    exposure_ms = number_or_none(study.columns["integration_ms"][0]) if "integration_ms" in study.columns else None
+    return exposure_ms if exposure_ms and 0 < exposure_ms < float("inf") else None

@@ -1,16 +1,18 @@
 """A model's validation, and its evaluation on a test set, in words and tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ...core.reasons import ADVICE, Reason
-from ...models.assessment.evaluation import Evaluation
+from ...models.assessment.evaluation import Evaluation, ScanAndSubjectFigures
 from ...models.cohort.columns import counted
+from ...models.training.auto_regions import describe_region
 from ...models.training.train import Trained
-from ...models.validation_figures import Estimate, Figures, Validation
+from ...models.validation_figures import Estimate, Validation
 from .summary import ABSENT, Summary, Table, confounding_tables, p_value, subjects_line
 
 
-def summarise_training(trained: Trained) -> Summary:
+def summarise_training(trained: Trained, verbose: bool = False) -> Summary:
+    """The answer first. `verbose` lists all the model's parts, such as its ensemble's members, not just its regions."""
     model, cohort, validation = trained.model, trained.cohort, trained.model.validation
     facts = [
         f"Model {model.id}: {model.method}, {len(cohort.study)} spectra, {model.axis[0]:g} to {model.axis[-1]:g}.",
@@ -23,10 +25,8 @@ def summarise_training(trained: Trained) -> Summary:
         cautions.append("A model of simulated spectra gives no verdict on real measurements.")
     if model.takes is None:
         facts.append("The quantity is not stated, so the model suits finished spectra only. For a probe, add --takes.")
-    explanation = (
-        [Table("What the model uses", [], [[line] for line in model.explanation])] if model.explanation else []
-    )
-    tables = [*explanation, *confounding_tables(trained.confounding)]
+    uses = model.explanation if verbose else [describe_region(region, model.classes) for region in model.regions]
+    tables = [Table("What the model uses", [], [[line] for line in uses]), *confounding_tables(trained.confounding)]
     if validation is None:
         return Summary("Not validated, so this model's verdicts will be withheld.", False, facts, cautions, tables)
     if not validation.better_than_chance:
@@ -43,11 +43,10 @@ def summarise_training(trained: Trained) -> Summary:
 def _validation_tables(
     validation: Validation, method: str, classes: Sequence[str], positive: str | None
 ) -> list[Table]:
-    columns = {"Per scan": validation.per_scan, "Per subject": validation.per_subject}
     caption = "With 95% intervals. Every choice was made again without the subjects held out."
     tables = [
-        _figures_table(f"Validation by subject, {validation.folds} folds", columns, classes, positive, caption),
-        _confusion_table(validation.per_scan, validation.per_subject, classes),
+        _figures_table(f"Validation by subject, {validation.folds} folds", validation, classes, positive, caption),
+        _confusion_table(validation, classes),
     ]
     if validation.benchmarks:
         rows = [[each.name, percent(each.balanced_accuracy), _points(each.lead)] for each in validation.benchmarks]
@@ -72,18 +71,12 @@ def summarise_evaluation(evaluation: Evaluation) -> Summary:
             "With withheld scans counted wrong": strict if answered else None,
             "Best guesses, had nothing been withheld": evaluation.best_guesses,
         }
-    tables = [
-        _figures_table(
-            title,
-            {"Per scan": tally.per_scan, "Per subject": tally.per_subject},
-            classes,
-            evaluation.positive,
-            "With 95% intervals." if title == next(iter(tallies)) else "",
-        )
-        for title, tally in tallies.items()
-        if tally
-    ]
-    tables.append(_confusion_table(strict.per_scan, strict.per_subject, classes))
+    tables = []
+    for index, (title, tally) in enumerate(tallies.items()):
+        if tally:
+            caption = "With 95% intervals." if index == 0 else ""
+            tables.append(_figures_table(title, tally, classes, evaluation.positive, caption))
+    tables.append(_confusion_table(strict, classes))
     if evaluation.reasons:
         rows = [[reason, str(count), ADVICE[Reason(reason)]] for reason, count in evaluation.reasons.items()]
         tables.append(Table("Why verdicts were withheld", ["Reason", "Scans", "What to do"], rows))
@@ -97,14 +90,12 @@ def _evaluation_headline(evaluation: Evaluation) -> str:
         return "Every verdict was withheld."
     if evaluation.p is None:
         return "The verdicts are all on subjects of one class, so there is no balanced accuracy."
-    strict = (
-        f", or {percent(evaluation.withheld_as_wrong.per_scan.balanced_accuracy)} with withheld scans counted wrong"
-    )
-    return (
-        f"{'Better' if evaluation.better_than_chance else 'Not shown to be better'} than chance "
-        f"(p = {p_value(evaluation.p)}): balanced accuracy {percent(evaluation.answered.per_scan.balanced_accuracy)}"
-        f"{strict if evaluation.withheld else ''}."
-    )
+    accuracy = percent(evaluation.answered.per_scan.balanced_accuracy)
+    if evaluation.withheld:
+        strict = percent(evaluation.withheld_as_wrong.per_scan.balanced_accuracy)
+        accuracy += f", or {strict} with withheld scans counted wrong"
+    verdict = "Better" if evaluation.better_than_chance else "Not shown to be better"
+    return f"{verdict} than chance (p = {p_value(evaluation.p)}): balanced accuracy {accuracy}."
 
 
 def percent(estimate: Estimate | None) -> str:
@@ -120,30 +111,28 @@ def _area(estimate: Estimate | None) -> str:
 
 
 def _figures_table(
-    title: str, columns: Mapping[str, Figures], classes: Sequence[str], positive: str | None, caption: str
+    title: str, results: Validation | ScanAndSubjectFigures, classes: Sequence[str], positive: str | None, caption: str
 ) -> Table:
-    figures = list(columns.values())
+    figures = results.per_scan, results.per_subject
     rows = [["Balanced accuracy", *(percent(each.balanced_accuracy) for each in figures)]]
     if positive:
         rows.append(["Sensitivity", *(percent(each.sensitivity) for each in figures)])
         rows.append(["Specificity", *(percent(each.specificity) for each in figures)])
     if len(classes) > 2 or not positive:
-        rows += [
-            [f"Right in {name}", *(percent(each.recalls[i]) for each in figures)] for i, name in enumerate(classes)
-        ]
+        for index, name in enumerate(classes):
+            rows.append([f"Right in {name}", *(percent(each.recalls[index]) for each in figures)])
     if any(each.auc for each in figures):
         rows.append(["AUC", *(_area(each.auc) for each in figures)])
     rows.append(["Cases", *(str(each.cases) for each in figures)])
-    return Table(title, ["", *columns], rows, caption)
+    return Table(title, ["", "Per scan", "Per subject"], rows, caption)
 
 
-def _confusion_table(scans: Figures, subjects: Figures, classes: Sequence[str]) -> Table:
-    width = len(classes) + any(scans.unanswered)
+def _confusion_table(results: Validation | ScanAndSubjectFigures, classes: Sequence[str]) -> Table:
+    scans, subjects = results.per_scan, results.per_subject
+    given = [*classes, "withheld"] if any(scans.unanswered) else classes
     rows = []
     for index, name in enumerate(classes):
-        counts = ([*each.confusion[index], each.unanswered[index]][:width] for each in (scans, subjects))
-        rows.append([name, *(f"{scan} ({subject})" for scan, subject in zip(*counts, strict=True))])
-    header = ["True class", *[*classes, "withheld"][:width]]
-    return Table(
-        "Confusion matrix", header, rows, "Scans, with subjects in brackets, by the class that they were given."
-    )
+        of_scans, of_subjects = ([*each.confusion[index], each.unanswered[index]] for each in (scans, subjects))
+        rows.append([name, *(f"{of_scans[column]} ({of_subjects[column]})" for column in range(len(given)))])
+    caption = "Scans, with subjects in brackets, by the class that they were given."
+    return Table("Confusion matrix", ["True class", *given], rows, caption)

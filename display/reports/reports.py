@@ -40,7 +40,8 @@ def write_training_report(trained: Trained, path: Path, overwrite: bool = False)
     source = "From validation: each subject was scored by a model that had not seen it."
     charts = verdict_charts(trained.held_out, source) if trained.held_out else []
     charts += _model_charts(trained.cohort, trained.model)
-    write_page(path, overwrite, "Training", trained.cohort.study.name, summarise_training(trained), charts)
+    summary = summarise_training(trained, verbose=True)
+    write_page(path, overwrite, "Training", trained.cohort.study.name, summary, charts)
 
 
 def write_evaluation_report(

@@ -11,27 +11,24 @@ from .charts import AXIS_TITLE, INK, Chart, Json, bands, categories, colour, fig
 
 
 def setting_charts(comparison: Comparison) -> list[Chart]:
-    return [_signal_by_setting(comparison), _map(comparison)]
+    return [_signal_by_setting(comparison), _t_heatmap(comparison)]
 
 
 def _signal_by_setting(comparison: Comparison) -> Chart:
     across = "separation_mm" if "separation_mm" in comparison.by else comparison.by[0]
     values = list(dict.fromkeys(entry.setting[across] for entry in comparison.settings))
-    positions, ticks = as_numbers(np.array(values)), {}
+    positions = as_numbers(np.array(values))
     if positions is None or np.isnan(positions).any():
         positions = np.arange(len(values), dtype=float)
-    else:
-        ticks = {"tickvals": positions.tolist()}
-    ticks = {**categories(values), **ticks}
+    ticks = {**categories(values), "tickvals": positions.tolist()}
     lines = defaultdict(list)
     for entry in comparison.settings:
         lines[describe_setting({name: value for name, value in entry.setting.items() if name != across})].append(entry)
     nudge = 0.008 * (float(np.ptp(positions)) or 1.0)  # so that one line's intervals do not hide another's
     traces = []
     for index, (name, entries) in enumerate(lines.items()):
-        x = [
-            positions[values.index(entry.setting[across])] + nudge * (index - (len(lines) - 1) / 2) for entry in entries
-        ]
+        offset = nudge * (index - (len(lines) - 1) / 2)
+        x = [positions[values.index(entry.setting[across])] + offset for entry in entries]
         traces.append(_line_with_intervals(x, entries, name, index, comparison))
     shapes = [] if comparison.statistic == "fp" else [level(0)]
     chart = figure(traces, across, "Optical taxonomic signal", xaxis=ticks, shapes=shapes, height=420)
@@ -62,7 +59,7 @@ def _line_with_intervals(
     }
 
 
-def _map(comparison: Comparison) -> Chart:
+def _t_heatmap(comparison: Comparison) -> Chart:
     reach = float(np.abs(comparison.t).max()) or 1.0
     cells = {
         "type": "heatmap",

@@ -45,7 +45,7 @@ def _headline(findings: Findings) -> tuple[str, bool, str]:
 
 
 def _region_row(region: RegionFinding) -> list[str]:
-    other = region.classes[region.classes[0] == region.higher_in]
+    other = next(name for name in region.classes if name != region.higher_in)
     figures = [number(region.signal), number(region.effect_size, ".2f"), p_value(region.p)]
     confirmed = [] if region.confirmed is None else ["yes" if region.confirmed else "no"]
     return [span_name(region), str(region.pixels), region.higher_in, other, *figures, *confirmed]
@@ -67,9 +67,9 @@ def summarise_comparison(comparison: Comparison) -> Summary:
     timed = any(entry.duration_s is not None for entry in comparison.settings)
     header = [*comparison.by, "Signal", "95% interval", "Behind the leader by", *(["Seconds"] if timed else [])]
     rows = [_setting_row(entry)[: len(header)] for entry in comparison.settings]
-    caption = "Intervals are from resampling the subjects. Below 0, the classes are not told apart."
-    if comparison.statistic == "fp":
-        caption = "Intervals are from resampling the subjects."
+    caption = "Intervals are from resampling the subjects."
+    if comparison.statistic != "fp":
+        caption += " Below 0, the classes are not told apart."
     if any(entry.reversed for entry in comparison.settings):
         caption += " Reversed: the classes differ the other way there."
     table = Table("Settings", header, rows, caption)

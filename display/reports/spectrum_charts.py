@@ -28,9 +28,8 @@ def spectrum_charts(
         for steps in dict.fromkeys([as_measured, preprocessing, *(region.preprocessing for region in shown)])
     }
     caption = "The median subject of each class, and the middle half of its subjects. Regions are shaded."
-    charts = [
-        Chart("Class spectra", caption, _classes(cohort, *means[as_measured], cohort.quantity or "value", shapes))
-    ]
+    measured = _classes(cohort, *means[as_measured], cohort.quantity or "value", shapes)
+    charts = [Chart("Class spectra", caption, measured)]
     axis, spectra = means[preprocessing]
     differences = _classes(cohort, axis, spectra - np.median(spectra, axis=0), "difference", shapes)
     caption = f"The same after preprocessing ({preprocessing}), less the median of all the subjects."
@@ -94,9 +93,8 @@ def _statistic(
     shapes: list[Json],
 ) -> Chart:
     classes, names = cohort.units.classes, cohort.class_names
-    pairs = dict.fromkeys(
-        [*((min(each.pair), max(each.pair)) for each in regions), *combinations(range(len(names)), 2)]
-    )
+    with_regions = [(min(each.pair), max(each.pair)) for each in regions]
+    pairs = dict.fromkeys([*with_regions, *combinations(range(len(names)), 2)])
     traces = []
     for index, (first, second) in enumerate(list(pairs)[:MOST_PAIRS]):
         own = np.isin(classes, (first, second))

@@ -44,21 +44,13 @@ def subjects_line(counts: Mapping[str, int]) -> str:
 def confounding_tables(confounding: "Confounding") -> list[Table]:
     if not confounding.columns:
         return []
-    scored = confounding.columns[0].score_share is not None
-    header = ["Column", "Explains of label", "p", "Explains of score", "p"]
-    rows = [
-        [
-            link.column,
-            f"{link.label_share:.0%}",
-            p_value(link.label_p),
-            number(link.score_share, ".0%"),
-            p_value(link.score_p),
-        ]
-        for link in confounding.columns
-    ]
-    width = 5 if scored else 3
-    caption = (
-        f"A model of these columns alone, with no spectra, has a balanced accuracy of {confounding.columns_alone:.0%}."
-        f"{' The score is taken within each class.' if scored else ''}"
-    )
-    return [Table("Other columns", header[:width], [row[:width] for row in rows], caption)]
+    header = ["Column", "Explains of label", "p"]
+    rows = [[link.column, f"{link.label_share:.0%}", p_value(link.label_p)] for link in confounding.columns]
+    accuracy = f"{confounding.columns_alone:.0%}"
+    caption = f"A model of these columns alone, with no spectra, has a balanced accuracy of {accuracy}."
+    if confounding.columns[0].score_share is not None:
+        header += ["Explains of score", "p"]
+        for row, link in zip(rows, confounding.columns, strict=True):
+            row += [number(link.score_share, ".0%"), p_value(link.score_p)]
+        caption += " The score is taken within each class."
+    return [Table("Other columns", header, rows, caption)]

@@ -28,20 +28,20 @@ class _Stretch:
 
 
 class TraceTally:
-    """Takes frames one at a time, so that a recording of any length fits through."""
+    """Counts faults one frame at a time, so that a long recording need not fit in memory."""
 
     def __init__(self) -> None:
         self._stretches: dict[Reason, list[_Stretch]] = defaultdict(list)
         self._runs: list[_Stretch] = []
         self._frames = self._faulty = self._usable = 0
-        self._not_assessed: Counter[tuple[str, ...]] = Counter()
+        self._not_assessed: Counter[str] = Counter()
         self._snrs: list[float] = []
         self._faults: frozenset[Reason] = frozenset()
         self._zero_s = 0.0
 
     def add(self, frame: TracedFrame) -> None:
         if frame.restarted:
-            self._zero_s = frame.time_s if frame.measurement else 0.0  # a steady clock means nothing to a reader
+            self._zero_s = frame.time_s if frame.measurement else 0.0  # count from the measurement's start
         time_s, faults = frame.time_s - self._zero_s, _FAULTS.intersection(frame.withheld)
         _extend(self._runs, frame, time_s, goes_on=not frame.restarted)
         for reason in faults:
@@ -50,7 +50,7 @@ class TraceTally:
         self._frames += 1
         self._faulty += bool(faults)
         self._usable += frame.usable
-        self._not_assessed[frame.quality.not_assessed] += 1
+        self._not_assessed.update(frame.quality.not_assessed)
         if frame.usable and frame.quality.snr_median is not None:
             self._snrs.append(frame.quality.snr_median)
 
@@ -78,10 +78,7 @@ class TraceTally:
 
     def _cautions(self, setup: Setup | None) -> list[str]:
         cautions = []
-        checks: Counter[str] = Counter()
-        for names, frames in self._not_assessed.items():
-            checks.update(dict.fromkeys(names, frames))
-        if checks:
+        if checks := self._not_assessed:
             listed = (name if n == self._frames else f"{name} (in {n:,} frames)" for name, n in checks.items())
             cautions.append(f"Not assessed: {', '.join(listed)}.")
         if setup is None:

@@ -56,15 +56,9 @@ def _confusion(predictions: Predictions, source: str) -> Chart:
 
 def _probabilities(by_subject: Predictions, source: str) -> Chart:
     names = by_subject.class_names
+    title, column = "Probability of the true class", by_subject.classes
     if by_subject.positive:
-        title, values = (
-            f"Probability of {by_subject.positive}",
-            by_subject.probabilities[:, names.index(by_subject.positive)],
-        )
-    else:
-        title, values = (
-            "Probability of the true class",
-            by_subject.probabilities[np.arange(by_subject.classes.size), by_subject.classes],
-        )
+        title, column = f"Probability of {by_subject.positive}", np.full_like(column, names.index(by_subject.positive))
+    values = by_subject.probabilities[np.arange(column.size), column]
     along = subjects_along(values, by_subject.classes, names, title)
     return Chart("Subjects by the model's probability", f"One dot for each subject. {source}", along)

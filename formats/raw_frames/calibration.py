@@ -16,7 +16,7 @@ from ...core.setup import Setup
 from ...core.smoothing import running_median
 from ...core.study import Study
 from ..reader import file_kind, read_study
-from ..source import quoted
+from ..source import number_or_none, quoted
 from ..stack import check_same_axis
 from .counts import check_values, converter_size, measure_frame_noise, refuse_finished
 from .options import RawOptions, Spelling, agree, only_number, only_value, settle
@@ -24,7 +24,7 @@ from .options import RawOptions, Spelling, agree, only_number, only_value, settl
 _DARK_SLACK = 0.02  # of the brightest light: a dark that was guessed, or has drifted, may be this much too high
 _LEAST_LIGHT_SIGMAS = 10
 _FLAT_TOP_PIXELS = 3
-_LOWEST_CEILING = 0.75  # of the converter's size. A flat top below this is the lamp's own
+_LOWEST_CEILING = 0.75  # of the converter's size. A flat top below this is part of the lamp's spectrum
 _USUAL_FULL_SCALE = 65535.0
 
 
@@ -59,7 +59,7 @@ class CalibrationReader:
     def _darks(self, option: str, exposure_ms: float) -> FloatArray:
         """One or more rows, from an option that holds a number of counts or a file's name."""
         text = getattr(self.options, option)
-        if (level := _as_number(text)) is not None:
+        if (level := number_or_none(text)) is not None:
             if not 0 <= level < 2**32:
                 raise UserError(f"{self.spell(option)} cannot be {quoted(text)}. Give 0 or more counts, or a file.")
             return np.full((1, self.table.axis.size), level)
@@ -109,7 +109,8 @@ class CalibrationReader:
         if exposure_ms is None:
             raise UserError(f"{lamp.name} does not state its exposure. Give it as {self.spell('reference_ms')}.")
         option = "dark" if self.options.reference_dark is None else "reference_dark"
-        if option == "dark" and _as_number(self.options.dark) is None and not agree(exposure_ms, dark.integration_ms):
+        borrows_dark_file = option == "dark" and number_or_none(self.options.dark) is None
+        if borrows_dark_file and not agree(exposure_ms, dark.integration_ms):
             raise UserError(
                 f"{lamp.name} was exposed for {exposure_ms:g} ms, and the dark for {dark.integration_ms:g} ms. "
                 f"Give the reference its own dark as {self.spell('reference_dark')}."
@@ -144,7 +145,7 @@ class CalibrationReader:
                 )
 
     def _refuse_clipping(self, lamp: Study) -> None:
-        """Without a full scale, only a flat top shows it."""
+        """Where the full scale is not known, saturation can be recognised only by a flat top."""
         brightest, highest = lamp.spectra.max(axis=0), float(lamp.spectra.max())
         if self.options.full_scale is None:
             ceiling = max(highest, _LOWEST_CEILING * converter_size(highest))
@@ -166,13 +167,6 @@ class CalibrationReader:
 
 def _id_of(counts: FloatArray) -> str:
     return hashlib.sha256(counts.tobytes()).hexdigest()[:12]
-
-
-def _as_number(text: str | None) -> float | None:
-    try:
-        return float(text or "")
-    except ValueError:
-        return None
 
 
 def _geometry(lamp: Study) -> Geometry:

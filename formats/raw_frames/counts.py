@@ -38,7 +38,10 @@ def check_values(study: Study, full_scale: float | None, spell: Spelling) -> Non
 
 
 def refuse_finished(study: Study, full_scale: float | None, spell: Spelling) -> None:
-    """For light, not for a dark, which may well be near 0. A stated full scale vouches for dim, averaged counts."""
+    """Refuse values that look like reflectance or absorbance.
+
+    This is not applied to a dark, which may well be near 0. With a stated full scale, dim averaged counts are accepted.
+    """
     highest = float(study.spectra.max())
     if highest > (_MOST_PERCENT if full_scale is None else _MOST_ABSORBANCE):
         return
@@ -68,7 +71,7 @@ class FrameNoise:
 
 
 def measure_frame_noise(counts: FloatArray, dark: FloatArray) -> FrameNoise:
-    """From the differences of neighbouring frames, less each one's change of level. Medians pass over any upsets."""
+    """From the differences of neighbouring frames, less any change in overall level. Medians ignore outliers."""
     rows = np.arange(0, len(counts) - 1, max(len(counts) // _SAMPLED_PAIRS, 1))
     light = np.median(counts[rows], axis=0) - dark
     steps = counts[rows + 1].astype(np.float64) - counts[rows]

@@ -1,4 +1,4 @@
-"""What a table of raw frames cannot be read without. `trace` and `replay:` take the same."""
+"""The options needed to read a table of raw frames. `trace` and the `replay:` device take the same ones."""
 
 import math
 from collections.abc import Callable

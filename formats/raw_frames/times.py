@@ -1,6 +1,5 @@
 """When each frame of a table was taken, and where frames are missing."""
 
-import math
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +9,7 @@ from ...core.errors import UserError
 from ...core.frame import OVERDUE_S
 from ...core.study import Study
 from ...core.text import printable
-from ..source import quoted
+from ..source import number_or_none, quoted
 
 _LARGEST_TIME = 1e15
 
@@ -25,7 +24,7 @@ def read_times_s(study: Study) -> FloatArray:
             "with the time in seconds under time_s and the counts under their wavelengths."
         )
     cells = study.columns[column].tolist()
-    times = np.array([_number(cell) for cell in cells])
+    times = np.array([number_or_none(cell.replace("\u2212", "-")) for cell in cells], float)  # None becomes NaN
     if not (usable := np.abs(times) < _LARGEST_TIME).all():
         row = int(usable.argmin())
         raise UserError(
@@ -47,19 +46,12 @@ def read_times_s(study: Study) -> FloatArray:
     return times if column == "time_s" else (times - times[0]) / 1000
 
 
-def _number(cell: str) -> float:
-    try:
-        return float(cell.replace("\u2212", "-"))
-    except ValueError:
-        return math.nan
-
-
 def usual_spacing_s(times_s: FloatArray) -> float:
     """The lower median, so that a table of three frames can still show a gap."""
     return float(np.quantile(np.diff(times_s), 0.5, method="lower"))
 
 
 def unbroken_runs(times_s: FloatArray, period_s: float) -> list[range]:
-    """The rows between gaps. Nobody saw where the probe went during one, so the engine starts afresh after it."""
+    """The rows between gaps. The probe may have moved during a gap, so the engine starts afresh after it."""
     starts = np.flatnonzero(np.diff(times_s) > period_s + OVERDUE_S) + 1
     return [range(start, stop) for start, stop in pairwise([0, *starts.tolist(), len(times_s)])]

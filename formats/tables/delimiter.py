@@ -24,7 +24,10 @@ def find_delimiter(lines: list[str]) -> str:
 
 
 def _numbers(line: str, delimiter: str) -> int:
-    """How many numbers the delimiter sets free. A decimal comma seems to free some, but leaves others joined."""
+    """How many numbers splitting at the delimiter gives, less the cells that still hold several.
+
+    Splitting at a decimal comma gives a few numbers, but leaves the others joined.
+    """
     line = line[-_SAMPLED_CHARACTERS:]
     cells = line.split(None if delimiter == " " else delimiter)
     if len(cells) < 2 or (delimiter == " " and ("\t" in line or ";" in line)):

@@ -85,7 +85,8 @@ def _width(sheet: Sheet, start: int) -> int:
     counts = sorted(row.count(CUT) for row in rows[:MAX_TITLE_ROWS])
     usual, filled = counts[len(counts) // 2] + 1, 2
     for row in rows:
-        if (filled := max(filled, row.rstrip(CUT + " ").count(CUT) + 1)) >= usual:
+        filled = max(filled, row.rstrip(CUT + " ").count(CUT) + 1)
+        if filled >= usual:
             break
     return max(2, min(usual, filled))
 
@@ -142,7 +143,8 @@ def _one_measurement(titles: list[str], columns: list[int]) -> list[int]:
     samples = [column for column in steps if _SAMPLE.fullmatch(words[column])]
     rest = [column for column in columns if column not in steps]
     is_measurement = len(samples) < len(steps) or any(_PROCESSED.fullmatch(words[column]) for column in rest)
-    return rest or samples if is_measurement and len(rest or samples) == 1 else []
+    chosen = rest or samples
+    return chosen if is_measurement and len(chosen) == 1 else []
 
 
 def _named_rows(heads: Sheet, headings: list[list[str]], columns: list[int], mark: DecimalMark) -> dict[str, TextArray]:

@@ -52,7 +52,7 @@ def read_spectra(sheet: Sheet, layout: Layout, any_order: bool = False) -> Study
 
 
 def _lists_files(sheet: Sheet) -> bool:
-    """As opposed to a spectrum under a line such as `File, scan.txt`."""
+    """Whether a `file` column names files, as opposed to a spectrum that has a title such as `File, scan.txt`."""
     if not any("file" in row.lower() for row in sheet.rows[:MAX_TITLE_ROWS]):  # spares the search for a header
         return False
     names = list(map(column_name, sheet.cells(find_named_header(sheet, ["file"]))))
@@ -61,9 +61,8 @@ def _lists_files(sheet: Sheet) -> bool:
 
 def _are_codes(cells: list[str]) -> bool:
     values = rough_values(cells)
-    return (
-        len(values) == len(cells) and not _has_fractions(values) and _axis_evidence(values, 0) < _AxisEvidence.IN_RANGE
-    )
+    are_whole_numbers = len(values) == len(cells) and not _has_fractions(values)
+    return are_whole_numbers and _axis_evidence(values, 0) < _AxisEvidence.IN_RANGE
 
 
 def _top(sheet: Sheet) -> int:
@@ -74,7 +73,7 @@ def _top(sheet: Sheet) -> int:
 
 
 def _runs_across(sheet: Sheet, top: int, header: list[str], points: dict[int, str]) -> bool:
-    """The header holds numbers. Whether they are the axis, or the codes of spectra that run down the columns."""
+    """Whether the numbers in the header are the axis, or else the codes of spectra that run down the columns."""
     names = [column_name(cell) for column, cell in enumerate(header) if column and column not in points]
     if not KNOWN_NAMES.isdisjoint(names):
         return True

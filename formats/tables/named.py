@@ -55,19 +55,14 @@ def find_named_header(sheet: Sheet, needs: Sequence[str]) -> int:
 def rows_below(sheet: Sheet, top: int) -> Sheet:
     """The data under a header, all of its width. Tables pasted end to end may repeat the header."""
     header = sheet.cells(top)
-    start = sheet.rows[top].partition(CUT)[0].lower()
-    rows = [
-        row
-        for row, first in enumerate(sheet.first_cells())
-        if row > top and not (first.lower() == start.strip() and _same(sheet.cells(row), header))
-    ]
+    repeat, first_cells = CUT.join(header).lower(), sheet.first_cells()
+    # Comparing first cells spares splitting every row.
+    alike = [row for row, cell in enumerate(first_cells) if cell.lower() == first_cells[top].lower()]
+    repeats = {row for row in alike if CUT.join(sheet.cells(row)).lower() == repeat}
+    rows = [row for row in range(top + 1, len(sheet)) if row not in repeats]
     if not rows:
         raise sheet.fault(top, "there is a header but no rows under it. Export the table again.")
     return sheet.take(rows).with_width(len(header), f"the header on line {sheet.lines[top]}")
-
-
-def _same(cells: list[str], header: list[str]) -> bool:
-    return CUT.join(cells).lower() == CUT.join(header).lower()
 
 
 def named_columns(
@@ -85,7 +80,7 @@ def named_columns(
     def cell_fault(index: int, row: int, message: str) -> UserError:
         return body.fault(row, f"under {quoted(names[index])}, {message}")
 
-    decimal_comma = True if mark == "," else False if sheet.delimiter == "," else None
+    decimal_comma = (mark == ",") if "," in (mark, sheet.delimiter) else None  # None where the file does not say
     texts = text_columns(names, list(kept.values()), lambda _, text: sheet.fault(top, text), cell_fault, decimal_comma)
     _check_only_data(body, texts)
     return texts

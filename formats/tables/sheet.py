@@ -65,7 +65,7 @@ class Sheet:
                 found = width + extra if extra < 0 else len(self.cells(index))
                 raise self.fault(
                     index,
-                    f"this row has {found} cell{'s' * (found != 1)}, but {like} has {width}. "
+                    f"this row has {found} cell{'' if found == 1 else 's'}, but {like} has {width}. "
                     "Complete or delete the row, and put quotes around any cell that holds the separator.",
                 )
             rows[index] = kept
@@ -100,9 +100,10 @@ def split_cells(text: Text) -> Sheet:
         raise UserError(f"{text.name} is empty. Export or copy it again.")
     if len(filled) > MAX_SPECTRA + 1:
         raise UserError(f"{text.name} has more than {MAX_SPECTRA:,} rows. Split it.")
-    for index in filled if max(map(len, rows)) > _MAX_CELLS_IN_ROW else ():
-        if rows[index].count(CUT) > _MAX_CELLS_IN_ROW:
-            raise text.fault(index, f"more than {MAX_PIXELS:,} columns. Bin or split the spectra.")
+    if max(map(len, rows)) > _MAX_CELLS_IN_ROW:  # only so long a row can have too many cells
+        for index in filled:
+            if rows[index].count(CUT) > _MAX_CELLS_IN_ROW:
+                raise text.fault(index, f"more than {MAX_PIXELS:,} columns. Bin or split the spectra.")
     lines = [text.first_line + index for index in filled]
     return Sheet(text.name, _without_margin([rows[index] for index in filled]), lines, delimiter)
 

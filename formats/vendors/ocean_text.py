@@ -39,8 +39,7 @@ def ocean_program(text: Text) -> str:
 
 
 def read_ocean_text(text: Text) -> Study:
-    blocks = _blocks(text)
-    studies = [_read_block(text, header, data) for header, data in blocks]
+    studies = [_read_block(text, header, data) for header, data in _blocks(text)]
     if not studies:
         raise UserError(f"{text.name} has a header but no spectrum. Export it again.")
     return stack(studies, text.name)
@@ -71,9 +70,8 @@ def _read_block(text: Text, header: list[str], data: Text) -> Study:
     layout = find_layout(sheet)
     study = read_spectra(sheet, layout, any_order=True)  # spliced spectrometers overlap
     if layout is Layout.IN_ROWS:
-        study = replace(
-            study, columns={_SERIES_COLUMNS.get(name, name): cells for name, cells in study.columns.items()}
-        )
+        columns = {_SERIES_COLUMNS.get(name, name): cells for name, cells in study.columns.items()}
+        study = replace(study, columns=columns)
     elif data.first_line + len(data.lines) > len(text.lines) and _is_cut_short(text, header, len(study.axis)):
         raise sheet.fault(len(sheet) - 1, "the file ends before the last pixel that its header counts. Copy it again.")
     name = f"{text.name}, line {sheet.lines[0]}"

@@ -34,7 +34,10 @@ def read_procspec(members: Mapping[str, bytes], name: str) -> Study:
 
 
 def _read_spectrum(xml: bytes, name: str) -> Study:
-    if len(xml) > _MAX_XML_BYTES or b"<!DOCTYPE" in (xml := _NOT_PLAIN.sub(b"", xml)):  # entities could expand
+    if len(xml) > _MAX_XML_BYTES:
+        raise ValueError
+    xml = _NOT_PLAIN.sub(b"", xml)
+    if b"<!DOCTYPE" in xml:  # its entities could expand without limit
         raise ValueError
     root = ElementTree.fromstring(xml)
     parents = {child: parent for parent in root.iter() for child in parent}

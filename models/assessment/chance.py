@@ -41,9 +41,9 @@ def chance_of(predictions: Predictions, folds: int = 0) -> ChanceTest:
 
 
 def _null_inflation(folds: int) -> float:
-    """How much further cross-validated accuracy strays by chance than shuffling the finished guesses shows.
+    """How much wider the null distribution of cross-validated accuracy is than shuffling the guesses shows.
 
-    Folds share most of their subjects, so they learn the same accident, and the more folds the more so. The curve
+    Folds share most of their subjects, so they learn the same chance pattern, and the more folds the more so. The curve
     follows the worst case found by simulation: picking the best of many pixels (benchmarks/null_studies.py).
     """
     return min(max(0.9 + 0.37 * math.log(folds), 1.5), 2.25) if folds else 1.0

@@ -17,7 +17,7 @@ from .chance import chance_of
 from .figures import balanced_accuracy
 from .predictions import Predictions
 
-# The label and its bearer, a row's number, and what an earlier model made of the same spectrum.
+# The subject, its label, the row's id, and an earlier model's verdict on the same spectrum.
 NOT_CONFOUNDERS = frozenset({"subject", "label", "id", "model_id", "verdict", "probability", "withheld"})
 FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN = 1_000, 200
 MOST_GROUPS = 50
@@ -49,7 +49,8 @@ def look_for_confounding(
 ) -> Confounding:
     """`folds`, one for each row, say that the predictions were cross-validated. `strata` are already allowed for."""
     names = [name for name, cells in study.columns.items() if name not in NOT_CONFOUNDERS and (cells != cells[0]).any()]
-    designs = {name: found for name in names[:MOST_COLUMNS] if (found := list(_designs(study.columns[name], units)))}
+    designs = {name: list(_designs(study.columns[name], units)) for name in names[:MOST_COLUMNS]}
+    designs = {name: bases for name, bases in designs.items() if bases}
     if not designs or np.unique(units.classes).size < 2:
         return Confounding()
     unstratified = replace(units, strata=np.zeros_like(units.strata))
@@ -68,10 +69,8 @@ def look_for_confounding(
     alone = _columns_alone(np.hstack([basis for own in designs.values() for basis in own]), units, folds)
     allowed_for = {name.lower() for name in strata}
     linked = [link.column for link in links if link.label_p <= ALPHA and link.column not in allowed_for]
-    cautions = [
-        _caution(name, study.columns[name], predictions, 0 if folds is None else np.unique(folds).size)
-        for name in linked
-    ]
+    fold_count = 0 if folds is None else np.unique(folds).size
+    cautions = [_caution(name, study.columns[name], predictions, fold_count) for name in linked]
     return Confounding(columns=tuple(links), columns_alone=alone, cautions=tuple(cautions))
 
 
@@ -81,7 +80,7 @@ def _scores(predictions: Predictions, units: Units) -> FloatArray:
 
 
 def _designs(cells: TextArray, units: Units) -> Iterator[FloatArray]:
-    """Orthonormal columns over the units: a set for groups of alike values, and one for a trend."""
+    """Orthonormal design matrices for one column: one that treats it as groups, and one as a trend in rank."""
     numbers = as_numbers(cells)
     groups = alike(cells, units.subjects[units.of_row])
     members = np.bincount(groups[np.unique(combine([groups, units.of_row]), return_index=True)[1]])
@@ -102,7 +101,7 @@ def _basis(design: FloatArray) -> FloatArray:
 
 
 def _label_test(basis: FloatArray, labellings: IntArray) -> tuple[float, float]:
-    """The p and the share. The first of the labellings is the true one."""
+    """The permutation p, and the share of the label's variance explained. The first labelling is the true one."""
     present, sizes = np.unique(labellings[0], return_counts=True)
     sums = [np.square((labellings == index) @ basis).sum(axis=1) for index in present]
     shares = np.divide(sums, sizes[:, None]).sum(axis=0) / (present.size - 1)
@@ -122,15 +121,20 @@ def _score_test(basis: FloatArray, scores: FloatArray, classes: IntArray) -> tup
 
 
 def _adjusted(share: float, terms: int, freedom: int) -> float:
+    """Adjusted R squared, kept within 0 and 1."""
     return float(np.clip(1 - (1 - share) * freedom / (freedom - terms), 0, 1))
 
 
 def _strongest(tests: list[tuple[float, float]], columns: int) -> tuple[float, float]:
+    """The smallest p, with Bonferroni's correction, and the largest share."""
     return min(min(p for p, _ in tests) * len(tests) * columns, 1.0), max(share for _, share in tests)
 
 
 def _columns_alone(design: FloatArray, units: Units, row_folds: IntArray | None) -> float:
-    """Ridge regression on the class indicators, with the classes weighted equally."""
+    """The cross-validated balanced accuracy of a ridge classifier that sees only the columns.
+
+    It is solved here because loading scikit-learn would double the time that `signal` takes.
+    """
     folds = np.random.default_rng(0).permutation(units.subjects.max() + 1)[units.subjects] % 5
     if row_folds is not None:
         folds[units.of_row] = row_folds

@@ -1,4 +1,8 @@
-"""Summing up a set of guesses."""
+"""Balanced accuracy, sensitivity, specificity, the confusion matrix and the ROC curve.
+
+The tests check these against sklearn.metrics, which is not used because loading it would nearly double the time that
+`evaluate` takes.
+"""
 
 import numpy as np
 
@@ -12,7 +16,7 @@ def figures_of(predictions: Predictions) -> Figures:
     """A row with no guess counts as wrong."""
     names, classes, guesses = predictions.class_names, predictions.classes, predictions.guesses
     subjects, count = predictions.subjects, len(names)
-    recalls = recalls_of(guesses == classes, classes, subjects, count)
+    recalls = tuple(proportion(guesses[classes == each] == each, subjects[classes == each]) for each in range(count))
     known = [recall for recall in recalls if recall]
     sensitivity = specificity = None
     if predictions.positive is not None:
@@ -20,7 +24,7 @@ def figures_of(predictions: Predictions) -> Figures:
         sensitivity, others = recalls[positive], classes != positive
         specificity = proportion(~np.isin(guesses[others], (positive, NO_GUESS)), subjects[others])
     table = np.zeros((count, count + 1), int)
-    np.add.at(table, (classes, guesses), 1)  # no guess lands in the last column
+    np.add.at(table, (classes, guesses), 1)  # NO_GUESS is -1, so it is counted in the last column
     return Figures(
         cases=classes.size,
         balanced_accuracy=mean_of(known) if len(known) > 1 else None,
@@ -33,16 +37,13 @@ def figures_of(predictions: Predictions) -> Figures:
     )
 
 
-def recalls_of(right: BoolArray, classes: IntArray, subjects: IntArray, count: int) -> tuple[Estimate | None, ...]:
-    return tuple(proportion(right[classes == index], subjects[classes == index]) for index in range(count))
-
-
 def balanced_accuracy(classes: IntArray, guesses: IntArray) -> float:
+    """The mean recall. Tuning calls it for every setting, and scikit-learn's takes 60 times as long."""
     return float(np.mean([(guesses[classes == index] == index).mean() for index in np.unique(classes)]))
 
 
 def roc_curve(scores: FloatArray, marks: BoolArray) -> tuple[FloatArray, FloatArray]:
-    """The false and true positive rates as the cut falls through the scores."""
+    """The false and true positive rates at each threshold, from the highest down. `marks` are the positives."""
     levels, level = np.unique(-scores, return_inverse=True)
     false, true = (np.append(0, np.bincount(level[own], minlength=levels.size).cumsum()) for own in (~marks, marks))
     return false / false[-1], true / true[-1]

@@ -14,7 +14,11 @@ Z = float(special.ndtri(1 - TAIL))
 
 
 def proportion(right: BoolArray, subjects: IntArray) -> Estimate | None:
-    """Clopper and Pearson's exact interval. Repeated scans count as the independent ones that they are worth."""
+    """The proportion right, with Clopper and Pearson's exact interval.
+
+    A subject's scans are not independent, so the interval uses an effective sample size. That is seldom a whole number,
+    which SciPy's `binomtest` requires.
+    """
     if not right.size:
         return None
     value, cases = float(right.mean()), float(np.unique(subjects).size)
@@ -30,7 +34,7 @@ def proportion(right: BoolArray, subjects: IntArray) -> Estimate | None:
 
 
 def mean_of(parts: Sequence[Estimate]) -> Estimate:
-    """The mean of independent figures, whose margins on each side add in squares."""
+    """The mean of independent estimates. Their margins on each side add in quadrature."""
     value = sum(part.value for part in parts) / len(parts)
     return Estimate(
         value=value,
@@ -40,7 +44,10 @@ def mean_of(parts: Sequence[Estimate]) -> Estimate:
 
 
 def area_under_roc(scores: FloatArray, marks: BoolArray, subjects: IntArray) -> Estimate:
-    """With Newcombe's score interval: the areas from which this one lies within 1.96 of their own standard errors."""
+    """The AUC, from the Mann-Whitney statistic, with Newcombe's score interval.
+
+    The interval holds every true area that is within 1.96 of its own standard errors of the observed one.
+    """
     others = np.sort(scores[~marks])
     beaten = np.searchsorted(others, scores[marks]) + np.searchsorted(others, scores[marks], "right")
     value = float(beaten.mean()) / 2 / others.size

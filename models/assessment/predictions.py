@@ -44,9 +44,10 @@ class Predictions:
         )
 
     def by_subject(self) -> "Predictions":
-        """One row for each subject and class. Its scans vote, and a tie goes to the class that was backed most surely.
+        """One row for each subject and class, by a majority vote of its scans.
 
-        Probabilities lean to the commoner class, so each is measured against its mean over all the scans.
+        A tie goes to the class with the higher probability relative to its mean over all the scans, since raw
+        probabilities favour the commoner class.
         """
         units = self.units
         votes = units.mean(self.votes)

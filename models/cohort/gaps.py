@@ -29,9 +29,11 @@ def close_gaps(study: Study) -> tuple[Study, list[str]]:
     for row in np.flatnonzero(gaps.any(axis=1)):
         gap, spectrum = gaps[row], kept.spectra[row]
         spectrum[gap] = np.interp(kept.axis[gap], kept.axis[~gap], spectrum[~gap])
-    done = [
-        ((~pixels).sum(), "pixel", f"Left out {{}}, blank in over {MOST_BLANK_ROWS:.0%} of rows."),
-        ((~rows).sum(), "row", f"Skipped {{}} with over {MOST_BLANK_PIXELS:.0%} of pixels blank."),
-        (gaps.sum(), "blank value", "Bridged {} from the pixels on either side."),
-    ]
-    return kept, [note.format(counted(int(count), thing)) for count, thing, note in done if count]
+    notes = []
+    if not pixels.all():
+        notes.append(f"Left out {counted(int((~pixels).sum()), 'pixel')}, blank in over {MOST_BLANK_ROWS:.0%} of rows.")
+    if not rows.all():
+        notes.append(f"Skipped {counted(int((~rows).sum()), 'row')} with over {MOST_BLANK_PIXELS:.0%} of pixels blank.")
+    if gaps.any():
+        notes.append(f"Bridged {counted(int(gaps.sum()), 'blank value')} from the pixels on either side.")
+    return kept, notes

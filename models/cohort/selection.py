@@ -111,15 +111,16 @@ def select_where(study: Study, selection: Selection) -> Study:
 
 
 def with_subjects(study: Study, selection: Selection) -> Study:
-    """The study with a subject in every row. Repeats that are taken for new subjects flatter every figure."""
+    """The study with a subject in every row. Repeats that are mistaken for new subjects inflate the accuracy."""
     codes = study.columns.get("subject", np.full(len(study), ""))
     blank = codes == ""
     if not blank.any():
         return study
     if not selection.rows_are_subjects:
-        lack = f"{counted(int(blank.sum()), 'row')} with no subject" if "subject" in study.columns else None
+        rows = counted(int(blank.sum()), "row")
+        lack = f"{rows} with no subject" if "subject" in study.columns else "no subject column"
         raise UserError(
-            f"{study.name} has {lack or 'no subject column'}, so repeated scans of one subject cannot be kept "
+            f"{study.name} has {lack}, so repeated scans of one subject cannot be kept "
             "together. Name each row's subject, or add --rows-are-subjects if every such row is a different one."
         )
     made_up = [_code_for(spectrum.tobytes()) for spectrum in study.spectra]
@@ -133,12 +134,9 @@ def strata_of(study: Study, columns: Sequence[str], subjects: IntArray) -> IntAr
 def probes_of(study: Study) -> tuple[Probe, ...]:
     """Each separation and fiber that was used. Empty where the study states none."""
     cells = [canonical(study.columns.get(name, np.full(len(study), ""))).tolist() for name in PROBE_COLUMNS]
-    used = sorted(set(zip(*cells, strict=True)))
+    used = [dict(zip(PROBE_COLUMNS, row, strict=True)) for row in sorted(set(zip(*cells, strict=True)))]
     try:
-        probes = tuple(
-            Probe.model_validate({name: cell for name, cell in zip(PROBE_COLUMNS, row, strict=True) if cell})
-            for row in used
-        )
+        probes = tuple(Probe.model_validate({name: cell or None for name, cell in row.items()}) for row in used)
     except ValidationError as error:
         raise UserError(f"{study.name}: {describe_invalid(error)}. Mend that column.") from None
     return () if probes == (Probe(),) else probes

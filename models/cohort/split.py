@@ -24,7 +24,7 @@ def split_study(study: Study, selection: Selection, test_share: float, seed: int
             f"Class '{study.distinct('label')[sizes.argmin()]}' has one subject, who cannot be in both sets. "
             "Measure more subjects, or leave the class out with --classes."
         )
-    # A subject with several labels is dealt with the rarest, which most needs spreading.
+    # A subject with several labels counts under its rarest one, which most needs to reach both sets.
     by_rarity = np.argsort(sizes[units.classes], kind="stable")
     dealt_as = by_rarity[np.unique(units.subjects[by_rarity], return_index=True)[1]]
     random = np.random.default_rng(seed)

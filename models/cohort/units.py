@@ -1,4 +1,4 @@
-"""The subject as the unit of evidence: its rows of one class count once, and labels are shuffled by subject."""
+"""The subject as the unit of analysis: its rows of one class count once, and labels are shuffled by subject."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class Units:
         return bool(combine([blocks, self.classes]).max() > blocks.max())
 
     def shuffled_classes(self, count: int, random: np.random.Generator) -> IntArray:
-        """`count` rows of classes that are as likely as the true ones, were the label to mean nothing."""
+        """`count` permutations of the classes within their exchangeability blocks, one in each row."""
         blocks = self.blocks
         shuffled = np.tile(self.classes.astype(np.int8), (count, 1))
         for block in np.flatnonzero(np.bincount(blocks) > 1):
@@ -51,12 +51,11 @@ def group_means(groups: IntArray, rows: FloatArray | BoolArray) -> FloatArray:
     sums = np.zeros((sizes.size, *rows.shape[1:]))
     for group, row in zip(groups.tolist(), rows, strict=True):
         sums[group] += row
-    means: FloatArray = (sums.T / sizes).T
-    return means
+    return (sums.T / sizes).T
 
 
 def units_of(subjects: IntArray, classes: IntArray, strata: IntArray | None = None) -> Units:
-    """Group rows into units. A unit whose rows span several strata is alike only to units that span the same ones."""
+    """Group rows into units. Two units share a stratum only if their rows span the same set of strata."""
     of_row = combine([subjects, classes])
     first = np.unique(of_row, return_index=True)[1]
     spans: list[set[int]] = [set() for _ in first]

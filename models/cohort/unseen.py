@@ -7,7 +7,7 @@ from .columns import counted, listed
 
 
 def require_test_set(study: Study, model: FrozenModel, different_subjects: bool) -> None:
-    """`different_subjects` is the user's word that codes shared with the training study belong to other people."""
+    """With `different_subjects`, the user states that codes shared with the training study are other people."""
     require_known_labels(study, model.classes)
     if not different_subjects and (known := model.trained_on(study.distinct("subject"))):
         raise UserError(

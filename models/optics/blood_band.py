@@ -24,8 +24,7 @@ def shows_blood(axis_nm: FloatArray, light: FloatArray) -> bool:
         return False
 
     def without_curve(values: FloatArray) -> FloatArray:
-        left: FloatArray = values - np.polynomial.Polynomial.fit(axis_nm, values, 3)(axis_nm)
-        return left
+        return values - np.polynomial.Polynomial.fit(axis_nm, values, 3)(axis_nm)
 
     absorbed = without_curve(-np.log(band))
     blood = without_curve(np.interp(axis_nm, GRID_NM, DEOXYGENATED_BLOOD))

@@ -17,6 +17,8 @@ MOST_SETTINGS = 200
 
 @dataclass(frozen=True, eq=False)
 class BalancedSample:
+    """The same number of subjects of each class at every setting. A place is a position in that list."""
+
     settings: list[dict[str, str]]
     members: IntArray  # settings by places, each an index into `cells`; the first class takes the first places
     classes: IntArray  # of each place
@@ -67,9 +69,8 @@ def choose_balanced_sample(cohort: Cohort, by: Sequence[str], random: np.random.
     cell_at, fewest = cell_at[ready], counts[ready].min(axis=0)
     places, subjects = _places(cell_at >= 0, units, fewest, random)
     if unused := int((cell_at >= 0).sum()) - places.size:
-        notes.append(
-            f"Set aside {counted(unused, 'subject-setting pair')}, so that every setting has as many subjects."
-        )
+        pairs = counted(unused, "subject-setting pair")
+        notes.append(f"Set aside {pairs}, so that every setting has as many subjects.")
     return BalancedSample(
         settings=[settings[i] for i in np.flatnonzero(ready)],
         members=np.take_along_axis(cell_at, places, axis=1),

@@ -54,9 +54,8 @@ def compare_settings(
     axis, t = means(steps)[0], np.array([student_t(spectra, marks) for spectra in means(steps)[1]])
     if not model:
         targets = [Target(*ends, steps, (0, 1)) for ends in options.regions or [_fair_region(axis, t)]]
-    spans, signed = zip(
-        *(_signed(target, *means(target.preprocessing), marks, names) for target in targets), strict=True
-    )
+    regions = [_signed(target, *means(target.preprocessing), marks, names) for target in targets]
+    spans, signed = zip(*regions, strict=True)
     values, name = np.concatenate(signed, axis=2), options.statistic or "t"
     direction, advance = 1 if name == "t1" else None, stepper(progress, len(values))
     signals, resampled = np.empty(len(values)), np.empty((len(values), RESAMPLES))
@@ -67,7 +66,8 @@ def compare_settings(
     reversed_ = [bool(student_t(own, marks).sum() < 0) for own in values]
     entries, leader = _entries(sample, signals, resampled, reversed_), int(signals.argmax())
     # Without a fixed direction, a setting is best only if the classes can be told apart at it at all.
-    seen = signals[leader] > (0 if name != "fp" else _interval(_shuffled(values[leader], marks, random), marks)[1])
+    by_chance = _interval(_shuffled(values[leader], marks, random), marks)[1] if name == "fp" else 0
+    seen = signals[leader] > by_chance
     clear = seen and sum(entry.close_to_leader for entry in entries) == 1
     return Comparison(
         by=tuple(sample.settings[0]),
@@ -87,26 +87,27 @@ def compare_settings(
 
 
 def _fair_region(axis: FloatArray, t: FloatArray) -> tuple[float, float]:
-    """The largest line, at half its height, of t averaged over the settings. Every setting has the same say in it."""
+    """The largest peak of t averaged over the settings, cut at half the greatest height. It favours no setting."""
     pooled = t.mean(axis=0)
     side = np.sign(pooled) * (np.abs(pooled) >= np.abs(pooled).max() / 2)
-    starts = np.flatnonzero(np.diff(side, prepend=2))
-    widest = int(np.add.reduceat(np.abs(side) * pooled**2, starts).argmax())
-    return float(axis[starts[widest]]), float(axis[np.append(starts, axis.size)[widest + 1] - 1])
+    runs = np.split(np.arange(axis.size), np.flatnonzero(np.diff(side)) + 1)
+    largest = max(runs, key=lambda run: np.square(side[run] * pooled[run]).sum())
+    return float(axis[largest[0]]), float(axis[largest[-1]])
 
 
 def _signed(
     target: Target, axis: FloatArray, means: FloatArray, marks: BoolArray, names: tuple[str, ...]
 ) -> tuple[Span, FloatArray]:
-    """The region's values at each setting, turned so that the marked class should be the higher."""
+    """The region's values at each setting, with their sign set so that the marked class is expected to be higher."""
     at = target.within(axis)
-    direction = target.direction or (1 if sum(student_t(own[:, at], marks).sum() for own in means) >= 0 else -1)
+    total_t = sum(student_t(own[:, at], marks).sum() for own in means)
+    direction = target.direction or (1 if total_t >= 0 else -1)
     span = Span(
         start=axis[at][0],
         end=axis[at][-1],
         pixels=axis[at].size,
         classes=(names[0], names[1]),
-        higher_in=names[direction > 0],
+        higher_in=names[1] if direction > 0 else names[0],
         preprocessing=target.preprocessing,
     )
     return span, direction * means[:, :, at]
@@ -170,9 +171,8 @@ def _finite(value: float) -> float | None:
 def _conclusion(entries: Sequence[SettingSignal], seen: bool) -> str:
     if not seen:
         return "Too close to call: no setting tells the classes apart in this region."
-    close = sorted(
-        (entry for entry in entries if entry.close_to_leader), key=lambda entry: entry.behind_leader is not None
-    )
+    close = [entry for entry in entries if entry.close_to_leader]
+    close.sort(key=lambda entry: entry.behind_leader is not None)  # the leader first
     if len(close) == 1:
         return f"Best setting: {describe_setting(close[0].setting)}."
     rivals = "; ".join(describe_setting(entry.setting) for entry in close[1:4])

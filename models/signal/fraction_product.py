@@ -28,7 +28,7 @@ class FractionProduct:
         return magnitude
 
     def threshold(self, shuffled_marks: BoolArray) -> float:
-        """fp / 0.25 is never below 1, so a pixel is held to what shuffled labels give for groups of these sizes."""
+        """The 95th percentile of the strength under shuffled labels, since fp / 0.25 exceeds 1 by chance alone."""
         varying = np.flatnonzero(self._sorted[:, 0] < self._sorted[:, -1])
         if not varying.size:
             return 0.0
@@ -54,7 +54,7 @@ def _strength(values: FloatArray, order: IntArray, marks: IntArray) -> FloatArra
         upper += lower
     others_below = np.arange(count + 1, dtype=marks.dtype)[:, None, None] - marked_below
     cut = (_median(values, marked_below, marked) + _median(values, others_below, others)) / 2
-    # A value equal to the cut counts a half, so count in halves: once without it, and once with it.
+    # A value equal to the cut counts as a half. Adding the counts without and with ties gives twice the total.
     ranks, cells = _ranks(values, cut), np.arange(cut.size).reshape(cut.shape)
     marked_low = np.add(*(marked_below.take(rank * cut.size + cells) for rank in ranks), dtype=float)
     others_low = ranks[0] + ranks[1] - marked_low
@@ -66,7 +66,7 @@ def _strength(values: FloatArray, order: IntArray, marks: IntArray) -> FloatArra
 
 
 def _median(values: FloatArray, below: IntArray, size: int) -> FloatArray:
-    """Of a class of this size, given how many of it are among the lowest so many values."""
+    """The median of a class of `size` members. `below[k]` counts its members among the k lowest values."""
     rest, firsts = values.shape[1] - size, np.arange(0, values.size, values.shape[1])[:, None]
     middles = []
     for place in {(size - 1) // 2, size // 2}:

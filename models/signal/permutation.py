@@ -1,4 +1,7 @@
-"""Permutation tests. Optics and smoothing tie neighbouring pixels together, so a run's width alone proves nothing."""
+"""Permutation tests. Optics and smoothing correlate neighbouring pixels, so a run's width alone proves nothing.
+
+SciPy's `permutation_test` cannot shuffle within strata, and we score a whole batch of shuffles in one matrix product.
+"""
 
 from collections.abc import Callable, Iterator
 

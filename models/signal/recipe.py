@@ -3,11 +3,11 @@
 from ..preprocessing import Preprocessing
 
 WINDOWS_ACROSS_AXIS = 24  # about 17 nm of a 400 nm range: narrower than a tissue band, and wide enough to quiet noise
-WIDEST_WINDOW = 201  # a filter's cost grows with its window, and noise is long since quiet
+WIDEST_WINDOW = 201  # a wider filter costs more time, and removes little more noise
 
 
 def smoothing_window(pixels: int, across_axis: int = WINDOWS_ACROSS_AXIS) -> int:
-    return min(max(pixels // across_axis, 5), WIDEST_WINDOW) | 1
+    return min(max(pixels // across_axis, 5), WIDEST_WINDOW) | 1  # rounded up to an odd number
 
 
 def paper_recipe(pixels: int, across_axis: int = WINDOWS_ACROSS_AXIS) -> Preprocessing:

@@ -20,7 +20,11 @@ class Runs:
 
 
 def find_runs(strength: FloatArray, statistic: Statistic, threshold: float, min_pixels: int) -> Runs:
-    """The runs in each row of `strength`. Only significant pixels are touched, and by chance those are few."""
+    """The runs in each row of `strength`.
+
+    `scipy.ndimage.label` would visit every pixel of every shuffle. This visits only the significant ones, which are
+    few.
+    """
     width = strength.shape[1]
     at = np.flatnonzero((strength > threshold) | (strength < -threshold))
     found = strength.ravel()[at]

@@ -19,7 +19,10 @@ NO_SPREAD = 1e-12  # what rounding leaves of a draw's sum of squares, where that
 
 
 class Statistic(Protocol):
-    """Works through a strength, which is cheap, rises with s, and is positive where the marked class is higher."""
+    """A test at each pixel, computed through a strength that is cheaper than s itself.
+
+    The strength's magnitude rises with s, and its sign is positive where the marked class is higher.
+    """
 
     cells_per_batch: int  # labellings times pixels that are best measured together
 
@@ -38,7 +41,11 @@ def statistic_for(name: StatisticName, spectra: FloatArray) -> Statistic:
 
 
 class StudentT:
-    """Student's t with pooled variance rises with the correlation of pixel and label, which is one matrix product."""
+    """Student's t with pooled variance. The strength is the correlation of each pixel with the label.
+
+    t rises with that correlation, which takes one matrix product for all labellings. `ttest_ind` would start afresh for
+    each.
+    """
 
     cells_per_batch = 1 << 19
 
@@ -58,7 +65,7 @@ class StudentT:
     def strength(self, marks: BoolArray) -> FloatArray:
         marked = int(marks[0].sum())
         length = math.sqrt(marked * (1 - marked / marks.shape[1]))
-        # One labelling is a result, and gets every digit. Many are only compared with it, twice as fast without.
+        # The true labelling is scored in double precision. Shuffles use single precision, which is twice as fast.
         scaled = self._scaled if len(marks) == 1 else self._single
         correlation: FloatArray = ((marks - marked / marks.shape[1]) / length).astype(scaled.dtype) @ scaled
         return correlation
@@ -72,13 +79,11 @@ class StudentT:
             for each in (np.ones(marks.size), contrast)
         )
         squares = times @ self._scaled**2 - (times @ self._scaled) ** 2 / marks.size
-        correlation: FloatArray = weights @ self._scaled / np.sqrt(np.where(squares > NO_SPREAD, squares, np.inf))
-        return correlation
+        return weights @ self._scaled / np.sqrt(np.where(squares > NO_SPREAD, squares, np.inf))
 
     def t(self, strength: FloatArray) -> FloatArray:
         r = np.clip(strength, -LARGEST_CORRELATION, LARGEST_CORRELATION)
-        t: FloatArray = r * np.sqrt(self._freedom / (1 - r * r))
-        return t
+        return r * np.sqrt(self._freedom / (1 - r * r))
 
     def log_s(self, magnitude: FloatArray) -> FloatArray:
         if self._name == "p":
@@ -99,6 +104,7 @@ def student_t(spectra: FloatArray, marks: BoolArray) -> FloatArray:
 
 
 def _log_two_tailed_p(t: FloatArray, freedom: int) -> FloatArray:
+    """ln p, also where p is too small for a float."""
     t = t.astype(float)
     p = 2 * special.stdtr(freedom, -t)
     underflows = p < 1e-300

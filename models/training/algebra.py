@@ -1,4 +1,7 @@
-"""Principal axes, at a cost that grows only in step with a large study."""
+"""Principal axes, at a cost that grows only linearly with a large study.
+
+scikit-learn's `randomized_svd` draws other random probes, so it would give other models.
+"""
 
 import numpy as np
 

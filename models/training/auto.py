@@ -1,4 +1,4 @@
-"""The default method: many simple members, stacked by their out-of-fold evidence, then folded into a few rows."""
+"""The default method: a stacked ensemble of ridge classifiers, weighted by their out-of-fold evidence."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,14 +10,14 @@ from ..frozen import Region
 from ..preprocessing import Preprocessing
 from ..sum_head import Kernel, SumHead
 from .auto_members import Member, all_members
-from .auto_regions import informative_regions
+from .auto_regions import describe_region, informative_regions
 from .auto_stack import Blend, Stack
 from .calibration import calibration_slope
 from .fit import Fit, LinearMap
 from .folds import splits
 from .training_set import TrainingSet
 
-# Each view and each kernel takes time on every live frame, and must earn it with this share of the weight.
+# Each view and each kernel slows every live frame, so it is kept only if it has this share of the weight.
 _MOST_VIEWS = 2
 _LEAST_SHARE = 0.1
 _MEMBERS_NAMED = 5
@@ -45,7 +45,7 @@ def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, 
 
 
 def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:
-    """The members of the weightiest views, and of those with a kernel only the weightiest."""
+    """Which members may be used: those of the most heavily weighted views, and at most one with a kernel."""
     _, views = np.unique([str(member.preprocessing.unfiltered) for member in members], return_inverse=True)
     weights = stack.member_weights(np.ones(len(members), bool))
     of_views = np.bincount(views, weights)
@@ -60,7 +60,7 @@ def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:
 
 
 def _collapse(members: Sequence[Member], blend: Blend, axis: FloatArray) -> tuple[tuple[LinearMap, ...], SumHead]:
-    """All the linear members of one view add up to a row for each class after the first."""
+    """Sum the linear members of each view into one row of weights for each class after the first."""
     classes = blend.bias.size
     bias, kernels = blend.bias.copy(), list[Kernel]()
     linear: dict[Preprocessing, FloatArray] = {}
@@ -94,10 +94,4 @@ def _in_words(
     for index in used[:_MEMBERS_NAMED]:
         member = members[index]
         lines.append(f"{blend.shares[index]:.0%} {member.name} (preprocessing: {member.preprocessing})")
-    for region in regions:
-        lower, higher = (class_names[index][:100] for index in region.classes[:: region.direction])
-        lines.append(
-            f"Evidence at {region.start:.5g}-{region.end:.5g}: higher in {higher} than in {lower} "
-            f"(preprocessing: {region.preprocessing})"
-        )
-    return tuple(lines)
+    return (*lines, *(describe_region(region, class_names) for region in regions))

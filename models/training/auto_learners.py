@@ -22,6 +22,8 @@ _WHITENING = 0.35  # 0 leaves the components as they are, and 1 makes them all t
 
 @dataclass(frozen=True, eq=False)
 class RidgeProblem:
+    """Training rows for a weighted ridge regression on the class indicators."""
+
     features: FloatArray
     classes: IntArray
     weights: FloatArray  # of the rows, summing to 1
@@ -29,7 +31,7 @@ class RidgeProblem:
 
     @property
     def targets(self) -> FloatArray:
-        """Class indicators less their mean. A class with no rows gets what the others get where they are wrong."""
+        """Centred class indicators. A class with no rows gets the target of a wrong class in every row."""
         indicators = np.eye(self.class_count)[self.classes]
         targets: FloatArray = indicators - (self.weights @ indicators).max()
         return targets
@@ -56,7 +58,7 @@ def linear(problem: RidgeProblem) -> dict[str, RidgeSolution]:
 
 
 def screened(problem: RidgeProblem) -> dict[str, RidgeSolution]:
-    """Ridge on the features that best part the classes one at a time, each scaled by how well it does."""
+    """Ridge on the features with the highest ratio of between-class to within-class variance, scaled by its root."""
     shares = np.eye(problem.class_count)[np.unique(problem.classes)][:, problem.classes] * problem.weights
     centred = problem.features - problem.weights @ problem.features
     between = (1 / shares.sum(axis=1)) @ (shares @ centred) ** 2
@@ -92,15 +94,17 @@ def gaussian(problem: RidgeProblem) -> dict[str, RidgeSolution]:
         strengths, modes = np.linalg.eigh(similarities[chosen])
         whitening = modes / np.sqrt(np.maximum(strengths, 1e-6))
         solution = ridge(replace(problem, features=similarities @ whitening))
-        return RidgeSolution(
-            np.tensordot(whitening, solution.slopes, 1), solution.intercepts, projection * scale, kernel
-        )
+        slopes = np.tensordot(whitening, solution.slopes, 1)
+        return RidgeSolution(slopes, solution.intercepts, projection * scale, kernel)
 
     return {name: at(np.sqrt(sharpness / usual)) for name, sharpness in _SHARPNESSES.items()}
 
 
 def ridge(problem: RidgeProblem) -> RidgeSolution:
-    """Solved among the rows or among the features, whichever are fewer."""
+    """Ridge regression at every penalty, in its dual form where there are more features than rows.
+
+    scikit-learn's `Ridge` would factorise the matrix again for each penalty.
+    """
     mean, roots, targets = problem.weights @ problem.features, np.sqrt(problem.weights)[:, None], problem.targets
     centred = problem.features - mean
     centred *= roots

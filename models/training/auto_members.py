@@ -40,7 +40,7 @@ def all_members(data: TrainingSet, preprocessing: Preprocessing | None, folds: F
 def _members(
     data: TrainingSet, folds: Folds, weights: Sequence[FloatArray], steps: Preprocessing, all_learners: bool
 ) -> list[Member]:
-    """Those of one preprocessing. `weights` are of each fold's training rows."""
+    """The members that use one preprocessing. `weights` are those of each fold's training rows."""
     pixels = steps.apply(data.axis, data.spectra)[1]
     mean, members = pixels.mean(axis=0), []
     for scaling, basis, features, learners in _feature_sets(pixels - mean, all_learners):
@@ -74,14 +74,17 @@ def _preprocessings_to_try(base: Preprocessing, data: TrainingSet) -> Iterator[t
         ({"derivative": 2, "smooth": 4 * min(medium, 250) + 1, "bin": medium}, False),
     ]
     for view in views:
-        for scale, all_learners in scales[: None if pixels >= 20 else 1]:
+        for scale, all_learners in scales if pixels >= 20 else scales[:1]:
             yield base.model_copy(update=view | scale), all_learners
 
 
 def _feature_sets(
     centred: FloatArray, all_learners: bool
 ) -> Iterator[tuple[str, FloatArray, FloatArray, list[Learner]]]:
-    """A scaling's name, the map from pixels to features (a matrix, or one factor a pixel), the features, learners."""
+    """For each way to scale the pixels: its name, its basis, the features, and the learners to try.
+
+    The basis maps pixels to features. It is a matrix, or one factor for each pixel.
+    """
     spreads = centred.std(axis=0)
     varies = spreads > 1e-9 * spreads.max()
     usual = np.median(spreads[varies]) if varies.any() else 1.0

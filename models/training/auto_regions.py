@@ -1,5 +1,8 @@
 """Where an ensemble's evidence lies, for people to read and for live quality to follow."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...core.arrays import FloatArray
@@ -17,7 +20,7 @@ def informative_regions(data: TrainingSet, steps: Preprocessing, evidence: Float
     Weights would mislead here: a large one often serves only to cancel something else.
     """
     axis, pixels = steps.apply(data.axis, data.spectra)
-    width = -(-axis.size // _WINDOWS)
+    width = math.ceil(axis.size / _WINDOWS)
     means, classes = data.unit_means(pixels)
     sums = np.cumsum(np.pad(means - means.mean(axis=0), ((0, 0), (1, 0))), axis=1)
     windows = _unit_length(sums[:, width:] - sums[:, :-width])
@@ -40,6 +43,13 @@ def informative_regions(data: TrainingSet, steps: Preprocessing, evidence: Float
             )
         )
     return tuple(regions)
+
+
+def describe_region(region: Region, class_names: Sequence[str]) -> str:
+    first, second = (class_names[index][:100] for index in region.classes)
+    lower, higher = (first, second) if region.direction > 0 else (second, first)
+    where = f"{region.start:.5g}-{region.end:.5g}"
+    return f"Evidence at {where}: higher in {higher} than in {lower} (preprocessing: {region.preprocessing})"
 
 
 def _unit_length(columns: FloatArray) -> FloatArray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from ...core.arrays import BoolArray, FloatArray
 from .calibration import LogLoss
@@ -24,8 +25,7 @@ class Blend:
     bias: FloatArray
 
     def evidence(self, of_members: FloatArray) -> FloatArray:
-        evidence: FloatArray = np.tensordot(self.weights, of_members, 2) @ self.mixing + self.bias
-        return evidence
+        return np.tensordot(self.weights, of_members, 2) @ self.mixing + self.bias
 
 
 class Stack:
@@ -40,21 +40,23 @@ class Stack:
         self._evidence = np.einsum("mp,mprc->mrc", self._penalty_weights, held_out)
 
     def member_weights(self, allowed: BoolArray) -> FloatArray:
-        """The non-negative weights with the least log-loss. A member that does well alone is held back less."""
+        """The non-negative weights with the least log-loss. A member that does well alone is penalised less."""
         evidence = self._evidence[allowed]
-        room = np.sqrt(_softmin(self._losses[allowed], _MEMBER_TRUST * self._loss.subjects))
+        prior_scale = np.sqrt(_softmin(self._losses[allowed], _MEMBER_TRUST * self._loss.subjects))
 
         def objective(scaled: FloatArray) -> tuple[float, FloatArray]:
-            loss, gradient = self._loss(np.tensordot(scaled * room, evidence, 1))
-            return loss, np.tensordot(evidence, gradient, 2) * room
+            loss, gradient = self._loss(np.tensordot(scaled * prior_scale, evidence, 1))
+            return loss, np.tensordot(evidence, gradient, 2) * prior_scale
 
         weights = np.zeros(allowed.size)
-        weights[allowed] = room * _minimise_with_ridge(objective, room, _WEIGHT_RIDGE / self._loss.subjects, lowest=0.0)
+        weights[allowed] = prior_scale * _minimise_with_ridge(
+            objective, prior_scale, _WEIGHT_RIDGE / self._loss.subjects, lowest=0.0
+        )
         return weights
 
     def blend(self, allowed: BoolArray) -> Blend:
         weights = self.member_weights(allowed)
-        if not weights.any():  # nothing helps, but a best guess is still wanted
+        if not weights.any():  # no member helps, but the model must still give a best guess
             weights = 1e-3 * allowed / allowed.sum()
         evidence = np.tensordot(weights, self._evidence, 1)
         terms = np.column_stack([evidence, np.ones(len(evidence))])
@@ -70,9 +72,8 @@ class Stack:
 
 
 def _softmin(losses: FloatArray, sharpness: float) -> FloatArray:
-    odds = np.exp(-sharpness * (losses - losses.min(axis=-1, keepdims=True)))
-    shares: FloatArray = odds / odds.sum(axis=-1, keepdims=True)
-    return shares
+    """Shares that sum to 1 along the last axis, and are largest where the loss is least."""
+    return np.asarray(softmax(-sharpness * (losses - losses.min(axis=-1, keepdims=True)), axis=-1))
 
 
 def _minimise_with_ridge(

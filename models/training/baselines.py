@@ -79,6 +79,7 @@ def _window_averages(train: FloatArray, test: FloatArray) -> Iterator[tuple[Floa
 
 
 def _lda(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:
+    """Shrinkage LDA, fitted for all the shrinkages in one pass."""
     present, index = np.unique(classes, return_inverse=True)
     order = np.argsort(index, kind="stable")
     design = cross_validation(index[order], np.zeros_like(index), np.ones(index.size), nested=False).whole()
@@ -93,9 +94,9 @@ def _svm(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Cal
         svm = SVC(kernel=kernel, C=cost, gamma=1.0, class_weight="balanced")
         return np.asarray(svm.fit(known, classes).predict(unknown))
 
-    return (
-        partial(guess, *averages, *setting) for averages in _window_averages(train, test) for setting in SVM_SETTINGS
-    )
+    for known, unknown in _window_averages(train, test):
+        for kernel, cost in SVM_SETTINGS:
+            yield partial(guess, known, unknown, kernel, cost)
 
 
 def _pls(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:

@@ -11,8 +11,9 @@ from .training_set import TrainingSet
 class LogLoss:
     """The balanced log-loss of evidence for a training set's rows.
 
-    Targets are softened by one subject's worth of doubt, much as Platt did, so that a study without errors does not
-    claim certainty.
+    The labels are smoothed by 1 / (subjects + 1), much as in Platt scaling, so that a study without errors does not
+    give probabilities of 0 and 1. The optimiser calls this at every step, and SciPy's `log_softmax` takes twice as
+    long.
     """
 
     def __init__(self, data: TrainingSet) -> None:
@@ -34,7 +35,7 @@ class LogLoss:
         sizes = np.sqrt(evidence.var(axis=0).mean(axis=1))
         sizes[sizes == 0] = 1
         expected = np.einsum("cpr,rc->p", evidence, self._targets * self._weights[:, None])
-        # A row's favourite class has odds of 1 at any slope, so only the others are worked out, by how far they trail.
+        # Odds are taken against each row's best class, whose own are always 1, so only the others are computed.
         best, trailing = evidence[0], evidence[1:].copy()
         for rival in trailing:
             best, rival[:] = np.maximum(best, rival), np.minimum(best, rival)

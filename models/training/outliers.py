@@ -39,15 +39,14 @@ def fit_outlier_rule(data: TrainingSet, views: Sequence[View], centred: Sequence
     if any(normalised) and not all(normalised):
         index = normalised.index(False)
         usual_reach = float(np.percentile(np.abs(centred[index].mean(axis=1)), 99))
-        level = MeanLevelLimit(
-            view=index, limit=max(_DISTANCE_MARGIN * usual_reach, _rounding(views[index], centred[index]))
-        )
+        limit = max(_DISTANCE_MARGIN * usual_reach, _rounding(views[index], centred[index]))
+        level = MeanLevelLimit(view=index, limit=limit)
     limits = _DISTANCE_MARGIN * max(float(np.percentile(distances, 99)), 1.0) * sizes
     return OutlierRule(
         view=watched,
         pixel_scales=scales / residual_limit,
         components=components,
-        # Moving along a component is never stranger than moving as far off them all.
+        # A component's limit is never tighter than the residual's.
         component_limits=np.maximum(limits / residual_limit, 1.0),
         level=level,
     )

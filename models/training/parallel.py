@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
@@ -12,16 +13,11 @@ EVERY_CORE = -1
 
 def run_all(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[T]:
     """The results in order, from this process alone or from up to `jobs` others."""
-    if jobs == 1 or len(tasks) == 1:
-        yield from map(_on_one_thread, tasks)
-        return
-    from joblib import Parallel, delayed, effective_n_jobs
-
     pool = Parallel(min(effective_n_jobs(jobs), len(tasks)), return_as="generator", max_nbytes=None)
     yield from pool(delayed(_on_one_thread)(task) for task in tasks)
 
 
 def _on_one_thread(task: Callable[[], T]) -> T:
-    """Threads add up their parts in no fixed order, which would make the model depend on the machine."""
+    """BLAS threads add up their parts in no fixed order, which would make the model depend on the machine."""
     with threadpool_limits(1):
         return task()

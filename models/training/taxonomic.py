@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy import ndimage
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ..frozen import Region
@@ -56,7 +57,7 @@ def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: 
         rules = {f: _rule(means[unit_folds != f], classes[unit_folds != f], count, regions) for f in np.unique(folds)}
         trials.append((_merit(_held_out(rules, means, unit_folds), classes), steps, means, rules))
     best = max(trial[0] for trial in trials)
-    # The paper's recipe and the quietest filters come first, and a lead of less than a standard error is mostly luck.
+    # Take the first candidate within one standard error of the best. The smoothest filters come first.
     enough = best - np.sqrt((1 + best**2 / 2) / classes.size)
     _, steps, means, rules = next(trial for trial in trials if trial[0] >= enough)
     axis, spectra = steps.apply(data.axis, data.spectra)
@@ -128,12 +129,13 @@ def _rule(means: FloatArray, classes: IntArray, count: int, regions: int) -> _Ru
     # Nearness to a class's medians, as a linear function. For two classes, that is a cut midway between them.
     medians, middle = np.zeros((count, len(pairs))), sums.mean(axis=0)
     medians[present] = [np.median(sums[classes == index], axis=0) - middle for index in present]
-    bias = -medians @ middle - np.square(medians).sum(axis=1) / 2 - ~np.isin(np.arange(count), present)
+    bias = -medians @ middle - np.square(medians).sum(axis=1) / 2
+    bias[np.setdiff1d(np.arange(count), present)] -= 1  # penalise a class that has no training rows
     return _Rule(terms, weights, SumHead(weights=summing @ medians.T, bias=bias))
 
 
 def _choose_terms(means: FloatArray, marks: BoolArray, pair: tuple[int, int], regions: int) -> list[_RegionTerm]:
-    """One at a time, the region that makes the unweighted sum part the classes most."""
+    """Forward selection: add the region with which the unweighted sum best separates the classes."""
     spans = _shortlist(means, marks, regions)
     values = np.column_stack([means[:, start:stop].mean(axis=1) for start, stop in spans])
     directions = np.where(values[marks].mean(axis=0) >= values[~marks].mean(axis=0), 1, -1)
@@ -141,14 +143,14 @@ def _choose_terms(means: FloatArray, marks: BoolArray, pair: tuple[int, int], re
     scaled = values * directions / spreads
     chosen: list[int] = []
     for _ in range(min(regions, len(spans))):
-        parting = StudentT(scaled + scaled[:, chosen].sum(axis=1, keepdims=True)).strength(marks[None])[0]
-        parting[chosen] = -np.inf
-        chosen.append(int(parting.argmax()))
+        separation = StudentT(scaled + scaled[:, chosen].sum(axis=1, keepdims=True)).strength(marks[None])[0]
+        separation[chosen] = -np.inf
+        chosen.append(int(separation.argmax()))
     return [_RegionTerm(pair, *spans[i], int(directions[i]), float(spreads[i])) for i in chosen]
 
 
 def _shortlist(means: FloatArray, marks: BoolArray, fewest: int) -> list[tuple[int, int]]:
-    """The cores of the strongest runs. A far weaker run is most likely noise, and is taken only for want of others."""
+    """The cores of the strongest runs. A far weaker run is probably noise, and is used only to reach `fewest`."""
     statistic = StudentT(means)
     strength = statistic.strength(marks[None])
     runs = find_runs(strength, statistic, statistic.threshold(marks[None]), MIN_PIXELS)
@@ -161,16 +163,16 @@ def _shortlist(means: FloatArray, marks: BoolArray, fewest: int) -> list[tuple[i
 
 def _core(height: FloatArray, start: int, stop: int) -> tuple[int, int]:
     """The pixels around a run's peak, without the shoulders that would dilute their mean."""
-    own = height[start:stop]
-    low = np.concatenate([[-1], np.flatnonzero(own < CORE_HEIGHT * own.max()), [own.size]])
-    after_peak = np.searchsorted(low, own.argmax())
-    return int(start + low[after_peak - 1] + 1), int(start + low[after_peak])
+    run = height[start:stop]
+    stretches, _ = ndimage.label(run >= CORE_HEIGHT * run.max())
+    core = start + np.flatnonzero(stretches == stretches[run.argmax()])
+    return int(core[0]), int(core[-1]) + 1
 
 
 def _pooled_deviation(values: FloatArray, classes: IntArray) -> FloatArray:
     """The pooled standard deviation within classes, kept above zero."""
-    rest = np.vstack([values[classes == index] - values[classes == index].mean(axis=0) for index in set(classes)])
-    spread = np.maximum(rest.std(axis=0), 0.01 * values.std(axis=0))
+    residuals = np.vstack([values[classes == each] - values[classes == each].mean(axis=0) for each in set(classes)])
+    spread = np.maximum(residuals.std(axis=0), 0.01 * values.std(axis=0))
     return np.where(spread > 1e-12 * np.abs(values).max(axis=0), spread, 1.0)
 
 
@@ -182,7 +184,10 @@ def _held_out(rules: dict[int, _Rule], spectra: FloatArray, folds: IntArray) -> 
 
 
 def _merit(evidence: FloatArray, classes: IntArray) -> float:
-    """The lead of the true class over its nearest rival, in standard deviations. It still rises once all are right."""
+    """The mean margin of the true class over the next best, in standard deviations.
+
+    Unlike accuracy, it still tells two rules apart when both get every subject right.
+    """
     own = np.eye(evidence.shape[1], dtype=bool)[classes]
     lead = evidence[own] - np.where(own, -np.inf, evidence).max(axis=1)
     weights = 1 / np.bincount(classes)[classes]

@@ -36,7 +36,7 @@ class TrainingSet:
 
     @property
     def balanced_weights(self) -> FloatArray:
-        """Row weights with a mean of 1 that give each class the same say, and within it each subject."""
+        """Row weights with a mean of 1. Every class weighs the same, and so does every subject within a class."""
         units = self.units
         weights = 1 / np.bincount(units)[units]
         weights /= np.bincount(self.classes, weights)[self.classes]

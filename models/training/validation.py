@@ -1,14 +1,14 @@
 """Nested validation by subject: the whole method, with all its choices, is run again without each fold."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ..assessment.chance import chance_of
-from ..assessment.figures import balanced_accuracy, figures_of, recalls_of
-from ..assessment.intervals import balanced_lead, mean_of
+from ..assessment.figures import balanced_accuracy, figures_of
+from ..assessment.intervals import balanced_lead
 from ..assessment.predictions import Predictions
 from ..frozen import FrozenModel
 from ..scoring import Scorer
@@ -19,7 +19,7 @@ from .training_set import TrainingSet
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """What one fold's models made of the rows that they had not seen."""
+    """The predictions of one fold's models for the rows that they were not trained on."""
 
     rows: BoolArray
     guesses: IntArray
@@ -71,10 +71,7 @@ def _row_order(folds: Sequence[HeldOut]) -> IntArray:
 
 
 def _benchmark(name: str, guesses: IntArray, model: Predictions) -> Benchmark:
-    right = guesses == model.classes
-    recalls = recalls_of(right, model.classes, model.subjects, len(model.class_names))
-    return Benchmark(
-        name=name,
-        balanced_accuracy=mean_of([recall for recall in recalls if recall]),
-        lead=balanced_lead(model.guesses == model.classes, right, model.classes, model.subjects),
-    )
+    accuracy = figures_of(replace(model, guesses=guesses)).balanced_accuracy
+    assert accuracy  # training needs two classes
+    lead = balanced_lead(model.guesses == model.classes, guesses == model.classes, model.classes, model.subjects)
+    return Benchmark(name=name, balanced_accuracy=accuracy, lead=lead)

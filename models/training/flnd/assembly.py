@@ -54,21 +54,20 @@ def assemble(
 
 
 def fill_absent_classes(present: FloatArray) -> FloatArray:
-    """A class without rows takes the mean of the others' discriminants, and so is never a set's favourite."""
+    """The matrix from trained classes to all classes. One without rows gets the others' mean, so it never wins."""
     return np.where(present.any(axis=1, keepdims=True), present, 1 / present.shape[1])
 
 
 def _weights_for_all_classes(weights: NetworkWeights, present: FloatArray) -> NetworkWeights:
-    """No AND needs a class without rows, and its OR hears nothing."""
+    """Add the classes that have no training rows: every AND ignores them, and their ORs have zero weights."""
     needs = (1 - weights.ands).reshape(len(weights.ands), -1, present.shape[1]) @ present.T
     return NetworkWeights(1 - needs.reshape(len(needs), -1), present @ weights.ors)
 
 
 def _refit(kept: KeptSet, whole: FoldDesign, gain: float, shift: float) -> _RefittedSet:
     candidate, terms = kept.candidate, kept.candidate.terms()
-    slopes, offsets = (
-        part[0, 0, 0] for part in fit_discriminants(terms.values[None], whole, np.array([kept.shrinkage]))
-    )
+    fitted = fit_discriminants(terms.values[None], whole, np.array([kept.shrinkage]))
+    slopes, offsets = (part[0, 0, 0] for part in fitted)
     slopes, offsets = gain * (slopes if terms.basis is None else slopes @ terms.basis), gain * offsets + shift
     classes, bins = len(offsets), len(terms.starts)
     linear = np.zeros((classes, bins))
@@ -77,7 +76,7 @@ def _refit(kept: KeptSet, whole: FoldDesign, gain: float, shift: float) -> _Refi
         # The bins need not be read one by one. Read each class's lead over the first, which loses least to rounding.
         readings, mix = np.vstack([linear[:1], linear[1:] - linear[0]]), np.eye(classes)
         mix[:, 0] = 1
-        first = 0 if candidate.literal else 1  # only the paper's rescaling heeds what the classes have in common
+        first = 0 if candidate.literal else 1  # only the paper's rescaling uses the part common to all classes
         readings, linear = readings[first:], mix[:, first:]
     else:
         readings = np.eye(bins)

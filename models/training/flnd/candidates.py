@@ -151,10 +151,7 @@ def paper_candidates(spectra: PreprocessedSpectra, draws: int, rng: np.random.Ge
     for _ in range(draws):
         widths = np.minimum(rng.integers(2, 21, size=rng.integers(2, 6)), pixels)
         starts = rng.integers(pixels - widths + 1)
-        spans = (
-            PixelSpan(start, start + width, width)
-            for start, width in zip(starts.tolist(), widths.tolist(), strict=True)
-        )
+        spans = map(PixelSpan, starts.tolist(), (starts + widths).tolist(), widths.tolist())
         yield Candidate(spectra, tuple(spans), COMBINATIONS[rng.integers(3)], literal=True)
 
 

@@ -1,7 +1,9 @@
-"""The default FLND: sets chosen by cross-validation, and a network that grows only while unseen subjects gain by it."""
+"""The default FLND: sets chosen by cross-validation, and a network that grows while its held-out loss falls."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -43,31 +45,28 @@ def cascade_rounds(
     scored = score_candidates(candidates(views, draws, rng), design, SHRINKAGES, log_loss)
     # Squares and products cannot be folded into one row of weights, so each such set slows every live frame.
     found = best_sets(scored, SHRINKAGES, count, quadratic=(count + 1) // 2)
-    fitness_weights = design.fitness_weights()
+    round_shares = design.fitness_weights()
     rounds = [
         _plain_round(sets if options.sets else _worthwhile(sets, classes), shares)
-        for sets, shares in zip(found, fitness_weights, strict=True)
+        for sets, shares in zip(found, round_shares, strict=True)
     ]
-
-    def grown(each: Round, shares: FloatArray, ands: int) -> Round:
-        return _grown_round(each, shares, ands, data, options, rng)
-
+    grown = partial(_grown_round, data=data, options=options, rng=rng)
     best, chosen = rounds[1:], classes - 1
     nested = best
     for ands in range(classes, (options.ands or classes + _MOST_EXTRA_ANDS) + 1):
-        nested = [grown(each, shares, ands) for each, shares in zip(nested, fitness_weights[1:], strict=True)]
+        nested = [grown(each, shares, ands) for each, shares in zip(nested, round_shares[1:], strict=True)]
         if options.ands or _improves(nested, best, design.folds, data):
             best, chosen = nested, ands
         elif ands - chosen >= _PATIENCE:
             break
     final = rounds[0]
     for ands in range(classes, chosen + 1):
-        final = grown(final, fitness_weights[0], ands)
+        final = grown(final, round_shares[0], ands)
     return [final if options.ands else replace(final, weights=final.weights.pruned()), *best]
 
 
 def _worthwhile(sets: list[KeptSet], classes: int) -> list[KeptSet]:
-    """Those that gain at least half as much over guessing as the best does."""
+    """The sets whose loss improves on guessing by at least half as much as that of the best set."""
     bar = max(sets[0].loss, (sets[0].loss + np.log(classes)) / 2)
     return [kept for kept in sets if kept.loss <= bar]
 
@@ -87,7 +86,8 @@ def _grown_round(
     start: Round, shares: FloatArray, ands: int, data: TrainingSet, options: FlndOptions, rng: np.random.Generator
 ) -> Round:
     classes = len(shares)
-    rows = np.concatenate([rng.permutation(np.flatnonzero(own))[: -(-_BREEDING_ROWS // classes)] for own in shares])
+    per_class = math.ceil(_BREEDING_ROWS / classes)
+    rows = np.concatenate([rng.permutation(np.flatnonzero(own))[:per_class] for own in shares])
     if not rows.size:
         return start
     sampled = class_shares(data.classes[rows], shares.sum(axis=0)[rows], np.full(classes, 1 / classes))

@@ -1,6 +1,9 @@
-"""Linear discriminant analysis of many candidates, training sets and shrinkages in one pass."""
+"""Linear discriminant analysis of many candidates, training sets and shrinkages in one pass.
 
-from dataclasses import dataclass
+A loop over scikit-learn's LDA takes about 30 times as long (benchmarks/feature_search.py).
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -12,7 +15,7 @@ from ....core.arrays import BoolArray, FloatArray, IntArray
 
 @dataclass(frozen=True)
 class FoldDesign:
-    """Which rows teach each fit, and which fit then scores each row.
+    """Which rows train each fit, and which fit then scores each row.
 
     Rows are sorted by fold, then class. A round is one whole search, and round 0 makes the model. Round k hides
     fold k - 1 from its fits and its fitness, and so shows what the method is worth on subjects that it never saw.
@@ -28,8 +31,7 @@ class FoldDesign:
     def whole(self) -> "FoldDesign":
         """One fit to every row, scored on those same rows."""
         count = self.trains_on.shape[1]
-        everything = np.ones((1, count), bool)
-        return FoldDesign(self.classes, self.folds, self.weights, self.priors, everything, np.zeros((1, count), int))
+        return replace(self, trains_on=np.ones((1, count), bool), scored_by=np.zeros((1, count), int))
 
     @cached_property
     def cell_bounds(self) -> IntArray:
@@ -77,9 +79,8 @@ def resubstitution(classes: IntArray, folds: IntArray) -> FoldDesign:
     count, rows = int(folds.max()) + 1, len(classes)
     rounds = np.arange(count + 1)[:, None]
     trains_on = rounds - 1 != np.arange(count)
-    return FoldDesign(
-        classes, folds, np.ones(rows), np.bincount(classes) / rows, trains_on, rounds.repeat(count, axis=1)
-    )
+    priors = np.bincount(classes) / rows
+    return FoldDesign(classes, folds, np.ones(rows), priors, trains_on, rounds.repeat(count, axis=1))
 
 
 def class_shares(classes: IntArray, weights: FloatArray, priors: FloatArray) -> FloatArray:
@@ -97,7 +98,7 @@ def fit_discriminants(terms: FloatArray, design: FoldDesign, shrinkages: FloatAr
     centre = terms.mean(axis=-1, keepdims=True)
     means, scatter = _class_moments(terms - centre, design)
     size = terms.shape[1]
-    # The floor keeps terms that never vary solvable: their slopes come out as nothing.
+    # The floor keeps terms that never vary solvable: their slopes come out as zero.
     level = np.maximum(np.trace(scatter, axis1=-2, axis2=-1) / size, 1e-6)
     shrunk = scatter[:, :, None] * (1 - shrinkages)[:, None, None]
     shrunk.reshape(*shrunk.shape[:3], -1)[..., :: size + 1] += (level[..., None] * shrinkages)[..., None]

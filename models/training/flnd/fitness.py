@@ -8,7 +8,7 @@ import numpy as np
 from ....core.arrays import FloatArray
 
 _LEAST_SCATTER = 0.02  # of the total: a perfect split of a few subjects is not certainty
-_LEAST_CONFIDENCE = 1e-3  # keeps the direction of evidence that looks useless
+_LEAST_CONFIDENCE = 1e-3  # keeps the scale positive where a discriminant looks useless
 _TINY = 1e-200
 
 
@@ -31,6 +31,7 @@ def log_loss(values: FloatArray, shares: FloatArray) -> tuple[FloatArray, FloatA
 
 
 def log_sum_exp(values: FloatArray) -> FloatArray:
+    """Over the classes. It runs for every candidate, and SciPy's `logsumexp` takes five times as long."""
     top = values.max(axis=-2)
     return np.asarray(top + np.log(np.exp(values - top[..., None, :]).sum(axis=-2)))
 

@@ -28,7 +28,10 @@ def random_genes(shape: int | tuple[int, ...], rng: np.random.Generator) -> Floa
 def evolve(
     first: FloatArray, cost: Callable[[FloatArray], FloatArray], evolution: Evolution, rng: np.random.Generator
 ) -> FloatArray:
-    """The cheapest genome bred from `first` (genomes, genes): tournaments of two, one cut, and the best kept."""
+    """The genome of least cost that is bred from `first` (genomes, genes).
+
+    Parents are chosen by tournaments of two, crossover is at one point, and the best genome always survives.
+    """
     genomes, costs = first, cost(first)
     count, length = first.shape
     for _ in range(evolution.generations):

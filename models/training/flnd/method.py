@@ -43,19 +43,16 @@ def fit_flnd(
         design = resubstitution(ordered.classes, folds)
         final, *nested = paper_rounds(views[0], design, options, rng)
     else:
-        # The weight that suits rows half alike within a subject: however many it has, they count as two at most.
+        # A subject's rows are taken to correlate by 0.5, so together they count as two independent rows at most.
         weights = 2 / (1 + np.bincount(ordered.units)[ordered.units])
         design = cross_validation(ordered.classes, folds, weights, nested=True)
         final, *nested = cascade_rounds(views, ordered, design, options, rng)
     slope = calibration_slope(held_out([each.log_likelihoods() for each in nested], folds), ordered)
     present = np.eye(len(data.class_names))[:, trained]
     rows, head = assemble(final, design, "range" if options.paper else "rival", slope * final.sharpness, present)
-    evidence = (
-        slope
-        * held_out([each.evidence() for each in nested], folds)[np.argsort(order)]
-        @ fill_absent_classes(present).T
-    )
-    # A slope shows best where a difference lies, since the level of a region also carries the baseline.
+    evidence = slope * held_out([each.evidence() for each in nested], folds)[np.argsort(order)]
+    evidence = evidence @ fill_absent_classes(present).T
+    # Prefer a first derivative for locating the regions, since a region's level also carries the baseline.
     steps = min((kept.candidate.spectra.preprocessing for kept in final.sets), key=lambda own: own.derivative != 1)
     regions = informative_regions(data, steps, evidence)
     return Fit("flnd", rows, head, evidence, regions, explain(final.sets, head, data.class_names))

@@ -16,7 +16,7 @@ _PARSIMONY = 1.0  # what moving one weight all the way from the plain network mu
 
 @dataclass(frozen=True, eq=False)
 class NetworkWeights:
-    """Of one network, or with a first axis, of many."""
+    """The AND and OR weights of one network, or, with a further first axis, of a population."""
 
     ands: FloatArray
     ors: FloatArray
@@ -31,9 +31,9 @@ class NetworkWeights:
         return np.hstack([self.ands, self.ors.T]).ravel()
 
     def pruned(self) -> "NetworkWeights":
-        """Without the ANDs, beyond each class's first, that no OR hears."""
-        heard = (self.ors.sum(axis=0) > 0) | (np.arange(len(self.ands)) < len(self.ors))
-        return NetworkWeights(self.ands[heard], self.ors[:, heard])
+        """Without the ANDs, beyond each class's first, that no OR uses."""
+        used = (self.ors.sum(axis=0) > 0) | (np.arange(len(self.ands)) < len(self.ors))
+        return NetworkWeights(self.ands[used], self.ors[:, used])
 
 
 def plain_network(sets: int, classes: int) -> NetworkWeights:
@@ -79,11 +79,10 @@ def grown_network(
 
 
 def _padded(weights: NetworkWeights, ands: int) -> NetworkWeights:
-    """With further ANDs that need nothing, and that no OR hears."""
+    """With further ANDs that ignore every input, and that no OR uses."""
     extra = (0, ands - len(weights.ands))
-    return NetworkWeights(
-        np.pad(weights.ands, (extra, (0, 0)), constant_values=1), np.pad(weights.ors, ((0, 0), extra))
-    )
+    and_weights = np.pad(weights.ands, (extra, (0, 0)), constant_values=1)
+    return NetworkWeights(and_weights, np.pad(weights.ors, ((0, 0), extra)))
 
 
 def _vary(rules: FloatArray, old: int, classes: int, rng: np.random.Generator) -> None:

@@ -39,7 +39,7 @@ def paper_rounds(
 
 
 def _smallest_first(candidates: Iterable[Candidate], design: FoldDesign, count: int) -> Iterator[ScoredCandidates]:
-    """Ties go to fewer terms, so once every round has its fill of faultless sets, larger ones need no rating."""
+    """Ties go to fewer terms, so the search stops once every round has `count` sets with no errors."""
     size, faultless = attrgetter("size"), np.zeros(len(design.scored_by), int)
     for _, alike in groupby(sorted(candidates, key=size), key=size):
         for batch in score_candidates(alike, design, SHRINKAGES, error_rate):
@@ -59,6 +59,6 @@ def paper_round(
     truths = truth_values(rescaled(sets, gains, -lows * gains), "range")
     seen = np.ascontiguousarray(truths[:, rows])
     weights = paper_network(seen, shares[:, rows], ands, evolution, rng)
-    # Accuracy leaves the size of the outputs' lead free, so put every round's on one footing.
+    # Accuracy does not fix the scale of the outputs, so scale each round to a median margin of 1.
     lead = float(np.median(np.ptp(log_outputs(seen, weights.ands, weights.ors), axis=0)))
     return Round(sets, gains, -lows * gains, truths, weights, 1 / max(lead, 1e-6))

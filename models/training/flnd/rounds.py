@@ -1,4 +1,4 @@
-"""What a round of the search found, and what the rounds that hid a fold then said of it."""
+"""The result of one round of the search, and the held-out values of the nested rounds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Round:
     shifts: FloatArray
     truths: FloatArray  # sets * classes, by all rows
     weights: NetworkWeights
-    sharpness: float  # as the round's own rows suggest, which flatter it
+    sharpness: float  # fitted to the round's own rows, so it is optimistic
 
     def log_likelihoods(self) -> FloatArray:
         return self.sharpness * log_outputs(self.truths, self.weights.ands, self.weights.ors)

@@ -20,11 +20,11 @@ _KEY = (
 
 
 def explain(sets: Sequence[KeptSet], network: FuzzyNetwork, classes: Sequence[str]) -> tuple[str, ...]:
-    heard = network.or_weights.max(axis=0) >= _FAINTEST
+    used = network.or_weights.max(axis=0) >= _FAINTEST
     lines = [_KEY, *(f"Set {number}: {_set_text(kept.candidate)}." for number, kept in enumerate(sets, 1))]
-    for number, weights in enumerate(network.and_weights[heard], 1):
+    for number, weights in enumerate(network.and_weights[used], 1):
         lines.append(f"Rule {number}: {_and_text((1 - weights).round(2).reshape(len(sets), -1), classes)}.")
-    for name, weights in zip(classes, network.or_weights[:, heard], strict=True):
+    for name, weights in zip(classes, network.or_weights[:, used], strict=True):
         rules = [(strength, f"rule {number}") for number, strength in enumerate(weights.tolist(), 1)]
         lines.append(f"Class {name}: {_joined(rules, ' OR ') or 'no rule'}.")
     return tuple(shorten(line, MAX_TEXT_CHARACTERS) for line in lines)
