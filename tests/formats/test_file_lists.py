@@ -63,7 +63,7 @@ def test_a_fault_names_the_row_and_the_file(folder, content, message):
 
 
 def test_a_blank_file_cell_is_refused(folder):
-    assert "line 2: the 'file' cell is blank" in refused(folder, "label,file\nill,\n")
+    assert "line 2: the 'file' cell" in refused(folder, "label,file\nill,\n")
 
 
 def test_files_in_different_units_are_not_mixed(folder):

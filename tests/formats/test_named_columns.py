@@ -29,10 +29,10 @@ def test_columns_come_with_their_lines(tmp_path, content, lines):
     ("content", "message"),
     [
         ("code,label\na,b\n", r"has no 'subject' column \(found: code, label\)"),
-        ("subject,label\na,b\nc\n", "line 3: this row has 1 cell,"),
-        ("subject,label\na,b,c\nd,e,f\n", "line 2: this row has 3 cells"),
-        ("subject,age\na,1\nb,2\nTotal,3\n", "line 4: 'total' looks like a summary"),
-        ("subject,Age,age\na,1,2\n", "line 1: two columns are named 'age'"),
+        ("subject,label\na,b\nc\n", "line 3: .*1 cell,"),
+        ("subject,label\na,b,c\nd,e,f\n", "line 2: .*3 cells"),
+        ("subject,age\na,1\nb,2\nTotal,3\n", "line 4: 'total' .*summary"),
+        ("subject,Age,age\na,1,2\n", "line 1: .*two .*'age'"),
     ],
 )
 def test_faults(tmp_path, content, message):

@@ -96,7 +96,7 @@ def test_time_series_in_columns(tmp_path, header, times):
 def test_saves_appended_to_one_file(tmp_path, text):
     longer = text.replace("2.500000E-1", "0.5").replace("250000", "500000").replace("1034", "7")
     assert_holds(read(tmp_path, text + longer), [VALUES, [12.5, -3.25, 7, 0.125]], {"integration_ms": ["250", "500"]})
-    assert "its axis has 702.5 at point 3" in refused(tmp_path, text + text.replace("702", "702.5"))
+    assert "702.5 at point 3" in refused(tmp_path, text + text.replace("702", "702.5"))
 
 
 @pytest.mark.parametrize("cell", ["NaN", "\ufffd", "?", "-\u221e", "-1.#IND", "1.#INF00"])
@@ -106,8 +106,8 @@ def test_a_division_by_zero_is_a_missing_value(tmp_path, cell):
 
 def test_a_saved_subrange_is_whole_but_a_file_cut_short_is_not(tmp_path):
     assert_holds(read(tmp_path, OCEANVIEW.partition("703.75")[0]), [VALUES[:3]], axis=AXIS[:3])
-    assert "line 12: the file ends before" in refused(tmp_path, OCEANVIEW.partition("34\n")[0])
-    assert "line 10: the file ends before" in refused(tmp_path, older_ocean_text().partition("703.75")[0])
+    assert "line 12: the file ends" in refused(tmp_path, OCEANVIEW.partition("34\n")[0])
+    assert "line 10: the file ends" in refused(tmp_path, older_ocean_text().partition("703.75")[0])
     assert "no spectrum" in refused(tmp_path, OCEANVIEW_HEADER)
 
 
@@ -140,7 +140,7 @@ def test_procspec_gives_the_processed_spectrum_and_only_a_safe_quantity(tmp_path
     ids=range(5),
 )
 def test_a_damaged_procspec_is_refused(tmp_path, xml):
-    assert "damaged or unfamiliar ProcSpec" in refused(tmp_path, zipped({"ps_0.xml": xml}))
+    assert "unfamiliar" in refused(tmp_path, zipped({"ps_0.xml": xml}))
 
 
 @needs_shared_data

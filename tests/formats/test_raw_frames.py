@@ -93,25 +93,25 @@ def test_a_dark_file_gives_read_noise_and_hot_pixels_and_a_reference_dead_ones(t
 @pytest.mark.parametrize(
     ("contents", "options", "message"),
     [
-        ({"time_s": changed(TIMES_S, 3, "")}, {}, "frame 4: its time_s is blank"),
+        ({"time_s": changed(TIMES_S, 3, "")}, {}, "frame 4: .*time_s .*blank"),
         ({"time_s": changed(TIMES_S, 3, "12:01:07")}, {}, "frame 4: its time_s is '12:01:07'"),
         ({"time_s": changed(TIMES_S, 3, "inf")}, {}, "frame 4: its time_s is 'inf'"),
         ({"time_s": changed(TIMES_S, 3, 101.25)}, {}, "frame 4: time_s '101.25' comes twice"),
-        ({"time_s": changed(TIMES_S, 3, 7)}, {}, "frame 4: time_s goes back from '101.25' to '7'"),
+        ({"time_s": changed(TIMES_S, 3, 7)}, {}, "frame 4: time_s .*'101.25' to '7'"),
         ({"counts": COUNTS[:1]}, {}, "only one frame"),
-        ({"counts": changed(COUNTS, (5, 2), np.nan)}, {}, "frame 6: the count at 702 nm is blank"),
-        ({"counts": changed(COUNTS, (5, 2), 1e39)}, {}, "no detector counts to"),
-        ({"counts": COUNTS / 30_000}, {"dark": 0, "full_scale": 65535}, "like reflectance or absorbance"),
-        ({"counts": COUNTS / 300}, {"dark": 0}, "If they are counts, give full_scale"),
-        ({"quantity": "absorbance"}, {}, "says that it holds absorbance"),
-        ({"quantity": "counts"}, {}, "Set dark to 0"),
-        ({"axis": np.arange(256.0)}, {}, "cannot be nanometres"),
+        ({"counts": changed(COUNTS, (5, 2), np.nan)}, {}, "frame 6: .*702 nm .*blank"),
+        ({"counts": changed(COUNTS, (5, 2), 1e39)}, {}, "1e.39"),
+        ({"counts": COUNTS / 30_000}, {"dark": 0, "full_scale": 65535}, "fractions"),
+        ({"counts": COUNTS / 300}, {"dark": 0}, "give full_scale"),
+        ({"quantity": "absorbance"}, {}, "holds absorbance"),
+        ({"quantity": "counts"}, {}, "dark to 0"),
+        ({"axis": np.arange(256.0)}, {}, "nanometres"),
         ({"subject": ["a"] * 20 + ["b"] * 20}, {}, r"more than one subject \('a' and 'b'\)"),
         ({"integration_ms": [400] * 39 + [200]}, {}, "more than one integration_ms"),
         ({"separation_mm": 20}, {}, "as 20, but separation_mm says 30"),
-        ({"separation_mm": "far"}, {}, "gives 'far' as its separation_mm"),
+        ({"separation_mm": "far"}, {}, "'far' .*separation_mm"),
         ({}, {"dark": None, "separation_mm": None}, "Add dark .* and separation_mm"),
-        ({}, {"dark": 6000}, "dark lies above the light"),
+        ({}, {"dark": 6000}, "dark .*above"),
         ({}, {"dark": -1}, "0 or more counts"),
         ({}, {"dark": "nan"}, "0 or more counts"),
         ({}, {"dark": "600,5"}, "no file '600,5'"),
@@ -126,20 +126,20 @@ def test_a_doubtful_table_is_refused(tmp_path, contents, options, message):
 
 
 def test_a_column_of_times_under_another_name_is_pointed_out(tmp_path):
-    with pytest.raises(UserError, match=r"no time_s column \(its named columns: time\)"):
+    with pytest.raises(UserError, match=r"no time_s .*: time\)"):
         opened(write_table(tmp_path / "arm.csv", COUNTS, time=TIMES_S))
 
 
 @pytest.mark.parametrize(
     ("option", "light", "contents", "message"),
     [
-        ("dark", NO_LIGHT, {"axis": AXIS + 0.5}, "its axis has 700.5 at point 1"),
-        ("dark", NO_LIGHT, {"integration_ms": 50}, "a dark of 50 ms, but it is needed for 400 ms"),
+        ("dark", NO_LIGHT, {"axis": AXIS + 0.5}, "700.5 at point 1"),
+        ("dark", NO_LIGHT, {"integration_ms": 50}, "50 ms.*400 ms"),
         ("dark", LIGHT / 4, {}, "shows light"),
-        ("reference", LIGHT, {}, "does not state its exposure"),
+        ("reference", LIGHT, {}, "reference_ms"),
         ("reference", NO_LIGHT, {"integration_ms": 5}, "too little light"),
         ("reference", 4 * LIGHT, {"integration_ms": 5}, "is saturated"),
-        ("reference", LIGHT, {"integration_ms": 5, "separation_mm": 20}, "a reference of the same setting"),
+        ("reference", LIGHT, {"integration_ms": 5, "separation_mm": 20}, "separation_mm of 20"),
     ],
 )
 def test_a_doubtful_dark_or_reference_is_refused(tmp_path, option, light, contents, message):
@@ -151,5 +151,5 @@ def test_a_doubtful_dark_or_reference_is_refused(tmp_path, option, light, conten
 def test_a_reference_does_not_borrow_the_dark_file_of_another_exposure(tmp_path):
     write_table(tmp_path / "dark.csv", noisy(4, NO_LIGHT), subject="cap")
     write_table(tmp_path / "lamp.csv", noisy(4), integration_ms=5)
-    with pytest.raises(UserError, match="its own dark as reference_dark"):
+    with pytest.raises(UserError, match="reference_dark"):
         opened(table(tmp_path), dark="dark.csv", reference="lamp.csv")

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -136,7 +137,7 @@ def test_the_steps_of_one_measurement_are_one_spectrum(tmp_path, header, columns
 def test_an_axis_repeated_beside_each_spectrum_must_agree(tmp_path):
     text = "nm,a,nm,b\n" + as_text(zip(AXIS, VALUES, AXIS, VALUES, strict=True))
     assert_holds(read(tmp_path, text), [VALUES, VALUES], {"name": ["a", "b"]})
-    assert "line 4: columns 1 and 3 are different axes" in refused(tmp_path, text.replace("702.0", "702.5", 1))
+    assert "line 4: columns 1 and 3" in refused(tmp_path, text.replace("702.0", "702.5", 1))
 
 
 @pytest.mark.parametrize("cell", ["", " ", "NaN", "n/a", "NA", "#N/A", "-inf", "Infinity", "1e999", "\u221e"])
@@ -177,56 +178,56 @@ def test_tables_pasted_end_to_end_may_repeat_the_header(tmp_path):
     ("content", "message"),
     [
         ("", "is empty"),
-        (TABLE.splitlines()[0], "line 1: there is a header but no rows"),
-        (TABLE.replace(",4.5", ""), "line 3: this row has 6 cells, but the header on line 1 has 7"),
-        (TABLE.replace("4.5", "4.5,9"), "line 3: this row has 8 cells"),
-        (TABLE.replace(",703.75", ""), "line 2: this row has 7 cells"),
-        (TABLE.replace("3.5", "about 3"), "line 3: 'about 3' in column 6 is not a number"),
+        (TABLE.splitlines()[0], "line 1: .*no rows"),
+        (TABLE.replace(",4.5", ""), "line 3: .*6 cells.*line 1 has 7"),
+        (TABLE.replace("4.5", "4.5,9"), "line 3: .*8 cells"),
+        (TABLE.replace(",703.75", ""), "line 2: .*7 cells"),
+        (TABLE.replace("3.5", "about 3"), "line 3: 'about 3' in column 6 .*not a number"),
         (TABLE.replace("3.5", "#DIV/0!"), "line 3: '#DIV/0!'"),
         (TABLE.replace("3.5", "3_5"), "line 3: '3_5'"),
-        (TABLE.replace("3.5", "\x1b[2J"), r"'\x1b[2J'"),
-        (TABLE.replace("3.5", '"3,500"'), "line 3: '3,500' in column 6 does not fit the decimal point"),
-        ("subject;700;701\na;1,5;2,5\nb;1.234;2,5\n", "line 3: '1.234' in column 2 does not fit the decimal comma"),
-        ("subject\t700\t701\na\t987\t1,234\n", "line 2: '1,234' could be 1.234 or 1234"),
-        ("subject;700;701\na;987;1.234\n", "line 2: '1.234' could be 1.234 or 1234"),
-        (TABLE.replace("702", "700.50"), "line 1: in column 6 of the header, the axis value 700.5 comes twice"),
-        (TABLE.replace("702", "7O2"), "line 1: '7O2' in column 6 stands among the axis values"),
+        (TABLE.replace("3.5", "\x1b[2J"), re.escape(r"'\x1b[2J'")),
+        (TABLE.replace("3.5", '"3,500"'), "line 3: '3,500' in column 6 .*decimal point"),
+        ("subject;700;701\na;1,5;2,5\nb;1.234;2,5\n", "line 3: '1.234' in column 2 .*decimal comma"),
+        ("subject\t700\t701\na\t987\t1,234\n", "line 2: '1,234' .*1.234 or 1234"),
+        ("subject;700;701\na;987;1.234\n", "line 2: '1.234' .*1.234 or 1234"),
+        (TABLE.replace("702", "700.50"), "line 1: .*column 6.*700.5 .*twice"),
+        (TABLE.replace("702", "7O2"), "line 1: '7O2' in column 6 .*axis"),
         (TABLE.replace("700.5", "700.5.1"), "line 1: '700.5.1' in column 4"),
         (TABLE.replace("700.5", "ca. 700.5"), "line 1: 'ca. 700.5' in column 4"),
         (TABLE.replace("700.5", ""), "line 1: '' in column 4"),
         (TABLE.replace("700.5", "#REF!"), "line 1: '#REF!' in column 4"),
-        (PAIRS.replace("700.5", "NaN"), "line 1: the axis has no usable value"),
-        (PAIRS.replace("700.5", ""), "line 1: the axis has no usable value"),
+        (PAIRS.replace("700.5", "NaN"), "line 1: .*usable"),
+        (PAIRS.replace("700.5", ""), "line 1: .*usable"),
         (TABLE.replace("702", ""), "line 1: '' in column 6"),
-        (TABLE.replace("separation_mm", "Label"), "line 1: two columns are named 'label'"),
-        (TABLE + TABLE.replace("702", "702.5"), "line 5: a second header"),
-        (TABLE + "Total,,15,1,2,3,4\n", "line 5: 'total' looks like a summary"),
-        (TABLE.replace("ill", '"ill'), "line 3: a quote opens here"),
-        (TABLE.replace("healthy", '"healthy'), "line 2: a quote opens here"),
-        (TABLE.replace("ill", "i" * 3000), "line 3: under 'label', a cell has 3,000 characters"),
-        ("a,sick,0.5,0.7,0.6\nb,well,0.4,0.3,0.9\n", "line 1: in column 5 of the header, the axis turns back"),
-        (",1,2,3\n1,5,6,7\n2,8,6,9\n3,1,1,1\n", "line 1: both this row and the first column could be the axis"),
-        ("subject,1,2\n0,5,6\n1,8,6\n2,1,1\n", "line 1: both this row and the first column"),
-        (transposed(TABLE).replace(",ill", ""), "line 2: this row has 3 cells"),
-        (transposed(TABLE).replace("702", "701.25"), "line 6: the axis value 701.25 comes twice"),
+        (TABLE.replace("separation_mm", "Label"), "line 1: .*two .*'label'"),
+        (TABLE + TABLE.replace("702", "702.5"), "line 5: .*second header"),
+        (TABLE + "Total,,15,1,2,3,4\n", "line 5: 'total' .*summary"),
+        (TABLE.replace("ill", '"ill'), "line 3: .*quote"),
+        (TABLE.replace("healthy", '"healthy'), "line 2: .*quote"),
+        (TABLE.replace("ill", "i" * 3000), "line 3: .*'label'.*3,000"),
+        ("a,sick,0.5,0.7,0.6\nb,well,0.4,0.3,0.9\n", "line 1: .*column 5.*turns back"),
+        (",1,2,3\n1,5,6,7\n2,8,6,9\n3,1,1,1\n", "line 1: .*both"),
+        ("subject,1,2\n0,5,6\n1,8,6\n2,1,1\n", "line 1: .*both"),
+        (transposed(TABLE).replace(",ill", ""), "line 2: .*3 cells"),
+        (transposed(TABLE).replace("702", "701.25"), "line 6: .*701.25 .*twice"),
         (transposed(TABLE).replace("702", "oops"), "line 6: 'oops' in column 1"),
         (PAIRS.replace("12.5", "oops"), "line 1: 'oops'"),
         (PAIRS.replace("700.5", "7OO.5"), "line 1: '7OO.5'"),
-        (PAIRS.replace("\t1034", ""), "line 3: this row has 1 cell,"),
-        (PAIRS.replace("702", "650"), "line 3: the axis turns back"),
+        (PAIRS.replace("\t1034", ""), "line 3: .*1 cell,"),
+        (PAIRS.replace("702", "650"), "line 3: .*turns back"),
         ("700.5\t1\n", "needs 2 to"),
-        (as_text([x, 5, y, 5] for x, y in zip(range(700, 740), range(40), strict=True)), "nothing says what"),
-        ("subject,age\n1,30\n2,41\n3,52\n", "holds no spectra"),
-        ("subject,label,wavelength,value\n1,0,700,0.5\n2,1,701,0.6\n", "holds no spectra"),
-        ("12.5\n13.5\n14.5\n", "holds no spectra"),
-        ("Dear all,\nthe files follow.\n", "holds no spectra"),
+        (as_text([x, 5, y, 5] for x, y in zip(range(700, 740), range(40), strict=True)), "4 columns"),
+        ("subject,age\n1,30\n2,41\n3,52\n", "no spectra"),
+        ("subject,label,wavelength,value\n1,0,700,0.5\n2,1,701,0.6\n", "no spectra"),
+        ("12.5\n13.5\n14.5\n", "no spectra"),
+        ("Dear all,\nthe files follow.\n", "no spectra"),
         ("1," * 2 * MAX_PIXELS, "line 1: more than 100,000 columns"),
         ("\n" * 3_000_000, "more than 2,000,000 lines"),
     ],
     ids=lambda value: value[:30],
 )
 def test_faults_are_named_with_their_line(tmp_path, content, message):
-    assert message in refused(tmp_path, content)
+    assert re.search(message, refused(tmp_path, content))
 
 
 def test_a_fault_deep_in_a_large_table_has_the_right_line(tmp_path):

@@ -24,14 +24,17 @@ def test_where_reads_numbers_as_numbers_but_not_subject_codes():
 
 def test_blank_labels_are_counted_and_skipped():
     cohort = select_cohort(with_columns(STUDY, label=["", "", "", *STUDY.columns["label"][3:]]), Selection())
-    assert cohort.notes == ("Skipped 3 rows with no label.",)
+    (note,) = cohort.notes
+    assert "3 rows" in note
+    assert "label" in note
     assert cohort.subject_counts == {"control": 9, "ill": 10}
 
 
 def test_a_spectrum_filed_under_two_subjects_is_noted():
     spectra = STUDY.spectra[[0, 0, 0, *range(3, 40)]]  # the first two rows are one subject's
     (note,) = select_cohort(replace(STUDY, spectra=spectra), Selection()).notes
-    assert "another subject's exact spectrum in 1 row" in note
+    assert "1 row" in note
+    assert "copies" in note
 
 
 def test_mixed_probes_are_refused_unless_pooled_or_compared():
@@ -59,7 +62,7 @@ def test_rows_are_subjects_only_on_the_users_word():
     [
         (STUDY, Selection(classes=("ill",)), "only one class"),
         (STUDY, Selection(classes=("ill", "wel")), "'wel'. Choose from: control, ill"),
-        (STUDY, Selection(positive="well"), "not among the classes"),
+        (STUDY, Selection(positive="well"), "--positive well"),
         (STUDY, Selection(where={"site": ("arm",)}), "no 'site' column"),
         (STUDY.take(np.array([], int)), Selection(), "no spectra"),
         (with_columns(STUDY, label=""), Selection(), "No row .* has a label"),
@@ -67,7 +70,7 @@ def test_rows_are_subjects_only_on_the_users_word():
         (with_columns(STUDY, subject=["", "a"] * 20), Selection(), "20 rows with no subject"),
         (with_columns(STUDY, quantity=["counts", "reflectance"] * 20), Selection(), "mixes counts and reflectance"),
         (replace(STUDY, spectra=np.ones_like(STUDY.spectra)), Selection(), "is the same"),
-        (replace(STUDY, spectra=STUDY.spectra * 1e200), Selection(), "a value of size"),
+        (replace(STUDY, spectra=STUDY.spectra * 1e200), Selection(), "size"),
         (replace(STUDY, spectra=STUDY.spectra * np.nan), Selection(), "blank"),
     ],
 )

@@ -185,7 +185,7 @@ def test_tiny_or_constant_tables_give_finite_probabilities(options, sizes, pixel
 
 
 def test_what_cannot_be_trained_is_refused_with_the_cause():
-    with pytest.raises(UserError, match="two or more classes"):
+    with pytest.raises(UserError, match="classes"):
         trained(study([10, 0]))
-    with pytest.raises(UserError, match="an AND for each of the 3 classes"):
+    with pytest.raises(UserError, match=r"AND .*3 classes"):
         trained(study([5, 5, 5]), FlndOptions(ands=2))

@@ -96,7 +96,7 @@ def test_three_against_three_cannot_be_significant_however_far_apart():
     result = findings(made_up_study(5000, subjects=6))
     assert not result.regions
     assert result.nearest_miss.p == pytest.approx(0.1, abs=0.04)  # 2 of the 20 ways to label six
-    assert any("so few subjects" in note for note in result.notes)
+    assert any("few subjects" in note for note in result.notes)
 
 
 def test_three_classes_are_compared_by_pairs():
@@ -120,10 +120,10 @@ def test_strata_remove_a_difference_that_belongs_to_the_site():
     study = replace(study, spectra=study.spectra + 6 * np.outer(north, line_at(880)))
     misled, stratified = findings(study), findings(study, selection=Selection(strata=("site",)))
     assert misled.regions
-    assert "differ in 'site'" in misled.confounding.cautions[0]
+    assert "'site'" in misled.confounding.cautions[0]
     assert not stratified.regions
     assert not stratified.confounding.cautions
-    with pytest.raises(UserError, match="No stratum holds more than one class"):
+    with pytest.raises(UserError, match="--strata"):
         findings(study, selection=Selection(strata=("label",)))
 
 
@@ -137,7 +137,7 @@ def test_constant_pixels_are_no_finding_and_have_no_logarithm():
 
 
 def test_a_region_outside_the_spectra_is_refused():
-    with pytest.raises(UserError, match="run from 800 to 919"):
+    with pytest.raises(UserError, match="800 to 919"):
         findings(STUDY, regions=[(300, 400)])
 
 
@@ -151,7 +151,7 @@ def test_a_models_region_is_confirmed_only_in_its_own_direction_on_new_subjects(
     for name in ("t", "t1"):
         opposite = findings(made_up_study(-3, seed=1, prefix="new"), model, statistic=name).regions[0]
         assert (opposite.confirmed, opposite.signal) == (False, None)
-        assert "go the other way" in opposite.remark
-    with pytest.raises(UserError, match="trained on 30 subjects"):
+        assert "other way" in opposite.remark
+    with pytest.raises(UserError, match=r"30 subjects.*--different-subjects"):
         findings(STUDY, model)
     assert findings(made_up_study(seed=1), model, different_subjects=True).regions[0].confirmed

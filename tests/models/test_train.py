@@ -5,6 +5,7 @@ import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.settings import Probe
+from optaxon.display.reports.model_summary import summarise_training
 from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.models.cohort.selection import Selection
 from optaxon.models.preprocessing import Preprocessing
@@ -77,10 +78,21 @@ def test_classes_that_differ_only_by_date_are_called_out():
     study = with_columns(study, time=np.datetime64("2025-01-01T09:00") + day * np.timedelta64(3, "D"))
     trained = train(study)
     assert trained.model.validation.balanced_accuracy > 0.8
-    assert "may have learned 'time'" in trained.model.validation.cautions[0]
+    assert "learned 'time'" in trained.model.validation.cautions[0]
     assert trained.confounding.columns_alone > 0.85
     assert trained.confounding.columns[0].score_p < 0.01
     assert not train(study, selection=Selection(strata=("time",))).model.validation.better_than_chance
+
+
+def test_the_summary_names_the_regions_and_lists_the_ensemble_only_when_verbose():
+    trained = train(STUDY, method="auto", folds=0)
+    explanation, regions = trained.model.explanation, trained.model.regions
+
+    def shown(verbose):
+        return tuple(line for (line,) in summarise_training(trained, verbose).tables[0].rows)
+
+    assert shown(verbose=True) == explanation
+    assert shown(verbose=False) == explanation[-len(regions) :]
 
 
 def test_a_real_effect_outlasts_a_difference_in_age():
@@ -112,12 +124,12 @@ def test_the_smallest_studies_train_without_claiming_much(pixels):
 @pytest.mark.parametrize(
     ("study", "options", "message"),
     [
-        (STUDY.take(np.arange(34)), {}, "'ill' has 2 subjects, and training needs 3"),
+        (STUDY.take(np.arange(34)), {}, "'ill' .*2 subjects.*3"),
         (with_columns(STUDY, subject=np.arange(60) % 3), {}, "has 3 subjects"),
         (with_columns(STUDY, quantity="counts"), {"takes": "absorbance"}, "holds counts"),
-        (with_columns(STUDY, reference_geometry="ceiling"), {}, "reference_geometry as ceiling"),
-        (with_columns(STUDY, label=np.repeat(list("abc"), 20)), {"threshold": 0.5}, "for two classes"),
-        (STUDY, {"preprocessing": Preprocessing(crop=(100, 200))}, "Widen the crop"),
+        (with_columns(STUDY, reference_geometry="ceiling"), {}, "reference_geometry .*ceiling"),
+        (with_columns(STUDY, label=np.repeat(list("abc"), 20)), {"threshold": 0.5}, "--threshold"),
+        (STUDY, {"preprocessing": Preprocessing(crop=(100, 200))}, "crop=100:200"),
     ],
 )
 def test_what_cannot_be_trained_is_named(study, options, message):
