@@ -26,7 +26,7 @@ from optaxon.models.preprocessing import parse_preprocessing
 from optaxon.models.scoring import Scorer
 from optaxon.models.sum_head import SumHead
 from optaxon.models.training.auto import fit_auto
-from optaxon.models.training.fit import Fit, LinearMap
+from optaxon.models.training.fit import FittedMethod, LinearMap
 from optaxon.models.training.freeze import freeze
 from optaxon.models.training.training_set import TrainingSet
 from optaxon.models.views import DARKEST
@@ -93,7 +93,9 @@ def linear_rivals(data: TrainingSet, frame: np.ndarray) -> tuple[Scorer, dict[st
     bias = lda.intercept_ - weights[:, INNER] @ pca.mean_
     head = SumHead(weights=np.array([[0.0, 1.0]]), bias=np.zeros(2))
     region = Region(start=100, end=120, direction=1, preprocessing=STEPS)
-    fit = Fit("linear", (LinearMap(STEPS, weights, bias),), head, head.judge(pixels @ weights.T + bias)[0], (region,))
+    fit = FittedMethod(
+        "linear", (LinearMap(STEPS, weights, bias),), head, head.judge(pixels @ weights.T + bias)[0], (region,)
+    )
     constants = {
         "darkest": DARKEST,
         "ones": np.ones(frame.size),

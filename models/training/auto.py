@@ -13,7 +13,7 @@ from .auto_members import Member, all_members
 from .auto_regions import describe_region, informative_regions
 from .auto_stack import Blend, Stack
 from .calibration import calibration_slope
-from .fit import Fit, LinearMap
+from .fit import FittedMethod, LinearMap
 from .folds import splits
 from .training_set import TrainingSet
 
@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.1
 _MEMBERS_NAMED = 5
 
 
-def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, jobs: int = 1) -> Fit:
+def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, jobs: int = 1) -> FittedMethod:
     folds = [(train, test) for train, test in splits(data, 10 if len(data) < 100 else 5, seed) if train.any()]
     members = all_members(data, preprocessing, folds, jobs)
     held_out = np.array([member.held_out for member in members])
@@ -41,7 +41,9 @@ def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, 
     rows, head = _collapse(members, replace(blend, mixing=slope * blend.mixing, bias=slope * blend.bias), data.axis)
     leader = members[int(blend.shares.argmax())]
     regions = informative_regions(data, leader.preprocessing, blend.evidence(held_out))
-    return Fit("auto", rows, head, slope * evidence, regions, _in_words(members, blend, regions, data.class_names))
+    return FittedMethod(
+        "auto", rows, head, slope * evidence, regions, _in_words(members, blend, regions, data.class_names)
+    )
 
 
 def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:

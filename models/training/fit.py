@@ -23,7 +23,7 @@ class LinearMap:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FittedMethod:
     """All of its preprocessings, those of the regions too, must have the same crop."""
 
     method: str

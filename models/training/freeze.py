@@ -12,7 +12,7 @@ from ...core.settings import Geometry, Origin, Probe
 from ..frozen import Block, FrozenModel, View, subject_digest
 from ..views import viewed
 from .features import region_feature, region_rows, score_features
-from .fit import Fit, LinearMap
+from .fit import FittedMethod, LinearMap
 from .outliers import fit_outlier_rule
 from .training_set import TrainingSet
 
@@ -21,7 +21,7 @@ _SIZES = (1e-12, 1e13)  # whose squares single precision can add up
 
 
 def freeze(
-    fit: Fit,
+    fit: FittedMethod,
     data: TrainingSet,
     *,
     positive: str | None = None,

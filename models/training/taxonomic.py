@@ -15,7 +15,7 @@ from ..signal.runs import find_runs
 from ..signal.statistics import StudentT
 from ..sum_head import SumHead
 from .calibration import calibration_slope
-from .fit import Fit, LinearMap
+from .fit import FittedMethod, LinearMap
 from .folds import subject_folds
 from .training_set import TrainingSet
 
@@ -47,7 +47,7 @@ class _Rule:
         return self.head.judge(spectra @ self.weights.T)[0]
 
 
-def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, regions: int = 2) -> Fit:
+def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, regions: int = 2) -> FittedMethod:
     """With more than two classes, each pair has its own `regions` and sum, and the nearest class's medians win."""
     count, folds = len(data.class_names), subject_folds(data, INNER_FOLDS, seed)
     first_rows = np.unique(data.units, return_index=True)[1]
@@ -73,7 +73,7 @@ def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: 
         )
         for term in rule.terms
     )
-    return Fit(
+    return FittedMethod(
         method="taxonomic",
         rows=(LinearMap(steps, rule.weights, np.zeros(len(rule.terms))),),
         head=SumHead(weights=slope * rule.head.weights, bias=slope * rule.head.bias),

@@ -16,7 +16,7 @@ from ..cohort.columns import listed
 from ..cohort.selection import Cohort, probes_of, select_cohort
 from ..frozen import FrozenModel
 from ..progress import Progress, stepper
-from .fit import Fit
+from .fit import FittedMethod
 from .folds import subject_folds
 from .freeze import freeze
 from .options import TrainOptions
@@ -103,7 +103,7 @@ def _make_model(data: TrainingSet, options: TrainOptions, positive: str | None, 
     )
 
 
-def _fit(data: TrainingSet, options: TrainOptions) -> Fit:
+def _fit(data: TrainingSet, options: TrainOptions) -> FittedMethod:
     # Each method is loaded when it is asked for, since some bring in large libraries.
     if options.method == "taxonomic":
         from .taxonomic import fit_taxonomic

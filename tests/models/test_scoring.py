@@ -7,7 +7,7 @@ import pytest
 
 from optaxon.models.scoring import RangeNotCovered, Scorer
 from optaxon.models.sum_head import Kernel, SumHead
-from optaxon.models.training.fit import Fit, LinearMap
+from optaxon.models.training.fit import FittedMethod, LinearMap
 from optaxon.models.training.freeze import freeze
 from support.spectra import AXIS, auto_model, band, banded_model, banded_set
 
@@ -31,7 +31,7 @@ def handmade(kernel, **facts):
     head = SumHead(weights=random.normal(size=(10, 2)), bias=np.array([0.2, 0.0]), kernels=kernels)
     evidence = readings @ head.weights + head.bias
     evidence += kernel * np.exp(-np.square(readings[:, None, 2:5] - centres).sum(axis=2)) @ weights
-    fit = Fit("by hand", tuple(rows), head, evidence, banded_model("snv,bin=3").regions)
+    fit = FittedMethod("by hand", tuple(rows), head, evidence, banded_model("snv,bin=3").regions)
     return freeze(fit, data, **facts), data, evidence[:, 1] - evidence[:, 0]
 
 

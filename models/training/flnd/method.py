@@ -8,7 +8,7 @@ from ....core.errors import UserError
 from ...preprocessing import Preprocessing
 from ..auto_regions import informative_regions
 from ..calibration import calibration_slope
-from ..fit import Fit
+from ..fit import FittedMethod
 from ..folds import subject_folds
 from ..training_set import TrainingSet
 from .assembly import assemble, fill_absent_classes
@@ -27,7 +27,7 @@ _DEFAULTS = FlndOptions()
 
 def fit_flnd(
     data: TrainingSet, preprocessing: Preprocessing | None, seed: int, options: FlndOptions = _DEFAULTS
-) -> Fit:
+) -> FittedMethod:
     """The whole method is also run without each fold in turn, and probabilities are calibrated on what it then says."""
     trained, classes = np.unique(data.classes, return_inverse=True)
     if len(trained) < 2 or np.unique(data.subjects).size < 2:
@@ -55,7 +55,7 @@ def fit_flnd(
     # Prefer a first derivative for locating the regions, since a region's level also carries the baseline.
     steps = min((kept.candidate.spectra.preprocessing for kept in final.sets), key=lambda own: own.derivative != 1)
     regions = informative_regions(data, steps, evidence)
-    return Fit("flnd", rows, head, evidence, regions, explain(final.sets, head, data.class_names))
+    return FittedMethod("flnd", rows, head, evidence, regions, explain(final.sets, head, data.class_names))
 
 
 def preprocessings(data: TrainingSet, paper: bool = False) -> list[Preprocessing]:
