@@ -7,7 +7,7 @@ import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.limits import MAX_FILE_BYTES
-from optaxon.formats.reader import read_study
+from optaxon.formats.reader import read_spectrum_file, read_study
 from support.spectrum_files import PAIRS, TABLE, VALUES, assert_holds, read, refused, saved, zipped
 
 
@@ -54,6 +54,10 @@ def test_another_database_is_refused_by_name(tmp_path):
 def test_what_is_not_a_file_of_usable_size_is_refused_at_once(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     os.truncate(saved(tmp_path, TABLE, "huge.csv"), MAX_FILE_BYTES + 1)
-    for name, message in {"pipe": "a device", ".": "a folder", "huge.csv": "larger", "absent": "not exist"}.items():
+    for name, message in {"pipe": "a device", "huge.csv": "larger", "absent": "not exist"}.items():
         with pytest.raises(UserError, match=message):
             read_study(tmp_path / name)
+    with pytest.raises(UserError, match="a folder"):
+        read_spectrum_file(tmp_path)
+    with pytest.raises(UserError, match=r"measurements\.sqlite"):  # read_study takes a folder for a station
+        read_study(tmp_path)
