@@ -25,7 +25,7 @@ from .views import Normalisation, Tone
 
 FORMAT_VERSION = 1
 
-Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
+ShortText = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
 
 # A head is a Value with a literal `kind`, the counts `inputs` and `classes`, and
 #     judge(readings) -> (evidence, log_likelihoods)
@@ -84,7 +84,7 @@ class Region(Value):
 class Feature(Value):
     """One number read from each spectrum, with what training saw of it, in its own units."""
 
-    name: Text
+    name: ShortText
     kind: Literal["score", "region"]
     start: float
     end: float
@@ -95,9 +95,9 @@ class Feature(Value):
 
 class FrozenModel(Value):
     format_version: Literal[1] = 1
-    method: Text
-    classes: tuple[Text, ...] = Field(min_length=2)
-    positive: Text
+    method: ShortText
+    classes: tuple[ShortText, ...] = Field(min_length=2)
+    positive: ShortText
     axis: StoredFloat64  # the pixels in use, after any crop
     takes: Quantity | None = None
     origin: Origin = "instrument"
@@ -106,10 +106,10 @@ class FrozenModel(Value):
     prevalence: tuple[Annotated[float, Field(gt=0, lt=1)], ...]  # of each class: probabilities assume it
     threshold: float | None = Field(gt=0, lt=1)  # with two classes, the probability above which `positive` wins
     undecided_band: float = Field(0.0, ge=0, lt=1)  # the lead over the runner-up that a verdict needs
-    subject_salt: Text = ""
-    subject_digests: tuple[Text, ...] = ()
+    subject_salt: ShortText = ""
+    subject_digests: tuple[ShortText, ...] = ()
     validation: Validation | None = None
-    explanation: tuple[Text, ...] = ()
+    explanation: tuple[ShortText, ...] = ()
     regions: tuple[Region, ...] = Field(min_length=1)
     features: tuple[Feature, ...]  # the scores, then one for each region
     ceiling: float = Field(gt=0, le=1e17)  # spectra are clipped to this size, far above any in training
@@ -118,6 +118,10 @@ class FrozenModel(Value):
     region_rows: tuple[Block, ...]  # a reading for each region
     head: Head
     outliers: OutlierRule
+
+    def __repr_args__(self) -> list[tuple[str, object]]:
+        """Pydantic's own would print every weight."""
+        return [("id", self.id), ("method", self.method), ("classes", self.classes)]
 
     @cached_property
     def id(self) -> str:

@@ -60,6 +60,7 @@ def train(
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Cores to use. Default: all.")] = None,
     seed: Seed = 0,
     report: Report = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also show how the model is made up.")] = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -114,5 +115,5 @@ def train(
             {"id": model.id, **model.model_dump(mode="json", include=shown), **facts, "confounding": confounding}
         )
     else:
-        print_summary(summarise_training(trained))
+        print_summary(summarise_training(trained, verbose))
     note(f"Wrote {out} and {report}." if report else f"Wrote {out}.")

@@ -47,8 +47,36 @@ def simulate_cohort(
 ) -> Study:
     """Reflectance, in a row for each subject, probe and placement, each with a dark and a reference of its own.
 
-    The seed picks the unit, the placements and the noise; `first_subject` picks the people. What a probe leaves
-    unstated is as in the default scene. `noise=False` gives the same rows without the detector's noise.
+    Parameters
+    ----------
+    subjects_per_class : int
+        Simulated people in each of the classes "control" and "disease".
+    seed : int
+        Picks the unit, the placements and the noise, but not the people.
+    probes : list of Probe, optional
+        Separations in mm and fibers in um. What a probe leaves unstated is 20 mm and 1000 um.
+    placements : int, default 2
+        Rows for each subject and probe.
+    options : SimulatorOptions, optional
+        The bench and the tissue.
+    first_subject : int, default 1000
+        Picks the people. A test set needs another number, such as 2000.
+    frames : int, default 64
+        Frames in each row's average, or fewer where they would take over `max_duration_s`.
+    max_integration_ms, max_duration_s : float, optional
+        The longest exposure, and the longest time for one row.
+    noise : bool, default True
+        False gives the same rows without the detector's noise.
+
+    Returns
+    -------
+    Study
+        Marked as simulated.
+
+    Examples
+    --------
+    >>> len(optaxon.simulate_cohort(10, seed=1))
+    40
     """
     if min(subjects_per_class, len(probes), placements, frames) < 1:
         raise UserError("A simulated cohort needs at least one subject in each class, probe, placement and frame.")
