@@ -11,7 +11,7 @@ from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
 from ..engine.batch import judge_study, remeasure
-from ..formats.reader import file_kind, read_study, study_file
+from ..formats.reader import as_study, file_kind, study_file
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import read_records
 from ..models.frozen import FrozenModel
@@ -57,7 +57,7 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
     study : Study or path
         A path may name a table, a spectrum file, a recording or a station's folder. The measurements of the last
         two are worked out again from their raw frames, which a Study lacks. Those that are blind stay blind,
-        as do the rows of a Study that are marked so.
+        as do the rows of a table that are marked so.
 
     Returns
     -------
@@ -78,12 +78,10 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
     ('2000', 'control', ())
     """
     model = as_model(model)
-    if isinstance(study, Study):
-        judged = _judge_keeping_blind(model, study)
-    elif file_kind(path := study_file(study)) == "recording":
+    if not isinstance(study, Study) and file_kind(path := study_file(study)) == "recording":
         judged = _judge_recording(model, path)
     else:
-        judged = _judge_table(model, read_study(path))
+        judged = _judge_table(model, as_study(study))
     return PredictionList(
         Prediction(verdict.withheld, verdict.best_guess, verdict.guess_probabilities, subject)
         for subject, verdict in judged
@@ -91,13 +89,9 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
 
 
 def _judge_table(model: FrozenModel, study: Study) -> Iterator[tuple[str | None, Verdict]]:
+    """A table may have come from a blind station, and exporting it must not lift the blinding."""
     subjects = study.columns["subject"].tolist() if "subject" in study.columns else [None] * len(study)
-    return zip(subjects, judge_study(model, study), strict=True)
-
-
-def _judge_keeping_blind(model: FrozenModel, study: Study) -> Iterator[tuple[str | None, Verdict]]:
-    """A Study may have been read from a station, and reading it first must not lift the blinding."""
-    for row, (subject, verdict) in enumerate(_judge_table(model, study)):
+    for row, (subject, verdict) in enumerate(zip(subjects, judge_study(model, study), strict=True)):
         blind = "withheld" in study.columns and Reason.BLIND in study.columns["withheld"][row].split()
         yield subject, verdict.blinded() if blind else verdict
 

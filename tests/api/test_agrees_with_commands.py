@@ -94,7 +94,9 @@ def test_a_station_is_a_study_and_its_blind_measurements_stay_blind(example_file
 
         assert predicted_by_python(model, "~/station") == predicted_by_command(model, station.path)
         recording = station.path / "measurements.sqlite"
-        for study in (station.path, recording, optaxon.read_study("~/station")):
+        exported = station.path.parent / "export.csv"
+        assert station.attempt("export", "--out", exported).returncode == 0
+        for study in (station.path, recording, exported, optaxon.read_study("~/station")):
             seen, hidden = optaxon.predict(model, study)
             assert seen.best_guess
             assert Reason.BLIND in hidden.withheld
