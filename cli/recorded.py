@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from ..core.errors import UserError
+from ..core.text import printable
 from .options import note
 
 if TYPE_CHECKING:
@@ -51,7 +52,6 @@ def station_or_file(path: Path | None) -> Path | None:
 @contextmanager
 def salvaged(station: Path | None) -> "Iterator[tuple[Recording, list[str]]]":
     """A recording that leaves damaged parts out, and the list of those. Any make the command end with status 3."""
-    from ..core.text import printable
     from ..formats.recording.reader import Recording
 
     damage: list[str] = []

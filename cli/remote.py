@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import UserError
-from .options import print_json
+from ..core.text import printable
+from .options import note, print_json
 
 if TYPE_CHECKING:
     from ..daemon.client import Client
@@ -51,6 +52,10 @@ def report(job: "Job", as_json: bool) -> None:
         print_json({"message": job.message, **job.result})
     else:
         print(job.message)
+
+
+def caution(text: str) -> None:
+    note(printable(f"Caution: {text}"))
 
 
 def login_name() -> str | None:

@@ -88,3 +88,8 @@ CALIBRATION_REASONS = DARK_REASONS | REFERENCE_REASONS
 
 def in_order(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
     return tuple(sorted(set(reasons), key=_ORDER.index))
+
+
+def first_signal_reason(reasons: Iterable[Reason]) -> Reason | None:
+    """The model's reasons are passed over, since some give away the running score."""
+    return next((reason for reason in reasons if reason in SIGNAL_REASONS), None)

@@ -2,19 +2,14 @@
 
 from ..core.quality import LiveQc, Quality
 from ..core.text import duration_text, percent, printable
-from ..daemon.messages import Message, Status, WireVerdict
-
-_NEXT_STEPS = {
-    "connect": "Do as the state says.",
-    "dark": "Cap the probe, then: optaxon ctl dark",
-    "reference": "Put the probe on the white tile, then: optaxon ctl reference",
-    "autoexpose": "Place the probe, then: optaxon ctl autoexpose",
-    "measure": "optaxon measure --subject ID",
-}
+from ..daemon.messages import MeasurementReport, Message, Status, WireVerdict
+from ..study.next_action import next_action
+from .next_action_text import next_command
 
 
 def source_marks(message: Message) -> str:
-    return " [simulated]" * (message.origin == "simulated") + " [replayed]" * message.replayed
+    simulated = " [simulated]" if message.origin == "simulated" else ""
+    return f"{simulated} [replayed]" if message.replayed else simulated
 
 
 def verdict_text(verdict: WireVerdict) -> str:
@@ -38,13 +33,9 @@ def quality_text(quality: Quality) -> str:
 
 
 def qc_text(qc: LiveQc) -> str:
-    over = (
-        "the model's score"
-        if qc.basis == "model"
-        else "{:g}-{:g} nm".format(*qc.range_nm)
-        if qc.range_nm
-        else "all lit pixels"
-    )
+    over = "{:g}-{:g} nm".format(*qc.range_nm) if qc.range_nm else "all lit pixels"
+    if qc.basis == "model":
+        over = "the model's score"
     parts = [f"signal-to-noise {qc.snr:.3g} over {over} in {qc.frames} frames"]
     if qc.effect_kept is not None:
         parts.append(f"{qc.effect_kept:.0%} of the effect kept")
@@ -54,27 +45,19 @@ def qc_text(qc: LiveQc) -> str:
     return ", ".join(parts)
 
 
-def _next_step(status: Status) -> str:
-    if status.replayed and status.state == "ended":
-        return "Start the daemon again to replay it again."
-    if status.replayed and status.next_step == "reference":
-        return "A replay takes no reference. Give a table of raw frames one with reference= in its URI."
-    return _NEXT_STEPS[status.next_step]
-
-
 def status_lines(status: Status) -> list[str]:
     instrument, model, calibration = status.instrument, status.model, status.calibration
     latency = "" if status.latency_ms is None else f", worst latency {status.latency_ms:.1f} ms"
     ages = {"dark": calibration.dark_age_s, "reference": calibration.reference_age_s}
     own_settings = instrument is not None and not status.replayed
     rows = {
-        "Station": status.station + source_marks(status) + " [blind]" * status.blind,
+        "Station": status.station + source_marks(status) + (" [blind]" if status.blind else ""),
         "State": f"{status.state}. {status.detail}",
         "Instrument": instrument
         and "{}, {} pixels, {:.5g} to {:.5g}".format(instrument.name, instrument.pixels, *instrument.axis_range),
         "Frames": f"{status.frames} at {status.rate_hz:g} a second, {status.dropped} dropped, "
         f"{status.reconnects} reconnects{latency}",
-        "Setting": f"{status.settings.integration_ms:g} ms, " * own_settings + str(status.probe),
+        "Setting": f"{status.settings.integration_ms:g} ms, {status.probe}" if own_settings else str(status.probe),
         "Calibration": own_settings
         and ", ".join(
             f"no {name}" if age is None else f"{name} {duration_text(age)} old" for name, age in ages.items()
@@ -87,6 +70,17 @@ def status_lines(status: Status) -> list[str]:
         "Busy": status.job and f"{status.job.command}: {status.job.message} ({status.job.progress:.0%})",
         "Free disk": status.free_disk_bytes is not None and f"{status.free_disk_bytes / 1e9:.1f} GB",
         "Problems": " ".join(status.problems),
-        "Next": not status.job and _next_step(status),
+        "Next": not status.job and next_command(next_action(status), status),
     }
     return [f"{name:<12}{printable(text)}" for name, text in rows.items() if isinstance(text, str) and text]
+
+
+def measurement_lines(report: MeasurementReport) -> list[str]:
+    left_out = ", ".join(f"{count} {reason}" for reason, count in report.rejected.items() if reason != "settling")
+    ending = "Recorded" if report.state == "completed" else "Stopped short, and saved with a flag:"
+    lines = [
+        f"{ending} {report.id} for {report.subject}: {report.frames} frames at {report.probe}.{source_marks(report)}"
+    ]
+    if left_out:
+        lines.append(f"Frames left out: {left_out}.")
+    return [*lines, verdict_text(report.verdict)] if report.verdict else lines

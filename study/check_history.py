@@ -21,7 +21,7 @@ def is_baseline(recording: Recording, record: RecordWithHistory) -> bool:
 def _flags(recording: Recording, record: RecordWithHistory) -> list[Reason]:
     """Where the reference is the phantom's, a check is meant to look just like it, and anything else is wrong."""
     flags = record.stored.outcome.flags if record.stored.outcome else ()
-    if record.stored.opening.reference_geometry != "phantom" or not record.stored.has_spectrum:
+    if record.reference_geometry != "phantom" or not record.stored.has_spectrum:
         return list(flags)
     others: list[Reason] = [flag for flag in flags if flag != Reason.NOT_TISSUE]
     with recording.tolerating(record.stored.name):
@@ -58,6 +58,7 @@ def _judge(
         return PhantomReading.of(recording.setup(of.stored), recording.spectra(of.stored)[0])
 
     flags, advice = _flags(recording, record), SIGNAL_ADVICE | {Reason.NOT_TISSUE: _WRONG_TARGET}
+    # Any other flag is the cause of an incomplete measurement, and says more.
     problems = {str(flag): advice[flag] for flag in flags if flag != Reason.INCOMPLETE or len(flags) == 1}
     figures = []
     if baseline is None:
@@ -71,7 +72,7 @@ def _judge(
         instrument=record.instrument,
         note=record.note,
         probe=record.probe,
-        origin=record.stored.opening.origin,
+        origin=record.origin,
         is_baseline=baseline is record,
         baseline_time=baseline.time.isoformat() if baseline else None,
         passed=not problems,

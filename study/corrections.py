@@ -1,14 +1,54 @@
-"""Correcting, voiding and labelling measurements. What was first entered stays on record."""
+"""Correcting, voiding and restoring measurements. What was first entered stays on record."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 
+from ..core.measurement import Code, Note
+from ..core.value import Value
 from ..formats.recording.reader import Recording
+from ..formats.recording.table import VOID, read_records
 from ..formats.recording.writer import Amendment, RecordingWriter
+from ..models.cohort.selection import Selection
+from .lookup import find_record, select_records
+
+
+class Signature(Value):
+    """Who makes a change, and why."""
+
+    operator: Code | None
+    reason: Note
 
 
 def amend(recording: Recording, amendments: Sequence[Amendment]) -> None:
-    """All or none. It ends the reading, which would lock a restored backup against its own writer."""
-    recording.close()
-    with closing(RecordingWriter(recording.path)) as writer:
-        writer.amend(amendments)
+    """Write all or none. It closes the recording first, since a reader locks a restored backup against a writer."""
+    if amendments:
+        recording.close()
+        with closing(RecordingWriter(recording.path)) as writer:
+            writer.amend(amendments)
+
+
+def change_measurements(
+    recording: Recording, ids: Sequence[str], selection: Selection, cells: Mapping[str, str], signature: Signature
+) -> tuple[list[str], list[str]]:
+    """Set these columns of the measurements with these ids or, with no ids, of those selected.
+
+    Returns the ids of the measurements that changed, and cautions for the user.
+    """
+    records = read_records(recording, None if ids else "study")
+    chosen = [find_record(records, each) for each in ids] or select_records(recording, selection)
+    held = {record.id: record.to_cells() | {VOID: "yes" if record.state == "voided" else ""} for record in chosen}
+    amendments = [
+        Amendment(measurement_id=measurement_id, field=name, value=value, **signature.model_dump())
+        for measurement_id, own in held.items()
+        for name, value in cells.items()
+        if own[name] != value
+    ]
+    if not amendments:
+        return [], []
+    amend(recording, amendments)
+    cautions = []
+    if already := sum(record.subject == cells.get("subject") for record in records):
+        cautions.append(f"{cells['subject']} already had {already} measurement(s). These now count as the same person.")
+    if cells.keys() & {"separation_mm", "fiber_um"} and any(record.reference_id for record in chosen):
+        cautions.append("the stored reflectance and verdict still rest on the reference of the setting first declared.")
+    return list(dict.fromkeys(str(each.measurement_id) for each in amendments)), cautions

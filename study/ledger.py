@@ -1,10 +1,10 @@
-"""A station's measurements and their comparison, kept up to date off the serving loop while a page looks at them."""
+"""A station's records, read again in the background whenever its status shows that they have changed."""
 
 import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from threading import Event, Thread
 
@@ -23,101 +23,78 @@ _RETRY_S = 1.0
 class RecordsSnapshot:
     """One reading of the records."""
 
-    boot_id: str
-    blind: bool
-    measurements_ended: int
-    records: list[MeasurementRecord]
+    status: Status  # as the reading began
+    read_s: float
     by_subject: dict[str, list[MeasurementRecord]]
     today: list[MeasurementRecord]  # newest first
-    caution: str  # about the latest measurement
-    edition: str  # changes whenever a page should fetch again
+    warnings: dict[str | None, str]  # the latest measurement's count-rate warning, under its subject
+    edition: str  # changes with `today`, and with blinding
 
-    def caution_for(self, subject: str | None) -> str:
-        return self.caution if self.records and self.records[-1].subject == subject else ""
+    def may_be_shown_with(self, status: Status) -> bool:
+        return (self.status.boot_id, self.status.blind) == (status.boot_id, status.blind)
+
+    def is_up_to(self, status: Status) -> bool:
+        return self.may_be_shown_with(status) and self.status.measurements_ended == status.measurements_ended
 
 
 class Ledger:
-    """Reading and comparing have a thread each, so that a visit's next step never waits for a comparison."""
+    """`on_read` is given all the records after each reading, in the ledger's thread."""
 
-    def __init__(self, open_client: Callable[[], Client], compare: Callable[[], None]) -> None:
-        self._open_client, self._compare_settings = open_client, compare
-        self._book: RecordsSnapshot | None = None
+    def __init__(self, open_client: Callable[[], Client], on_read: Callable[[list[MeasurementRecord]], None]) -> None:
+        self._open_client, self._on_read = open_client, on_read
+        self._snapshot: RecordsSnapshot | None = None
         self._status: Status | None = None
-        self._read_s = 0.0
-        self._compared: list[MeasurementRecord] | None = None
-        self._comparisons = 0
         self.trouble = ""
-        self.comparing_error: Exception | None = None
-        self._to_read, self._to_compare = Event(), Event()
-        _start(self._to_read, self._read, self._reading_failed)
-        _start(self._to_compare, self._compare, self._comparing_failed)
+        self._due = start_worker(self._read_if_due)
 
-    def book_for(self, status: Status) -> RecordsSnapshot | None:
+    def snapshot_for(self, status: Status) -> RecordsSnapshot | None:
         """The latest reading that may be shown beside this status. A newer one is begun if it is due."""
-        self._status = status
+        self._status, snapshot = status, self._snapshot
         if self._is_due(status):
-            self._to_read.set()
-        book = self._book
-        if book is None or (book.boot_id, book.blind) != (status.boot_id, status.blind):
-            return None
-        return replace(book, edition=f"{book.edition}-{self._comparisons}")
+            self._due.set()
+        return snapshot if snapshot and snapshot.may_be_shown_with(status) else None
 
     def _is_due(self, status: Status) -> bool:
-        book = self._book
-        if book is None or steady_s() - self._read_s > _REREAD_S:
-            return True
-        known = (book.boot_id, book.blind, book.measurements_ended)
-        return known != (status.boot_id, status.blind, status.measurements_ended)
+        snapshot = self._snapshot
+        return snapshot is None or not snapshot.is_up_to(status) or steady_s() - snapshot.read_s > _REREAD_S
 
-    def _read(self) -> None:
-        status, before, day = self._status, self._book, date.today()
-        if status is None or not self._is_due(status):
-            return
+    def _read_if_due(self) -> None:
+        try:
+            if self._status and self._is_due(self._status):
+                self._read(self._status)
+        except Exception as error:  # the thread must outlive any one failure, which `trouble` reports
+            self.trouble = f"The records could not be read. {error}"
+            time.sleep(_RETRY_S)
+
+    def _read(self, status: Status) -> None:
         cautions: list[str] = []
         with self._open_client() as client:
             records = client.records(GetRecords(), cautions.append)
-        if (report := status.measurement) and report.state in ("measuring", "saving"):
-            records = [record for record in records if record.id != report.id]  # it has a record, and no ending yet
+        if status.measurement and status.measurement.state in ("measuring", "saving"):
+            records = [each for each in records if each.id != status.measurement.id]  # it would read as interrupted
         by_subject = defaultdict(list)
         for record in records:
             by_subject[record.subject].append(record)
+        before, day = self._snapshot, date.today()
         today = [record for record in reversed(records) if record.time.astimezone().date() == day]
-        self._book = RecordsSnapshot(
-            boot_id=status.boot_id,
-            blind=status.blind,
-            measurements_ended=status.measurements_ended,
-            records=records,
-            by_subject=by_subject,
-            today=today,
-            caution=(count_rate_warning(records[-1], records) or "") if today else "",
-            edition=before.edition if before and before.today == today else secrets.token_hex(8),
+        warning = count_rate_warning(records[-1], records) if today else None
+        unchanged = before and before.today == today and before.may_be_shown_with(status)
+        edition = before.edition if before and unchanged else secrets.token_hex(8)
+        self._snapshot = RecordsSnapshot(
+            status, steady_s(), by_subject, today, {records[-1].subject: warning} if warning else {}, edition
         )
-        self._read_s, self.trouble = steady_s(), " ".join(cautions)
-        if records != self._compared:
-            self._compared = records
-            self._to_compare.set()
-
-    def _reading_failed(self, error: Exception) -> None:
-        self.trouble = f"The records could not be read. {error}"
-        time.sleep(_RETRY_S)
-
-    def _compare(self) -> None:
-        self.comparing_error = None
-        self._compare_settings()
-        self._comparisons += 1
-
-    def _comparing_failed(self, error: Exception) -> None:
-        self.comparing_error, self._compared = error, None
-        self._comparisons += 1
+        self.trouble = " ".join(cautions)
+        self._on_read(records)
 
 
-def _start(due: Event, work: Callable[[], None], failed: Callable[[Exception], None]) -> None:
+def start_worker(work: Callable[[], None]) -> Event:
+    """A thread that does the work whenever the returned event is set."""
+    due = Event()
+
     def run() -> None:
         while due.wait():
             due.clear()
-            try:
-                work()
-            except Exception as error:  # the thread must outlive any one reading, and the page tells of it
-                failed(error)
+            work()
 
     Thread(target=run, name="ledger", daemon=True).start()
+    return due

@@ -6,25 +6,26 @@ import numpy as np
 
 from ..core.errors import UserError
 from ..core.study import Study
-from ..formats.recording.reader import Recording
-from ..formats.recording.table import RecordWithHistory, columns_of
+from ..formats.recording.reader import Purpose, Recording
+from ..formats.recording.table import RecordWithHistory, columns_of, read_records
 from ..models.cohort.selection import Selection, select_where
 
 _LEAST_ID_CHARACTERS = 6
 
 
-def records_where(records: Sequence[RecordWithHistory], selection: Selection, name: str) -> list[RecordWithHistory]:
+def select_records(recording: Recording, selection: Selection, purpose: Purpose = "study") -> list[RecordWithHistory]:
     """Those that the selection's `where` keeps, by the same rules as for the rows of a table."""
+    records = read_records(recording, purpose)
     if not selection.where:
-        return list(records)
-    without_spectra = Study(np.empty(0), np.empty((len(records), 0)), columns_of(records), name)
+        return records
+    without_spectra = Study(np.empty(0), np.empty((len(records), 0)), columns_of(records), str(recording.path))
     chosen = set(select_where(without_spectra, selection).distinct("id"))
     return [record for record in records if record.id in chosen]
 
 
 def find_record(records: Sequence[RecordWithHistory], start: str) -> RecordWithHistory:
     """By its id, or by the start of it."""
-    found = [record for record in records if record.id.startswith(start)] if len(start) >= _LEAST_ID_CHARACTERS else []
+    found = [each for each in records if each.id.startswith(start) and len(start) >= _LEAST_ID_CHARACTERS]
     if len(found) != 1:
         raise UserError(
             f"{'Several ids start with' if found else 'No measurement has the id'} {start!r}. Give "

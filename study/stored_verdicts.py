@@ -9,12 +9,12 @@ from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
 from ..formats.recording.reader import Blinding, Recording
-from ..formats.recording.table import VOID, RecordWithHistory, read_records, records_to_study
+from ..formats.recording.table import VOID, RecordWithHistory, records_to_study
 from ..formats.recording.tally import AttemptTally, tally
 from ..models.cohort.selection import Selection
 from ..models.frozen import FrozenModel
 from ..models.model_file import parse_model
-from .lookup import records_where, stored_model
+from .lookup import select_records, stored_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class StoredVerdicts:
 def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None) -> StoredVerdicts:
     """Of one model. Damage is refused, since a test that quietly lost cases is no longer the test that was planned."""
     with Recording(path) as recording:
-        records = records_where(read_records(recording), selection, str(path))
+        records = select_records(recording, selection)
         model_id, model_file = stored_model(recording, records, model_id)
         records = [record for record in records if record.model_id == model_id]
         kept = [record for record in records if record.in_study]
@@ -38,7 +38,7 @@ def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None)
         study, events = records_to_study(recording, kept), recording.blinding()
     verdicts = {record.id: record.stored.outcome.verdict for record in kept if record.stored.outcome}
     notes = [f"Verdicts as the model {model_id} gave them at the time. {tally(records)}"]
-    if seen := sum(not record.stored.opening.blind for record in kept):
+    if seen := sum(not record.blind for record in kept):
         notes.append(f"{seen} of {len(kept)} measurements were not taken blind. --where blind=yes leaves them out.")
     if late := sum(_changed_after_unblinding(record, events) for record in records):
         notes.append(f"{late} blind measurement(s) were labelled, corrected or voided after the unblinding.")
@@ -62,4 +62,4 @@ def _still_blind(count: int, name: str) -> UserError:
 def _changed_after_unblinding(record: RecordWithHistory, events: Sequence[Blinding]) -> bool:
     ends = [event.unix_s for event in events if not event.blind and event.after_measurement >= record.stored.number]
     changes = [each.unix_s for each in record.amendments if each.field in record.entered or each.field == VOID]
-    return record.stored.opening.blind and bool(ends and changes) and max(changes) > ends[0]
+    return record.blind and bool(ends and changes) and max(changes) > ends[0]

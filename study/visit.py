@@ -6,7 +6,7 @@ Progress is read from the station's records and kept nowhere else, so any client
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -27,7 +27,7 @@ class VisitStep:
     placement: int  # from 1
 
     def __str__(self) -> str:
-        return f"{self.probe}{f', {self.site}' if self.site else ''}, placement {self.placement}"
+        return ", ".join(filter(None, [str(self.probe), self.site, f"placement {self.placement}"]))
 
     def instruction(self, before: "VisitStep | None" = None) -> str:
         """What the operator does to get here from the step just taken. With none, nothing is assumed."""
@@ -80,11 +80,6 @@ class Visit(Value):
     label: Code | None = None
     operator: Code | None = None
 
-    @property
-    def where(self) -> dict[str, str]:
-        """The columns that mark this visit's measurements."""
-        return {"subject": self.subject, "protocol": self.protocol.name, "visit": self.name}
-
     def _holds(self, record: MeasurementRecord) -> bool:
         marks = (record.subject, record.tags.get("protocol"), record.tags.get("visit"))
         return marks == (self.subject, self.protocol.name, self.name)
@@ -114,10 +109,10 @@ class Visit(Value):
         keys = {step: (step.probe, step.site or "", str(step.placement)) for step in self.protocol.steps}
         return {step: latest[key] for step, key in keys.items() if key in latest}
 
-    def remaining(self, records: Sequence[MeasurementRecord]) -> list[VisitStep]:
-        """The next step comes first."""
+    def remaining(self, records: Sequence[MeasurementRecord], repeat: Collection[int] = ()) -> list[VisitStep]:
+        """The steps not yet taken and those numbered in `repeat`, in the protocol's order."""
         taken = self.taken(records)
-        return [step for step in self.protocol.steps if step not in taken]
+        return [step for step in self.protocol.steps if step not in taken or step.number in repeat]
 
     def resumed(self, records: Sequence[MeasurementRecord]) -> "Visit":
         """With the label of the steps already taken, so that one visit does not end up with two."""
@@ -133,3 +128,22 @@ class Visit(Value):
         """The id that a new measurement of this step replaces: an earlier try that is still in the study."""
         earlier = self.taken(records, ("completed", "timed_out")).get(step)
         return earlier.id if earlier else None
+
+    def progress(self, records: Sequence[MeasurementRecord], warnings: list[str]) -> dict[str, Any]:
+        """The fields of `optaxon visit --json`."""
+        taken, remaining = self.taken(records), [step.number for step in self.remaining(records)]
+        total = len(self.protocol.steps)
+        message = f"Visit {self.name} of {self.subject}: {len(taken)} of {total} steps are recorded."
+        if remaining:
+            message += f" Still to take: step(s) {', '.join(map(str, remaining))}. The same command resumes."
+        return {
+            "subject": self.subject,
+            "protocol": self.protocol.name,
+            "visit": self.name,
+            "complete": not remaining,
+            "steps": total,
+            "taken": [{"step": step.number, "id": record.id} for step, record in taken.items()],
+            "remaining": remaining,
+            "warnings": warnings,
+            "message": message,
+        }

@@ -1,21 +1,15 @@
-"""The `optaxon records` commands that add a later word to measurements. What was entered stays on record."""
+"""The `optaxon records` commands that label, correct and void measurements. What was entered stays on record."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ...core.errors import UserError
-from ..options import AsJson, Operator, StationFolder, note, print_json
+from ..options import AsJson, Operator, StationFolder, print_json
 from ..recorded import salvaged
-from ..remote import login_name
+from ..remote import caution, login_name
 from ..study_options import Where, checked, selection_from
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from ...formats.recording.subject_columns import ImportPlan
-    from ...formats.recording.table import RecordWithHistory
 
 ID = typer.Argument(metavar="ID", help="From `optaxon records list`. Its first six characters will do.")
 Ids = Annotated[list[str] | None, ID]
@@ -39,64 +33,24 @@ def import_columns(
     """
     from dataclasses import asdict
 
-    from ...core.text import printable
     from ...formats.reader import read_named_columns
-    from ...formats.recording.subject_columns import plan_import
-    from ...formats.recording.table import read_records
-    from ...formats.recording.writer import Amendment
     from ...formats.tables.names import column_name
-    from ...models.cohort.columns import listed
-    from ...study.corrections import amend
+    from ...study.corrections import Signature
+    from ...study.subject_columns import import_subject_columns
 
-    columns = read_named_columns(table, ["subject"])
+    columns, only = read_named_columns(table, ["subject"]), [column_name(name) for name in column or []]
+    signature = checked(Signature, operator=operator or login_name(), reason=f"Imported from {columns.name}")
     with salvaged(station) as (recording, _):
-        plan = plan_import(columns, read_records(recording), [column_name(name) for name in column or []])
-        clashes = [
-            f"{each.subject} {each.column}: {' / '.join(each.overwrites)} to {each.value}"
-            for each in plan.changes
-            if each.overwrites
-        ]
-        if clashes and not overwrite:
-            raise UserError(
-                printable(f"{columns.name} would change values that are already there ({listed(clashes)}). ")
-                + "Nothing was imported. Check them, and add --overwrite if the table is right."
-            )
-        if plan.unknown and not plan.matched:
-            raise UserError(printable(f"No code in {columns.name} was measured on this station. {_unknown(plan)}"))
-        stamp = {"operator": operator or login_name(), "reason": f"Imported from {columns.name}"}
-        amendments = [
-            checked(Amendment, subject=each.subject, field=each.column, value=each.value, **stamp)
-            for each in plan.changes
-        ]
-        if amendments and not dry_run:
-            amend(recording, amendments)
+        plan = import_subject_columns(recording, columns, only, signature, overwrite, dry_run)
         subjects = len({each.subject for each in plan.changes})
-        for caution in _cautions(plan):
-            note(printable(f"Caution: {caution}"))
+        for text in plan.cautions:
+            caution(text)
         if as_json:
-            print_json({"subjects": subjects, "values": len(amendments), "dry_run": dry_run} | asdict(plan))
+            print_json({"subjects": subjects, "values": len(plan.changes), "dry_run": dry_run} | asdict(plan))
         else:
-            verb, changed = "Would import" if dry_run else "Imported", f", changing {len(clashes)}" * bool(clashes)
-            print(f"{verb} {len(amendments)} new value(s) for {subjects} subject(s){changed}.")
-
-
-def _unknown(plan: "ImportPlan") -> str:
-    from ...models.cohort.columns import listed
-
-    likeliest_first = sorted(plan.unknown.items(), key=lambda item: item[1] is None)
-    codes = [f"{code} (is it {like}?)" if like else code for code, like in likeliest_first]
-    return f"{len(codes)} code(s) were never measured here, and are left out: {listed(codes)}."
-
-
-def _cautions(plan: "ImportPlan") -> list[str]:
-    from ...models.cohort.columns import listed
-
-    cautions = [_unknown(plan)] if plan.unknown else []
-    if plan.repeated:
-        cautions.append(f"{len(plan.repeated)} code(s) are on several lines, which agree: {listed(plan.repeated)}.")
-    if plan.unlabelled:
-        cautions.append(f"{len(plan.unlabelled)} measured subject(s) still have no label: {listed(plan.unlabelled)}.")
-    return cautions
+            verb = "Would import" if dry_run else "Imported"
+            changing = f", changing {len(plan.clashes)}" if plan.clashes else ""
+            print(f"{verb} {len(plan.changes)} new value(s) for {subjects} subject(s){changing}.")
 
 
 def correct(
@@ -167,52 +121,25 @@ def _change(
     station: Path | None,
     ids: list[str] | None,
     where: list[str] | None,
-    cells: "Mapping[str, str]",
+    cells: dict[str, str],
     reason: str,
     operator: str | None,
     verb: str,
     as_json: bool,
 ) -> None:
-    from ...formats.recording.table import VOID, read_records
-    from ...formats.recording.writer import Amendment
     from ...models.cohort.columns import listed
-    from ...study.corrections import amend
-    from ...study.lookup import find_record, records_where
+    from ...study.corrections import Signature, change_measurements
 
     if bool(ids) == bool(where):
         raise UserError("Name the measurements either by their ids or with --where, as in --where subject=S017.")
     if not reason.strip():
         raise UserError("A change goes on record with its reason. Give one with --reason.")
+    signature = checked(Signature, operator=operator or login_name(), reason=reason)
     with salvaged(station) as (recording, _):
-        records = read_records(recording, None if ids else "study")
-        chosen = (
-            [find_record(records, each) for each in ids]
-            if ids
-            else records_where(records, selection_from(where, None), str(recording.path))
-        )
-        stamp = {"operator": operator or login_name(), "reason": reason}
-        held = {record.id: record.to_cells() | {VOID: "yes" * (record.state == "voided")} for record in chosen}
-        amendments = [
-            checked(Amendment, measurement_id=measurement_id, field=name, value=value, **stamp)
-            for measurement_id, own in held.items()
-            for name, value in cells.items()
-            if own[name] != value
-        ]
-        if amendments:
-            amend(recording, amendments)
-        changed = list(dict.fromkeys(str(each.measurement_id) for each in amendments))
-        if changed:
-            _caution_about(cells, chosen, records)
+        changed, cautions = change_measurements(recording, ids or [], selection_from(where, None), cells, signature)
+        for text in cautions:
+            caution(text)
         if as_json:
             print_json({"changed": changed})
         else:
             print(f"{verb} {len(changed)} measurement(s): {listed(changed)}." if changed else "That changes nothing.")
-
-
-def _caution_about(
-    cells: "Mapping[str, str]", chosen: "Sequence[RecordWithHistory]", records: "Sequence[RecordWithHistory]"
-) -> None:
-    if already := sum(record.subject == cells.get("subject") for record in records):
-        note(f"Caution: {cells['subject']} already had {already} measurement(s). These now count as the same person.")
-    if cells.keys() & {"separation_mm", "fiber_um"} and any(record.reference_id for record in chosen):
-        note("Caution: the stored reflectance and verdict still rest on the reference of the setting first declared.")

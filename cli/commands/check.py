@@ -1,6 +1,6 @@
 """`optaxon ctl check`."""
 
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,12 +10,9 @@ from ..options import AsJson, Operator, StationFolder, note, print_json
 from ..remote import carry_out, connected, login_name
 
 if TYPE_CHECKING:
-    from ...daemon.client import Client
-    from ...formats.recording.table import RecordWithHistory
     from ...study.daily_check import CheckLimits
 
 FAILED_EXIT = 3
-_FRAMES = 32
 _TREND_CHECKS = 10
 _SHARES = ("throughput", "lamp", "colour", "shape", "ripple")
 
@@ -41,9 +38,11 @@ def check(
 
     Example: optaxon ctl check
     """
+    from ...daemon.folder import Folder
     from ...display.reports.check_summary import summarise_checks
     from ...formats.recording.reader import Recording
     from ...study.check_history import judge_checks
+    from ...study.check_measurement import measure_phantom
     from ..printing import print_summary
     from ..recorded import recording_path
 
@@ -52,7 +51,8 @@ def check(
         raise UserError("A new baseline is measured now, and goes on record. Give its reason, and no --history.")
     if history is None:
         with connected(station, None) as client:
-            today_id = _measure(client, station, new_baseline, operator or login_name(), move_scene)
+            path, run = Folder.find(station).recording, partial(carry_out, client)
+            today_id = measure_phantom(client, path, new_baseline, operator or login_name(), move_scene, run)
     with Recording(recording_path(station), _say_damaged) as recording:
         checks = judge_checks(recording, limits, history or _TREND_CHECKS, like=today_id)
     if not checks or today_id not in (None, checks[-1].id):
@@ -82,55 +82,3 @@ def _limits(clauses: list[str]) -> "CheckLimits":
         if (share := getattr(limits, name)) >= 1:  # a percentage by mistake, which would pass every check
             raise UserError(f"The limit of {name} is a fraction below 1. For {share:g}%, give {name}={share / 100:g}.")
     return limits
-
-
-def _measure(client: "Client", station: Path | None, reason: str | None, operator: str | None, move: bool) -> str:
-    """At the baseline's exposure, where hot pixels and linearity are the same. The station is left as it was found."""
-    from ...core.measurement import Entry, Goal
-    from ...daemon.commands import AutoExpose, Measure, MoveScene, Set
-    from ...study.check_history import BASELINE
-    from ..visit_dialogue import streaming_status
-
-    status = streaming_status(client)
-    if status.replayed or status.instrument is None:
-        raise UserError("A replay has no lamp or fiber to check. Run this on an instrument or the simulator.")
-    baseline = None if reason else _baseline(station, status.instrument.name, str(status.probe))
-    entry = Entry(
-        subject="phantom", purpose="check", operator=operator, note=reason, tags={} if baseline else {BASELINE: "yes"}
-    )
-    settable, scene = status.instrument.integration_range_ms is not None, status.scene if move else None
-    try:
-        if scene:
-            client.run(MoveScene(target="phantom", place_again=True))
-        if settable:
-            client.run(Set(integration_ms=baseline.stored.opening.integration_ms) if baseline else AutoExpose())
-        return str(carry_out(client, Measure(entry=entry, goal=Goal(frames=_FRAMES))).result["id"])
-    finally:
-        if client.status().state == "streaming":
-            client.run(Set(integration_ms=status.settings.integration_ms if settable else None, clear=("subject",)))
-            if scene:
-                client.run(MoveScene(target=scene.target))
-
-
-def _baseline(station: Path | None, instrument: str, probe: str) -> "RecordWithHistory | None":
-    """None only on a station that never had one. A probe left at another setting must not pass by being new."""
-    from ...daemon.folder import Folder
-    from ...formats.recording.reader import Recording
-    from ...formats.recording.table import read_records
-    from ...study.check_history import is_baseline
-
-    path = Folder.find(station).recording
-    if not path.exists():
-        return None
-    with Recording(path, lambda _: None) as recording:  # damage is told with the result
-        records = read_records(recording, "check")
-        baselines = {
-            (record.instrument, str(record.probe)): record for record in records if is_baseline(recording, record)
-        }
-    if (instrument, probe) not in baselines and any(record.stored.ending == "completed" for record in records):
-        others = "; ".join(f"{name} at {setting}" for name, setting in baselines) or "none"
-        raise UserError(
-            f"There is no baseline for {instrument} at {probe} (there is for: {others}). "
-            "Go back to that setting, or start one with --new-baseline REASON."
-        )
-    return baselines.get((instrument, probe))

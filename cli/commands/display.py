@@ -54,7 +54,8 @@ def display(
     if (operator or listen) and not token_file and _prints_to_journal():
         raise UserError("The token would go into the journal, which others can read. Add --token-file FILE.")
     feeds = [Feed(station=each) for each in station or []] + [Feed(connect=each) for each in connect or []]
-    feeds = feeds or [Feed(Path(named) if (named := os.environ.get("OPTAXON_STATION")) else None)]
+    named = os.environ.get("OPTAXON_STATION")
+    feeds = feeds or [Feed(Path(named) if named else None)]
     token = guard.token_from_file(token_file) if token_file else guard.new_token()
     hosts = (listen.lower(),) if listen else guard.LOOPBACK_NAMES
     app = build_app(feeds, running_result, operator, read_protocol(protocol) if protocol else None)
@@ -81,4 +82,5 @@ def _announce(urls: dict[str, str | None], token_file: Path | None, as_json: boo
         return
     print(f"Bedside page:  {urls['bedside_url']}")
     print(f"Operator page: {urls['operator_url'] or 'off (add --operator)'}")
-    print(f"The token is in {token_file}. " * bool(token_file) + "Ctrl-C stops the display.", flush=True)
+    token_place = f"The token is in {token_file}. " if token_file else ""
+    print(f"{token_place}Ctrl-C stops the display.", flush=True)

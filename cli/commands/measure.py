@@ -1,6 +1,6 @@
 """`optaxon measure`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -31,6 +31,8 @@ def measure(
     """
     from ...core.measurement import Entry, Goal
     from ...daemon.commands import Measure
+    from ...daemon.messages import MeasurementReport
+    from ...display.status_text import measurement_lines
 
     with connected(station, connect) as client:
         entry = Entry(
@@ -41,19 +43,4 @@ def measure(
     if as_json:
         print_json(result)
     else:
-        print("\n".join(measurement_lines(result)))
-
-
-def measurement_lines(result: dict[str, Any]) -> list[str]:
-    from ...daemon.messages import MeasurementReport
-    from ...display.status_text import source_marks, verdict_text
-
-    report = MeasurementReport.model_validate(result)
-    left_out = ", ".join(f"{count} {reason}" for reason, count in report.rejected.items() if reason != "settling")
-    ending = "Recorded" if report.state == "completed" else "Stopped short, and saved with a flag:"
-    lines = [
-        f"{ending} {report.id} for {report.subject}: {report.frames} frames at {report.probe}.{source_marks(report)}"
-    ]
-    if left_out:
-        lines.append(f"Frames left out: {left_out}.")
-    return [*lines, verdict_text(report.verdict)] if report.verdict else lines
+        print("\n".join(measurement_lines(MeasurementReport.model_validate(result))))

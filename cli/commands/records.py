@@ -1,18 +1,17 @@
-"""`optaxon records`: look through, back up and verify a station's measurements. `amending` adds the changes."""
+"""`optaxon records`: look through, back up and verify a station's measurements. `amend` adds the changes."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from ...core.errors import UserError
+from ...core.text import printable
 from ..options import AsJson, Force, StationFolder, print_json
 from ..recorded import recording_path, salvaged
 from ..study_options import Where, check_outputs, selection_from
 from . import amend as amending
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
 
 records = typer.Typer(
     help="List, label, correct and back up measurements. The daemon may be running or not.\n\n"
@@ -25,10 +24,8 @@ Out = Annotated[Path, typer.Option(metavar="FILE")]
 _LISTED = ("id", "time", "subject", "label", "site", "separation_mm", "fiber_um", "frames", "state", "verdict", "flags")
 
 
-def _print_columns(lines: "Iterable[Sequence[str]]") -> None:
+def _print_columns(lines: Iterable[Sequence[str]]) -> None:
     """Plain aligned text, which stays quick at any length and suits grep."""
-    from ...core.text import printable
-
     cells = [[printable(cell) for cell in line] for line in lines]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for line in cells:
@@ -47,19 +44,18 @@ def list_measurements(
 
     Example: optaxon records list --where subject=S017
     """
-    from ...formats.recording.table import read_records
     from ...formats.recording.tally import tally
-    from ...study.lookup import records_where
+    from ...study.lookup import select_records
 
     with salvaged(station) as (recording, damage):
-        rows = records_where(read_records(recording, purpose), selection_from(where, None), str(recording.path))
-        shown = [record.to_cells() for record in rows[-(last or 0) :]]
+        found = select_records(recording, selection_from(where, None), purpose)
+        shown = [record.to_cells() for record in (found[-last:] if last else found)]
         if as_json:
-            print_json({"measurements": shown, **tally(rows).model_dump(), "damaged": damage})
+            print_json({"measurements": shown, **tally(found).model_dump(), "damaged": damage})
             return
         names = [name for name in _LISTED if any(cells[name] for cells in shown)]
         _print_columns([names, *([cells[name] for name in names] for cells in shown)])
-        print(tally(rows))
+        print(tally(found))
 
 
 @records.command()
@@ -72,8 +68,8 @@ def show(measurement: Annotated[str, amending.ID], station: StationFolder = None
     from ...study.lookup import find_record
 
     with salvaged(station) as (recording, _):
-        rows = read_records(recording, None)
-        record = find_record(rows, measurement)
+        found = read_records(recording, None)
+        record = find_record(found, measurement)
         held, history = dict(record.entered), []
         for change in record.amendments:
             history.append(
@@ -81,7 +77,7 @@ def show(measurement: Annotated[str, amending.ID], station: StationFolder = None
                 | change.model_dump(include={"field", "value", "operator", "reason"})
             )
             held[change.field] = change.value
-        repeats = [other.id for other in rows if other.tags.get("replaces") == record.id]
+        repeats = [other.id for other in found if other.tags.get("replaces") == record.id]
         if as_json:
             print_json({**record.to_cells(), "history": history, "repeated_as": repeats})
             return

@@ -7,15 +7,13 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Connect, Force, Operator, StationFolder, note, parse_range, print_json
-from ..remote import connected, login_name
+from ..remote import caution, connected, login_name
 from ..study_options import Preprocess, Report, check_outputs, checked, split_commas
-from .visit import UNFINISHED_EXIT, Label, MoveScene, Repeat, VisitName, conduct
+from .visit import UNFINISHED_EXIT, Label, MoveScene, Repeat, VisitName
 
 if TYPE_CHECKING:
     from ...core.study import Study
-    from ...models.signal.findings import Comparison
     from ...models.signal.options import SignalOptions
-    from ...study.visit import VisitProtocol
 
 _SECONDS = 10.0  # the same time at every setting, or the dim ones would be given longer
 
@@ -51,7 +49,8 @@ def survey(
     from ...models.preprocessing import parse_preprocessing
     from ...models.signal.options import SignalOptions
     from ...study.protocol_file import read_protocol
-    from ...study.visit import Visit
+    from ...study.visit import Visit, VisitProtocol
+    from ..visit_dialogue import VisitDialogue
 
     if bool(protocol) == bool(separations_mm) or (protocol and (fibers_um or placements or seconds)):
         raise UserError("List the settings either with --separations-mm 15,20,25 and its fellows, or in a --protocol.")
@@ -65,13 +64,22 @@ def survey(
         if protocol:
             planned = read_protocol(protocol)
         else:
-            fibers = split_commas(fibers_um) or client.status().probe.fiber_um
-            planned = _protocol(split_commas(separations_mm), fibers, placements, seconds)
+            declared_um = client.status().probe.fiber_um
+            if not fibers_um and declared_um is None:
+                raise UserError("The station has no declared fiber. Give --fibers-um.")
+            planned = checked(
+                VisitProtocol,
+                name="survey",
+                separations_mm=split_commas(separations_mm),
+                fibers_um=split_commas(fibers_um) or (declared_um,),
+                placements=2 if placements is None else placements,
+                goal={"seconds": _SECONDS if seconds is None else seconds},
+            )
         plan = Visit(
             protocol=planned, subject=subject, name=name, label=label or None, operator=operator or login_name()
         )
-        progress = conduct(client, plan, True, repeat or [], move_scene)
-        study = client.study(GetRecords(where={"protocol": planned.name}), lambda text: note(f"Caution: {text}"))
+        progress = VisitDialogue(client, plan, repeat or [], move_scene).conduct(calibrate=True)
+        study = client.study(GetRecords(where={"protocol": planned.name}), caution)
     note(progress["message"])
     results = _show(study, options, report, force, as_json) if study else {"figures": [], "settings": [], "best": None}
     if as_json:
@@ -80,68 +88,24 @@ def survey(
         raise typer.Exit(UNFINISHED_EXIT)
 
 
-def _protocol(
-    separations: tuple[str, ...], fibers: tuple[str, ...] | float | None, placements: int | None, seconds: float | None
-) -> "VisitProtocol":
-    from ...study.visit import VisitProtocol
-
-    if fibers is None:
-        raise UserError("The station has no declared fiber. Give --fibers-um.")
-    return checked(
-        VisitProtocol,
-        name="survey",
-        separations_mm=separations,
-        fibers_um=fibers if isinstance(fibers, tuple) else (fibers,),
-        placements=2 if placements is None else placements,
-        goal={"seconds": _SECONDS if seconds is None else seconds},
-    )
-
-
 def _show(
     study: "Study", options: "SignalOptions", report: Path | None, force: bool, as_json: bool
 ) -> dict[str, object]:
     """Print the results unless they are wanted as JSON, and give them as JSON's fields."""
-    from dataclasses import replace
+    from ...display.reports.settings_table import summarise_survey
+    from ...study.survey import analyse_survey
+    from ..printing import print_summary, progress_bar
 
-    from ...display.reports.settings_table import settings_table
-    from ...display.reports.signal_summary import summarise_comparison
-    from ...display.reports.summary import Summary
-    from ...models.settings_summary import summarise_settings
-    from ..printing import print_summary
-
-    figures, compared = summarise_settings(study), _compare(study, options)
-    fields: dict[str, object] = {"origin": study.origin, "figures": figures.model_dump(mode="json")["settings"]}
-    if isinstance(compared, str):
-        summary = Summary(
-            figures.limit, False, [compared, *["The spectra are simulated."] * (study.origin == "simulated")]
-        )
-        fields |= {"settings": [], "best": None, "conclusion": figures.limit, "notes": [compared]}
-    else:
-        summary = summarise_comparison(compared)
-        fields |= compared.model_dump(mode="json", by_alias=True, exclude={"axis", "t"})
-    summary = replace(summary, tables=[*summary.tables, settings_table(figures)])
+    with progress_bar("Resampling") as progress:
+        result = analyse_survey(study, options, progress)
+    summary = summarise_survey(result)
     if report:
         from ...display.reports.page import write_page
         from ...display.reports.setting_charts import setting_charts
 
-        charts = [] if isinstance(compared, str) else setting_charts(compared)
+        charts = setting_charts(result.comparison) if result.comparison else []
         write_page(report, force, "Survey of settings", study.name, summary, charts)
         note(f"Wrote {report}.")
     if not as_json:
         print_summary(summary)
-    return fields
-
-
-def _compare(study: "Study", options: "SignalOptions") -> "Comparison | str":
-    """The comparison, or why there is none yet."""
-    if len(study.distinct("label")) < 2:
-        return "To compare, survey at least three subjects of each of two groups, each with its --label."
-    from ...models.cohort.selection import PROBE_COLUMNS
-    from ...models.signal.comparison import compare_settings
-    from ..printing import progress_bar
-
-    try:
-        with progress_bar("Resampling") as progress:
-            return compare_settings(study, PROBE_COLUMNS, options, None, progress)
-    except UserError as error:
-        return str(error)
+    return result.json_fields()

@@ -28,7 +28,8 @@ def describe_recording(path: Path) -> Description:
                         on_axis.append(record)
             fields, lines = describe_study(records_to_study(recording, on_axis), "")
             lines = [line for line in lines if line[0] in _SHOWN]
-            lines += [("Other axes", f"{len(kept) - len(on_axis)} more measurement(s)")] * (len(on_axis) < len(kept))
+            if len(on_axis) < len(kept):
+                lines.append(("Other axes", f"{len(kept) - len(on_axis)} more measurement(s)"))
         stretches = [record.stored for record in records if record.stored.purpose == "continuous"]
         frames, latest_s = 0, max((record.stored.opening.started_unix_s for record in records), default=0.0)
         for stored in stretches:

@@ -9,7 +9,6 @@ from ...daemon import commands
 from ...daemon.client import Unreachable
 from ...daemon.messages import Job
 from ..feed import Feed
-from . import wording
 
 _TIMEOUT_S = 2.0
 
@@ -38,4 +37,4 @@ def pass_on(feed: Feed, body: bytes) -> Job:
         raise UserError(f"{error} Check whether the command took effect before repeating it.") from None
     assert job is not None
     # The result is dropped: a verdict reaches a page only by way of a valid status.
-    return job.model_copy(update={"message": wording.for_page(job.message), "result": {}})
+    return job.model_copy(update={"result": {}})

@@ -1,21 +1,19 @@
 """All that the operator page shows of one station at this moment."""
 
-from dataclasses import replace
-
 from pydantic import ValidationError
 
 from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.value import Value
-from ...daemon.commands import GetRecords
 from ...daemon.messages import Status
 from ...study.ledger import Ledger, RecordsSnapshot
+from ...study.next_action import next_action
 from ...study.visit import Visit, VisitProtocol
 from ..feed import Feed
+from ..next_action_text import PagePrompt, page_prompt
 from . import wording
-from .guide import Route, next_step, plan_route
 from .record_lines import record_line
-from .settings_view import SettingsView, view_settings
+from .settings_view import SettingsPanel
 from .spectrum import Trace, make_picture
 from .tile import make_tile
 
@@ -34,8 +32,8 @@ class PageRequest(Value):
 
 class Console:
     def __init__(self, feed: Feed, protocol: VisitProtocol | None, running_result: bool) -> None:
-        self._settings = SettingsView("", "reading the measurements")
-        self.feed, self._ledger = feed, Ledger(feed.client, self._compare)
+        self.feed, self._settings = feed, SettingsPanel(feed)
+        self._ledger = Ledger(feed.client, self._settings.follow)
         self._protocol, self._running_result = protocol, running_result
 
     def view(self, asked: PageRequest) -> dict[str, object]:
@@ -48,45 +46,61 @@ class Console:
         }
         if latest is None or not isinstance(status := latest.message, Status) or not feed.may_control:
             return view | {"trouble": feed.trouble}
-        book = self._ledger.book_for(status)
-        route = self._route(status, book, asked)
-        caution = wording.for_page(book.caution_for(status.subject)) if book else ""
+        snapshot = self._ledger.snapshot_for(status)
+        warning = snapshot.warnings.get(status.subject, "") if snapshot else ""
         spectrum = feed.latest("spectrum") if status.state == "streaming" else None
         return view | {
             "status": status.model_dump(exclude={"measurement": True, "qc": {"features"}}),
             "valid_for_s": latest.expires_s - steady_s(),
-            "guide": next_step(status, route),
-            "route": route,
+            **self._guidance(status, snapshot, asked),
             "picture": spectrum and make_picture(spectrum, asked.trace, steady_s()),
-            "edition": book and book.edition,
-            "trouble": f"{self._ledger.trouble} {caution}".strip(),
+            "edition": snapshot and self._edition(snapshot),
+            "trouble": f"{self._ledger.trouble} {warning}".strip(),
         }
 
     def records(self) -> dict[str, object]:
         latest = self.feed.latest("status")
         status = latest and latest.message
-        if not (isinstance(status, Status) and self.feed.may_control and (book := self._ledger.book_for(status))):
+        snapshot = self._ledger.snapshot_for(status) if isinstance(status, Status) and self.feed.may_control else None
+        if snapshot is None:
             raise UserError("The records are not to be had just now.")
-        error = self._ledger.comparing_error
         return {
-            "edition": book.edition,
-            "today": [record_line(record, status.blind) for record in book.today[:MOST_ROWS]],
-            "count": len(book.today),
-            "settings": SettingsView(f"The settings could not be compared. {error}") if error else self._settings,
+            "edition": self._edition(snapshot),
+            "today": [record_line(record, snapshot.status.blind) for record in snapshot.today[:MOST_ROWS]],
+            "count": len(snapshot.today),
+            "settings": self._settings.view,
         }
 
-    def _compare(self) -> None:
-        cautions: list[str] = []
-        with self.feed.client() as client:
-            view = view_settings(client.study(GetRecords(), cautions.append))
-        self._settings = replace(view, notes=[*cautions, *view.notes])
+    def _edition(self, snapshot: RecordsSnapshot) -> str:
+        """Changes whenever the page should fetch the records again."""
+        return f"{snapshot.edition}-{self._settings.edition}"
 
-    def _route(self, status: Status, book: RecordsSnapshot | None, asked: PageRequest) -> Route | None:
-        """None until the records include the last measurement, or its step would be offered twice."""
-        if not (self._protocol and asked.subject and book and book.measurements_ended == status.measurements_ended):
-            return None
+    def _guidance(self, status: Status, snapshot: RecordsSnapshot | None, asked: PageRequest) -> dict[str, object]:
+        """The prompt, and the visit's steps once the records include the last measurement.
+
+        Before that, the step just measured would be offered again.
+        """
+        action = next_action(status)
+        guide = page_prompt(action, status)
+        if not (self._protocol and asked.subject and snapshot and snapshot.is_up_to(status)):
+            return {"guide": guide, "route": None}
         try:
             visit = Visit(protocol=self._protocol, subject=asked.subject, name=asked.visit, label=asked.label)
-            return plan_route(visit, book.by_subject.get(visit.subject, []), asked.step)
+            records = snapshot.by_subject.get(visit.subject, [])
+            visit = visit.resumed(records)
         except (ValidationError, UserError) as error:
-            return Route([], None, wording.refusal(error))
+            if action.kind not in ("connect", "wait"):
+                guide = PagePrompt("Check the entry", wording.refusal(error))
+            return {"guide": guide, "route": {"steps": [], "next": None}}
+        action, taken = next_action(status, visit, records, chosen=asked.step), visit.taken(records)
+        steps = {step: step in taken for step in visit.protocol.steps}
+        last_taken = max(taken, key=lambda step: (taken[step].time, step.number), default=None)
+        planned = action.step and {
+            "number": action.step.number,
+            "probe": action.probe,
+            "commands": action.step_commands,
+        }
+        return {
+            "guide": page_prompt(action, status, steps, last_taken),
+            "route": {"steps": [(str(step), is_taken) for step, is_taken in steps.items()], "next": planned},
+        }

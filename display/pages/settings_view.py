@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...core.errors import UserError
+from ...core.record import MeasurementRecord
 from ...core.study import Study
+from ...daemon.commands import GetRecords
 from ...models.cohort.selection import PROBE_COLUMNS, probes_of
 from ...models.settings_summary import summarise_settings
+from ...study.ledger import start_worker
+from ..feed import Feed
 from ..reports.settings_table import settings_table
-from .wording import for_page
 
 _WHAT_IT_TAKES = "To rank settings, measure three subjects of each of two labels at two settings or more."
 
@@ -25,7 +28,32 @@ class SettingsView:
     rows: Sequence[Sequence[str]] = ()
 
 
-def view_settings(study: Study | None) -> SettingsView:
+class SettingsPanel:
+    """Compares in a thread of its own, so that a visit's next step never waits for a comparison."""
+
+    def __init__(self, feed: Feed) -> None:
+        self.view, self.edition = SettingsView("", "reading the measurements"), 0
+        self._feed = feed
+        self._compared: list[MeasurementRecord] | None = None
+        self._due = start_worker(self._compare)
+
+    def follow(self, records: list[MeasurementRecord]) -> None:
+        if records != self._compared:
+            self._compared = records
+            self._due.set()
+
+    def _compare(self) -> None:
+        cautions: list[str] = []
+        try:
+            with self._feed.client() as client:
+                view = _view_settings(client.study(GetRecords(), cautions.append))
+            self.view = replace(view, notes=[*cautions, *view.notes])
+        except Exception as error:  # the thread must outlive any one failure, which the page shows
+            self.view, self._compared = SettingsView(f"The settings could not be compared. {error}"), None
+        self.edition += 1
+
+
+def _view_settings(study: Study | None) -> SettingsView:
     if study is None:
         return SettingsView("", "no measurements yet", [_WHAT_IT_TAKES])
     obstacle = _WHAT_IT_TAKES
@@ -33,11 +61,10 @@ def view_settings(study: Study | None) -> SettingsView:
         try:
             return _compared(replace(study, name="this station"))
         except UserError as error:
-            obstacle = for_page(str(error))
+            obstacle = str(error)
     table = settings_table(summarise_settings(study))
     notes = ["Light and noise alone cannot name a best separation.", obstacle, table.caption]
-    rows = [[*map(for_page, row)] for row in table.rows]
-    return SettingsView("", "light, noise and repeatability", notes, headings=table.header, rows=rows)
+    return SettingsView("", "light, noise and repeatability", notes, headings=table.header, rows=table.rows)
 
 
 def _compared(study: Study) -> SettingsView:
@@ -52,4 +79,4 @@ def _compared(study: Study) -> SettingsView:
         for each in found.settings
     ]
     notes = [f"Bars are 95% intervals. The region, {regions}, was chosen from these data.", *found.notes]
-    return SettingsView(for_page(found.conclusion), f"{groups} at each setting", notes, points)
+    return SettingsView(found.conclusion, f"{groups} at each setting", notes, points)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...core.reasons import ADVICE, SIGNAL_REASONS, Reason
+from ...core.reasons import ADVICE, Reason, first_signal_reason
 from ...core.text import percent
 from ...daemon.client import Received
 from ...daemon.messages import MeasurementReport, Result, Status
@@ -74,17 +74,12 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
     )
 
 
-def signal_reason(status: Status) -> Reason | None:
-    """The model's reasons are left out, since some tell of the running score."""
-    return next((reason for reason in status.withheld if reason in SIGNAL_REASONS), None)
-
-
 def _signal(status: Status) -> Signal:
     if status.state != "streaming" or status.quality is None:
         return Signal("none", "No signal")
     if Reason.CALIBRATING in status.withheld:
         return Signal("waiting", wording.REASONS[Reason.CALIBRATING])
-    if reason := signal_reason(status):
+    if reason := first_signal_reason(status.withheld):
         return Signal("waiting" if reason in _PASSING else "poor", wording.REASONS[reason])
     return Signal("none", "Signal not assessed") if status.quality.snr_median is None else Signal("good", "Good signal")
 
@@ -96,7 +91,7 @@ def _of_station(status: Status) -> TileNotice:
         return TileNotice("busy", "Calibrating", wording.CALIBRATIONS[status.job.command], progress=status.job.progress)
     if status.job and status.job.command == "measure":  # a slow disk has outlasted its last report
         return TileNotice("busy", "Measuring", advice="Wait for it to end.")
-    reason = signal_reason(status)
+    reason = first_signal_reason(status.withheld)
     if reason and reason is not Reason.SETTLING:
         return TileNotice("busy" if reason in _PASSING else "attention", wording.REASONS[reason], advice=ADVICE[reason])
     return TileNotice("ready", "Ready", "Waiting for a measurement.")
@@ -105,7 +100,7 @@ def _of_station(status: Status) -> TileNotice:
 def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> TileNotice:
     check, verdict, when = report.purpose == "check", report.verdict, wording.age(age_s)
     if report.state in ("measuring", "saving"):
-        reason = signal_reason(status)
+        reason = first_signal_reason(status.withheld)
         doing = "Saving." if report.state == "saving" else ADVICE[reason] if reason else "Hold the probe still."
         if check:
             return TileNotice("busy", "Instrument check", advice=doing, progress=report.progress)

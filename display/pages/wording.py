@@ -1,7 +1,5 @@
 """The pages' words. Reasons and states are brief, to be read from across a room."""
 
-import re
-
 from pydantic import ValidationError
 
 from ...core.reasons import Reason
@@ -62,15 +60,8 @@ CALIBRATIONS = {
 }
 
 
-def for_page(message: str) -> str:
-    """Words that were written for a terminal, which has no buttons and may have no Greek."""
-    message = message.replace(" um fiber", " µm fiber")
-    message = message.replace("run `optaxon ctl reference --new`", "press Changed optics")
-    return re.sub(r"run `optaxon ctl (dark|reference|cancel)`", lambda found: f"press {found[1].title()}", message)
-
-
 def refusal(error: Exception) -> str:
-    return for_page(str(unusable_value(error) if isinstance(error, ValidationError) else error))
+    return str(unusable_value(error) if isinstance(error, ValidationError) else error)
 
 
 def age(seconds: float) -> str:

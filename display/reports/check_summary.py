@@ -25,26 +25,30 @@ def summarise_checks(checks: Sequence[DailyCheck]) -> Summary:
     else:
         headline = "PASS" if last.passed else f"FAIL: {', '.join(last.failed)}"
     against = f", against the baseline of {last.baseline_time}" if last.baseline_time and not last.is_baseline else ""
-    source = f"{last.time}, {last.instrument} at {last.probe}{against}.{' [simulated]' * (last.origin == 'simulated')}"
+    mark = " [simulated]" if last.origin == "simulated" else ""
+    source = f"{last.time}, {last.instrument} at {last.probe}{against}.{mark}"
     unseen = [figure.name for figure in last.figures if figure.value is None]
     cautions = [f"Not assessed: {', '.join(unseen)}."] if unseen else []
     return Summary(headline, last.passed, [source, *last.advice], cautions, [_trend(checks)] if len(checks) > 1 else [])
 
 
 def _trend(checks: Sequence[DailyCheck]) -> Table:
-    mixed = len({(check.instrument, check.probe) for check in checks}) > 1
-    rows = []
-    for check in checks:
-        values = {figure.name: figure.value for figure in check.figures}
-        result = "baseline" if check.is_baseline else "pass" if check.passed else "FAIL"
-        cells = [
-            number(values.get(name), style) + "!" * (name in check.failed) for name, (_, style) in _FIGURES.items()
-        ]
-        rows.append([check.time[:10], *[f"{check.instrument}, {check.probe}"] * mixed, result, *cells])
-    limits = {figure.name: figure.limit for check in checks for figure in check.figures}
-    if limits:
+    header = ["Date, UTC", "Setting", "Result", *(heading for heading, _ in _FIGURES.values())]
+    rows = [_trend_row(check) for check in checks]
+    if limits := {figure.name: figure.limit for check in checks for figure in check.figures}:
         cells = [number(limits[name], style.lstrip("+")) for name, (_, style) in _FIGURES.items()]
-        rows.append(["", *[""] * mixed, "limit", *cells])
-    header = ["Date, UTC", *["Setting"] * mixed, "Result", *(heading for heading, _ in _FIGURES.values())]
+        rows.append(["", "", "limit", *cells])
+    if len({(check.instrument, check.probe) for check in checks}) == 1:
+        for row in (header, *rows):
+            del row[1]  # the setting, which is the same in every row
     reasons = [f"New baseline on {check.time[:10]}: {check.note}" for check in checks if check.note]
     return Table("Change from the baseline", header, rows, "; ".join(reasons))
+
+
+def _trend_row(check: DailyCheck) -> list[str]:
+    values = {figure.name: figure.value for figure in check.figures}
+    result = "pass" if check.passed else "FAIL"
+    row = [check.time[:10], f"{check.instrument}, {check.probe}", "baseline" if check.is_baseline else result]
+    for name, (_, style) in _FIGURES.items():
+        row.append(number(values.get(name), style) + ("!" if name in check.failed else ""))
+    return row

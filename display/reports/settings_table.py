@@ -1,7 +1,11 @@
-"""A survey's light, noise and repeatability as a table."""
+"""A survey's results in words and tables."""
+
+from dataclasses import replace
 
 from ...models.settings_summary import SettingsSummary
-from .summary import Table, number
+from ...study.survey import SurveyResult
+from .signal_summary import summarise_comparison
+from .summary import Summary, Table, number
 
 
 def settings_table(summary: SettingsSummary) -> Table:
@@ -21,3 +25,12 @@ def settings_table(summary: SettingsSummary) -> Table:
     ]
     caption = "Level and Shape are the scatter between placements on one subject and site. Shape includes the noise."
     return Table("Light, noise and repeatability", header, rows, caption)
+
+
+def summarise_survey(result: SurveyResult) -> Summary:
+    if result.comparison:
+        summary = summarise_comparison(result.comparison)
+    else:
+        simulated = ["The spectra are simulated."] if result.origin == "simulated" else []
+        summary = Summary(result.figures.limit, False, [result.obstacle, *simulated])
+    return replace(summary, tables=[*summary.tables, settings_table(result.figures)])

@@ -4,6 +4,5 @@ database         the schema, and opening a file
 writer, reader   adding to one, and reading it
 table            measurements as records, and as a study
 tally            how many were attempted, completed and withheld
-subject_columns  labels and other facts about subjects, from a table
 frames_archive   raw frames as an NPZ file
 """

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from optaxon.core.measurement import Entry, Goal
-from optaxon.daemon.commands import GetRecords, Measure, Set, SetBlind
+from optaxon.daemon.commands import AutoExpose, GetRecords, Measure, Set, SetBlind
 from optaxon.models.model_file import save_model
 from support.command import optaxon, wait_for
 from support.in_process import invoke
@@ -186,7 +186,7 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
     title.to_have_text("Take a reference")
     place(page, "Tile")
     press(page, "Reference")
-    title.to_have_text("Set the exposure")
+    title.to_have_text("Measure step 2 of 2")
     place(page, "Skin")
     for _ in range(2):
         title.to_have_text(re.compile("(Measure|Repeat) step 2 of 2"))
@@ -201,6 +201,20 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
         ("2", 22, "control", "voided"),
         ("2", 22, "control", "completed"),
     ]
+
+
+def test_a_step_of_a_visit_finds_its_own_exposure(station, display, open_page):
+    found_ms = station.client.run(AutoExpose()).result["integration_ms"]
+    station.client.run(Set(integration_ms=3))
+    assert found_ms > 3
+    page = open_page(display.operator_url)
+    page.get_by_label("Subject code").fill("V2")
+    page.get_by_label("Note").fill("typed")
+    expect(page.locator("#guide-title")).to_have_text("Measure step 1 of 2")
+    press(page, "Measure")
+    expect(page.locator("#outcome")).to_have_text("Recorded.")
+    (record,) = station.client.records(GetRecords(where={"subject": "V2"}))
+    assert (record.integration_ms, record.state, record.note) == (found_ms, "completed", "typed")
 
 
 def test_the_comparison_appears_as_measurements_come_in(station, display, open_page):

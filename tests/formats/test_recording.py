@@ -12,9 +12,9 @@ from optaxon.daemon.store.record_queries import read_page
 from optaxon.formats.reader import read_named_columns, read_study
 from optaxon.formats.recording.frames_archive import write_frames
 from optaxon.formats.recording.reader import Recording
-from optaxon.formats.recording.subject_columns import plan_import
 from optaxon.formats.recording.table import read_records, records_to_study
 from optaxon.formats.recording.writer import Amendment
+from optaxon.study.subject_columns import plan_import
 from support.in_process import invoke
 from support.recordings import Archive
 

@@ -10,7 +10,7 @@ export const stationNumber = Number(new URLSearchParams(location.search).get("st
 export const api = `/api/operator/${stationNumber}`;
 
 /** What the page is showing. A command goes to that daemon and no other. */
-export const shown = { status: null, pending: 0 };
+export const shown = { status: null, pending: null };
 let queue = Promise.resolve();
 
 export function tell(text, failed = false) {
@@ -47,12 +47,13 @@ export function sendQuietly(command, quiet = true) {
   return (queue = queue.then(() => run(full, quiet)));
 }
 
-/** The buttons are off from now until it has ended, so a double tap sends one command. */
-export async function send(command) {
+/** In order, until one fails. The buttons are off meanwhile, so a double tap sends them once. */
+export async function send(...commands) {
   if (shown.pending) return false;
   tell("");
-  shown.pending++;
-  const done = await sendQuietly(command, false);
-  shown.pending--;
+  shown.pending = commands.at(-1).command;
+  let done = true;
+  for (const command of commands) done &&= await sendQuietly(command, false);
+  shown.pending = null;
   return done;
 }

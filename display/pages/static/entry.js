@@ -6,7 +6,7 @@ import { ask } from "./live.js";
 import { declare, unapplied } from "./probe.js";
 
 const text = (id) => byId(id).value.trim() || null;
-let [protocol, stop, chosenStep] = [null, null, null];
+let [protocol, step, chosenStep] = [null, null, null];
 let stationSubject; // as last seen
 let measured = false; // the label and note have been used for the code in the field
 let drawn = "";
@@ -25,7 +25,7 @@ export function visitQuery() {
 function leaveSubject() {
   if (measured) for (const id of ["label", "note"]) byId(id).value = "";
   if (measured) tell("");
-  [measured, chosenStep, stop] = [false, null, null];
+  [measured, chosenStep, step] = [false, null, null];
 }
 
 byId("subject").addEventListener("input", () => {
@@ -49,13 +49,13 @@ byId("entry-fields").addEventListener("keydown", (event) => {
   event.target.blur();
 });
 
-byId("visit").addEventListener("input", () => ([chosenStep, stop] = [null, null]));
-byId("confirm").addEventListener("click", () => stop && send(declare(stop.probe)));
+byId("visit").addEventListener("input", () => ([chosenStep, step] = [null, null]));
+byId("confirm").addEventListener("click", () => step && send(declare(step.probe)));
 
 /** Planned afresh, since the fields may have changed since the last view. Null if the step cannot be taken. */
 async function stepToMeasure() {
   const view = await ask(`${api}/live?${new URLSearchParams(visitQuery())}`).catch(() => null);
-  return view?.route?.stop && view.guide.button !== "confirm" ? view.route.stop : null;
+  return view?.route?.next && view.guide.button !== "confirm" ? view.route.next : null;
 }
 
 byId("entry").addEventListener("submit", async (event) => {
@@ -64,14 +64,16 @@ byId("entry").addEventListener("submit", async (event) => {
     return tell("Nothing was measured: the probe’s new setting is not applied. Press Apply.", true);
   const typed = { note: text("note"), operator: text("operator") };
   const free = {
+    command: "measure",
     entry: { subject: text("subject"), label: text("label"), site: text("site") },
     goal: { seconds: Number(text("seconds")) || null },
   };
-  const plan = led() ? await stepToMeasure() : free;
-  if (!plan) return tell("Nothing was measured: that step is not ready. Do what is asked above.", true);
+  const commands = led() ? (await stepToMeasure())?.commands : [free];
+  if (!commands) return tell("Nothing was measured: that step is not ready. Do what is asked above.", true);
+  Object.assign(commands.at(-1).entry, typed);
   measured = true;
-  if (await send({ command: "measure", entry: { ...plan.entry, ...typed }, goal: plan.goal })) {
-    [chosenStep, stop] = [null, null];
+  if (await send(...commands)) {
+    [chosenStep, step] = [null, null];
     byId("note").value = "";
   }
 });
@@ -89,19 +91,19 @@ function followStation(subject) {
 
 function stepButton([words, taken], index) {
   const button = make("button", "", taken ? `${index + 1} ✓` : index + 1);
-  Object.assign(button, { type: "button", title: words, ariaPressed: stop?.number === index + 1 });
+  Object.assign(button, { type: "button", title: words, ariaPressed: step?.number === index + 1 });
   mark(button, "taken", taken);
-  button.addEventListener("click", () => ([chosenStep, stop] = [index + 1, null]));
+  button.addEventListener("click", () => ([chosenStep, step] = [index + 1, null]));
   return button;
 }
 
 function showRoute(route) {
   reveal(byId("route"), led() && text("subject"));
-  const wanted = JSON.stringify([route?.steps, stop?.number]);
+  const wanted = JSON.stringify([route?.steps, step?.number]);
   if (route && wanted !== drawn) {
     drawn = wanted;
     byId("route").replaceChildren(...route.steps.map(stepButton));
-    write(byId("stop"), stop && `Step ${stop.number}: ${route.steps[stop.number - 1][0]}`);
+    write(byId("stop"), step && `Step ${step.number}: ${route.steps[step.number - 1][0]}`);
   }
   reveal(byId("stop"), !byId("route").hidden);
 }
@@ -112,7 +114,7 @@ export function showEntry(view, asked) {
   protocol = view.protocol;
   followStation(status.subject);
   const route = JSON.stringify(asked) === JSON.stringify(visitQuery()) ? view.route : null;
-  if (route) stop = route.stop;
+  if (route) step = route.next;
   reveal(byId("protocol"), protocol);
   write(byId("protocol").lastChild, `Follow the protocol “${protocol}”`);
   for (const field of document.querySelectorAll(".free, .led")) reveal(field, field.matches(".led") === led());
@@ -122,5 +124,5 @@ export function showEntry(view, asked) {
   }
   showRoute(route);
   if (!led() || !text("subject")) return { possible: true, caption: text("subject") ?? "needs a code" };
-  return { possible: stop && view.guide.button !== "confirm", caption: stop ? `step ${stop.number}` : text("subject") };
+  return { possible: step && view.guide.button !== "confirm", caption: step ? `step ${step.number}` : text("subject") };
 }

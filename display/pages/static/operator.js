@@ -69,7 +69,7 @@ function showButtons(status, measure) {
   );
   setButton("measure", free && measure.possible, measure.caption);
   byId("confirm").disabled = byId("probe-fields").disabled = !idle;
-  byId("entry-fields").disabled = job?.command === "measure";
+  byId("entry-fields").disabled = [job?.command, shown.pending].includes("measure");
   byId("simulator").disabled = false;
 }
 

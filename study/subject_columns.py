@@ -1,17 +1,22 @@
-"""Working out what a table of labels and other facts about subjects would change in a recording."""
+"""Importing a table of labels and other facts about subjects into a recording."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core.errors import UserError
-from ...core.limits import MAX_CODE_CHARACTERS
-from ...core.record import COLUMNS, TAGS
-from ..source import quoted
-from ..tables.named import NamedColumns
-from ..tables.names import KNOWN_NAMES
-from .table import VOID, RecordWithHistory
+from ..core.errors import UserError
+from ..core.limits import MAX_CODE_CHARACTERS
+from ..core.record import COLUMNS, TAGS, MeasurementRecord
+from ..core.text import printable
+from ..formats.recording.reader import Recording
+from ..formats.recording.table import VOID, read_records
+from ..formats.recording.writer import Amendment
+from ..formats.source import quoted
+from ..formats.tables.named import NamedColumns
+from ..formats.tables.names import KNOWN_NAMES
+from ..models.cohort.columns import listed
+from .corrections import Signature, amend
 
 MOST_COLUMNS = 200
 RESERVED = frozenset({*COLUMNS, *KNOWN_NAMES, *TAGS, VOID}) - {"subject", "label"}
@@ -33,18 +38,52 @@ class ImportPlan:
     repeated: list[str]  # codes on several lines that agree
     unlabelled: list[str]  # measured subjects that would still have no label
 
+    @property
+    def clashes(self) -> list[Change]:
+        return [change for change in self.changes if change.overwrites]
 
-def plan_import(table: NamedColumns, records: Sequence[RecordWithHistory], only: Sequence[str] = ()) -> ImportPlan:
+    @property
+    def cautions(self) -> list[str]:
+        """The one about unknown codes comes first."""
+        likeliest_first = sorted(self.unknown.items(), key=lambda item: item[1] is None)
+        unknown = [f"{code} (is it {like}?)" if like else code for code, like in likeliest_first]
+        findings = {
+            "code(s) were never measured here, and are left out": unknown,
+            "code(s) are on several lines, which agree": self.repeated,
+            "measured subject(s) still have no label": self.unlabelled,
+        }
+        return [f"{len(codes)} {finding}: {listed(codes)}." for finding, codes in findings.items() if codes]
+
+
+def import_subject_columns(
+    recording: Recording, table: NamedColumns, only: Sequence[str], signature: Signature, overwrite: bool, dry_run: bool
+) -> ImportPlan:
+    plan = plan_import(table, read_records(recording), only)
+    if plan.clashes and not overwrite:
+        clashes = [f"{c.subject} {c.column}: {' / '.join(c.overwrites)} to {c.value}" for c in plan.clashes]
+        raise UserError(
+            printable(f"{table.name} would change values that are already there ({listed(clashes)}). ")
+            + "Nothing was imported. Check them, and add --overwrite if the table is right."
+        )
+    if plan.unknown and not plan.matched:
+        raise UserError(printable(f"No code in {table.name} was measured on this station. {plan.cautions[0]}"))
+    if not dry_run:
+        signed = signature.model_dump()
+        amend(recording, [Amendment(subject=c.subject, field=c.column, value=c.value, **signed) for c in plan.changes])
+    return plan
+
+
+def plan_import(table: NamedColumns, records: Sequence[MeasurementRecord], only: Sequence[str] = ()) -> ImportPlan:
     """A blank cell says nothing. Codes must match exactly: a guess could give a subject another's diagnosis."""
     facts, repeated = _facts(table, _chosen_columns(table, only))
-    measured: dict[str, list[RecordWithHistory]] = defaultdict(list)
+    measured: dict[str, list[MeasurementRecord]] = defaultdict(list)
     for record in records:
         measured[record.subject].append(record)
     changes, unlabelled = [], []
     for subject, own in measured.items():
         given = facts.get(_composed(subject), {})
         for column, value in given.items():
-            held = {record.to_cells().get(column, "") for record in own}
+            held = {record.label if column == "label" else record.tags.get(column, "") for record in own}
             if others := {cell for cell in held if not _same(column, cell, value)}:
                 changes.append(Change(subject, column, value, tuple(sorted(others - {""}))))
         if "label" not in given and any(record.in_study and not record.label for record in own):
@@ -108,5 +147,5 @@ def _composed(code: str) -> str:
 
 
 def _loosely(code: str) -> str:
-    """What is left when a spreadsheet or a typist has been at a code."""
+    """A code without its case, punctuation and leading zeros, which spreadsheets and typists change."""
     return "".join(filter(str.isalnum, code.casefold())).lstrip("0")

@@ -1,0 +1,85 @@
+"""The operator's next action in words, for the page, for `ctl status` and for a visit in the terminal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..core.reasons import ADVICE
+from ..core.scene import Target
+from ..daemon.messages import Status
+from ..study.next_action import NextAction
+from ..study.visit import VisitStep
+from .pages import wording
+
+
+class Preparation(NamedTuple):
+    title: str
+    target: Target  # where the probe must be
+    placing: str
+
+
+PREPARATIONS = {
+    "dark": Preparation("Take a dark", "cap", "Cap the probe"),
+    "reference": Preparation("Take a reference", "tile", "Put the probe on the white tile"),
+    "autoexpose": Preparation("Set the exposure", "tissue", "Place the probe on the skin"),
+}
+_DOING = {
+    "dark": "Taking the dark",
+    "reference": "Taking the reference",
+    "background": "Taking the background",
+    "autoexpose": "Finding the exposure",
+    "measure": "Measuring",
+}
+
+
+@dataclass(frozen=True)
+class PagePrompt:
+    title: str
+    text: str
+    button: str | None = None  # the one to press
+    target: Target | None = None  # where the probe must be first
+
+
+def page_prompt(
+    action: NextAction, status: Status, steps: Mapping[VisitStep, bool] = {}, last_taken: VisitStep | None = None
+) -> PagePrompt:
+    """In a visit, `steps` says of each step whether it is taken."""
+    if action.kind == "connect":
+        return PagePrompt(wording.STATES[status.state][0], status.detail)
+    if action.kind == "wait" and status.job:
+        title = _DOING[status.job.command]
+        return PagePrompt(title, "Hold the probe still." if status.job.message == title else status.job.message)
+    if action.kind == "finish":
+        return PagePrompt("The visit is complete", "Enter the next subject, or choose a step to repeat.")
+    if action.kind == "set_probe":
+        return PagePrompt(f"Set the probe to {action.probe}", "Change it, then confirm the setting.", "confirm")
+    if action.kind in PREPARATIONS:
+        title, target, placing = PREPARATIONS[action.kind]
+        if action.kind == "dark" and status.instrument and status.instrument.blocks_light:
+            return PagePrompt(title, "The instrument blocks the lamp by itself. Keep room light out.", "dark")
+        return PagePrompt(title, f"{placing} first.", action.kind, target)
+    if action.obstacle:
+        return PagePrompt(wording.REASONS[action.obstacle], ADVICE[action.obstacle], target="tissue")
+    title, text = "Ready to measure", "Check the subject code, place the probe and hold it still."
+    if action.step:
+        title = f"{'Repeat' if steps[action.step] else 'Measure'} step {action.step.number} of {len(steps)}"
+        text = action.step.instruction(last_taken)
+    return PagePrompt(title, text, "measure", "tissue")
+
+
+def next_command(action: NextAction, status: Status) -> str:
+    """The Next line of `ctl status`."""
+    if status.replayed and status.state == "ended":
+        return "Start the daemon again to replay it again."
+    if status.replayed and action.kind == "reference":
+        return "A replay takes no reference. Give a table of raw frames one with reference= in its URI."
+    if action.kind in PREPARATIONS:
+        return f"{PREPARATIONS[action.kind].placing}, then: optaxon ctl {action.kind}"
+    return "Do as the state says." if action.kind == "connect" else "optaxon measure --subject ID"
+
+
+def calibration_prompt(action: NextAction) -> tuple[str, str]:
+    """What a visit in the terminal asks for, and what Enter then does."""
+    if action.kind == "dark":
+        return f"{PREPARATIONS['dark'].placing}.", "take the darks"
+    return f"Set the probe to {action.probe}, and put it on the white tile.", "take the reference"
