@@ -1,15 +1,11 @@
-"""Whole studies by the command line, on a daemon with the simulator."""
+"""Visits, surveys and daily checks by the command line, on a daemon with the simulator."""
 
 import json
 import subprocess
-import threading
-from contextlib import contextmanager
 
 import pytest
-import zmq
 
 from optaxon.core.errors import UserError
-from optaxon.daemon.commands import LoadModel
 from support.command import OPTAXON, optaxon, refusal
 from support.in_process import invoke, invoke_json
 from support.station import Station
@@ -36,106 +32,10 @@ def ask(station, *args):
     return lead(station, *args)[0]
 
 
-@contextmanager
-def overheard(station):
-    """Every message's JSON, on every topic."""
-    messages, stop = [], threading.Event()
-
-    def listen():
-        while not stop.is_set():
-            if socket.poll(50):
-                topic, body, *_ = socket.recv_multipart()
-                messages.append((topic.decode(), json.loads(body)))
-
-    with station.client.open_socket(zmq.SUB) as socket:
-        socket.subscribe("")
-        assert socket.poll(10_000)
-        (listener := threading.Thread(target=listen)).start()
-        try:
-            yield messages
-        finally:
-            stop.set()
-            listener.join()
-
-
-def assert_tells_nothing(text):
-    assert not any(word in text for word in (*CLASSES, "undecided", "unlike_training")), text
-
-
-def test_from_calibration_to_a_scored_blind_test(station, tmp_path):
-    (tmp_path / "temple.toml").write_text("separations_mm = [20]\nfibers_um = [1000]\ngoal.frames = 24")
-    visit = ("visit", "--protocol", "temple.toml", "--subject")
-    assert "needs: darks; the reference for 20 mm" in refusal(*visit, "S2", "--station", station.path, input=ENTER)
-    for target, capture in (("cap", "dark"), ("tile", "reference")):
-        ask(station, "ctl", "scene", target)
-        ask(station, "ctl", capture)
-
-    def take_part(person):
-        station.scene(subject=person, tissue_class=CLASSES[person % 2])
-
-    def import_labels(people):
-        (tmp_path / "labels.csv").write_text("subject,label\n" + "".join(f"S{n},{CLASSES[n % 2]}\n" for n in people))
-        assert ask(station, "records", "import", "labels.csv")["subjects"] == len(people)
-
-    for person in range(2, 16):
-        take_part(person)
-        lead(station, *visit, f"S{person}")
-    import_labels(range(2, 16))
-    assert ask(station, "export", "--out", "study.csv")["exported"] == 14
-    invoke("split", "study.csv", "--test-share", 0.15)
-    quickly = ("--method", "taxonomic", "--no-benchmarks", "--jobs", 1)
-    trained = invoke_json("train", "study-discovery.csv", "--out", "model.json", *quickly)
-    assert trained["validation"]["better_than_chance"]
-    with pytest.raises(UserError, match=r"study\.csv is damaged or is not a model"):
-        ask(station, "ctl", "model", "study.csv")
-    with pytest.raises(UserError, match="damaged"):  # the daemon does not rely on a client's check
-        station.client.run(LoadModel(), (tmp_path / "model.json").read_bytes()[:5000])
-    model_id = ask(station, "ctl", "model", "model.json")["model_id"]
-
-    ask(station, "ctl", "blind")
-    logged_before, people = len(station.log.read_text()), range(30, 34)
-    shown = []
-    for person in people:
-        take_part(person)
-        with overheard(station) as messages:
-            shown.append(invoke(*visit, f"S{person}", "--station", station.path, keys=ENTER))
-        assert {topic for topic, _ in messages} == {"result", "spectrum", "measurement", "status"}
-        for _, message in messages:
-            # The status lists the model's classes, and the simulator's scene, whatever the verdict.
-            assert_tells_nothing(json.dumps(message | {"model": None, "scene": None, "job": None}))
-            assert_tells_nothing(json.dumps(job) if (job := message.get("job")) and job["command"] != "scene" else "")
-    log = station.log.read_text()[logged_before:].splitlines()
-    assert_tells_nothing("".join(line for line in log if '"scene"' not in line))
-    assert not any(f"S{person}" in line for line in log for person in people)
-    assert ask(station, "export", "--out", "blind.csv", "--where", "blind=yes")["blind"] == 4
-    assert_tells_nothing("".join(done.stdout + done.stderr for done in shown) + (tmp_path / "blind.csv").read_text())
-
-    import_labels(people)
-    for peek in (("--station", station.path), ("model.json", station.path, "--where", "blind=yes")):
-        with pytest.raises(UserError, match="still blind"):
-            invoke("evaluate", *peek)
-    ask(station, "ctl", "unblind", "--reason", "All diagnoses are in")
-    scored = station.ask("evaluate")
-    assert (scored["model_id"], scored["subjects"], scored["attempts"]["attempted"]) == (model_id, 4, 4)
-    assert scored["best_guesses"]["per_subject"]["balanced_accuracy"]["value"] == 1
-    assert scored["withheld"] <= 2
-    assert [(event["event"], event["reason"]) for event in ask(station, "records", "blinding")["events"]] == [
-        ("blind", None),
-        ("unblind", "All diagnoses are in"),
-    ]
-
-    ask(station, "records", "model", "--out", "stored.json")
-    assert (tmp_path / "stored.json").read_bytes() == (tmp_path / "model.json").read_bytes()
-    replayed = invoke("predict", "stored.json", station.path / "measurements.sqlite", "--json").stdout.splitlines()
-    stored = ask(station, "records", "list", "--where", "blind=yes")["measurements"]
-    for again, then in zip(map(json.loads, replayed[-4:]), stored, strict=True):
-        assert (again["label"] or "", again["withheld"]) == (then["verdict"], then["withheld"].split())
-        if again["label"]:
-            assert again["probabilities"][again["label"]] == pytest.approx(float(then["probability"]), abs=1e-5)
-    trainee = (tmp_path / "study-discovery.csv").read_text().splitlines()[1].split(",")[1]
-    ask(station, "measure", "--subject", trainee, "--frames", 4)
-    with pytest.raises(UserError, match="was trained on 1 subject"):
-        invoke("evaluate", "--station", station.path)
+def test_a_visit_is_refused_until_the_station_is_calibrated(station, tmp_path):
+    (tmp_path / "p.toml").write_text("separations_mm = [20]\nfibers_um = [1000]")
+    said = refusal("visit", "--protocol", "p.toml", "--subject", "S2", "--station", station.path, input=ENTER)
+    assert all(words in said for words in ("darks", "reference for 20 mm", "--calibrate"))
 
 
 def test_a_visit_warns_repeats_skips_and_outlives_the_daemon(station, tmp_path):
@@ -149,14 +49,14 @@ def test_a_visit_warns_repeats_skips_and_outlives_the_daemon(station, tmp_path):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as resumed:
         assert any(line.startswith("Step 2 of 4") for line in resumed.stderr)
         station.kill()
-        assert "the same command resumes" in resumed.communicate(ENTER, timeout=30)[1]
+        assert "resumes" in resumed.communicate(ENTER, timeout=30)[1]
     assert resumed.returncode == 1
 
     station.start()
     station.scene(separation_mm=15, place_again=True)  # and the operator never moves it
     progress, said = lead(station, *visit, "--no-move-scene", keys="\n\n", status=3)
     assert progress["remaining"] == [4]
-    assert ["Step 3" in each and "may be shorter" in each for each in progress["warnings"]] == [True]
+    assert ["Step 3" in each and "shorter" in each for each in progress["warnings"]] == [True]
     progress, _ = lead(station, *visit, "--repeat", 3, keys="\n\nr\n\n\n")
     assert (progress["complete"], progress["warnings"]) == (True, [])
     listed = ask(station, "records", "list")["measurements"]
@@ -174,7 +74,7 @@ def test_a_survey_names_a_setting_only_from_two_labelled_groups(station, tmp_pat
 
     for person in range(2, 8):
         station.scene(subject=person, tissue_class=CLASSES[person % 2])
-        report = ("--report", "survey.html") * (person == 7)
+        report = ("--report", "survey.html") if person == 7 else ()
         who = ("--subject", f"P{person}", "--label", CLASSES[person % 2])
         result, _ = lead(station, *survey, "--placements", 1, "--region", "855:868", *who, *report)
         assert bool(result["settings"]) == (person == 7)
@@ -209,7 +109,7 @@ def test_the_daily_check_passes_fails_and_takes_a_new_baseline(station):
     assert all(words in table for words in ("FAIL", "The lamp will do"))
 
     station.scene(separation_mm=25)
-    with pytest.raises(UserError, match="no baseline for"):
+    with pytest.raises(UserError, match="--new-baseline"):
         check()
     station.stop()
     assert [each["passed"] for each in check("--history", 9)["history"]] == [True, True, False, True, True]

@@ -5,6 +5,7 @@ import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.reasons import Reason
+from optaxon.core.record import MeasurementRecord
 from optaxon.core.verdict import Verdict
 from optaxon.daemon.commands import GetRecords
 from optaxon.daemon.folder import Folder
@@ -179,3 +180,13 @@ def test_a_ruined_page_of_the_file_costs_only_the_measurements_on_it(archive):
     with Recording(archive.path, damage.append) as recording:
         study = records_to_study(recording, read_records(recording))
     assert 0 < len(damage) == 60 - len(study) < 25
+
+
+def test_a_record_is_typed_and_survives_its_trip_through_text(archive):
+    archive.add("007", ending="timed_out", mm=22.5, tags={"Step": "2"})
+    with Recording(archive.path) as recording:
+        (record,) = read_records(recording)
+    assert (record.subject, record.separation_mm, record.frames, record.blind) == ("007", 22.5, 2, False)
+    assert (record.flags, record.snr_median, record.tags) == (("incomplete",), None, {"step": "2"})
+    assert record.to_cells() == record.entered
+    assert dict(MeasurementRecord.from_cells(record.to_cells())).items() <= dict(record).items()

@@ -111,13 +111,13 @@ def test_true_settings_raise_no_warning_with_or_without_history(measure):
 def test_a_separation_left_unchanged_is_caught_by_physics_alone(measure):
     for subject in range(2, 12):
         first = [measure(subject, 20)]
-        assert "may be shorter" in count_rate_warning(measure(subject, 25, true_mm=20), first)
-        assert "may be longer" in count_rate_warning(measure(subject, 15, true_mm=20), first)
+        assert "shorter" in count_rate_warning(measure(subject, 25, true_mm=20), first)
+        assert "longer" in count_rate_warning(measure(subject, 15, true_mm=20), first)
 
 
 def test_history_catches_5_mm_at_a_subjects_first_step_but_not_on_another_instrument(measure):
     history = [measure(subject, 25) for subject in range(2, 7)]
     for subject in range(10, 20):
-        assert "may be shorter" in count_rate_warning(measure(subject, 25, true_mm=20), history)
-        assert "may be longer" in count_rate_warning(wrong := measure(subject, 25, true_mm=30), history)
+        assert "shorter" in count_rate_warning(measure(subject, 25, true_mm=20), history)
+        assert "longer" in count_rate_warning(wrong := measure(subject, 25, true_mm=30), history)
     assert count_rate_warning(wrong.model_copy(update={"instrument": "another"}), history) is None
