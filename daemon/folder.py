@@ -5,7 +5,6 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import UserError
@@ -14,9 +13,15 @@ SYSTEM_STATION = Path("/var/lib/optaxon")
 _MOST_SOCKET_PATH_BYTES = 107
 
 
-@dataclass(frozen=True)
 class Folder:
-    path: Path
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.recording = path / "measurements.sqlite"
+        self.memory = path / "state.json"  # the operator's choices
+        self.continuous = path / "continuous"
+        self.calibrations = path / "calibrations"
+        self.models = path / "models"
+        self.keys = path / "keys"
 
     @classmethod
     def own(cls, path: Path | None) -> "Folder":
@@ -36,33 +41,12 @@ class Folder:
         return own
 
     @property
-    def recording(self) -> Path:
-        return self.path / "measurements.sqlite"
-
-    @property
     def damaged_recordings(self) -> list[Path]:
         """Those that were set aside, and hold earlier measurements."""
         return sorted(self.path.glob("*.damaged-*.sqlite"))
 
-    @property
-    def continuous(self) -> Path:
-        return self.path / "continuous"
-
-    @property
-    def calibrations(self) -> Path:
-        return self.path / "calibrations"
-
-    @property
-    def models(self) -> Path:
-        return self.path / "models"
-
-    @property
-    def keys(self) -> Path:
-        return self.path / "keys"
-
-    @property
-    def memory(self) -> Path:
-        return self.path / "state.json"
+    def model_file(self, model_id: str) -> Path:
+        return self.models / f"{model_id}.json"
 
     @property
     def control_socket(self) -> Path:

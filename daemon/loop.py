@@ -21,7 +21,7 @@ from .serve.control import Control
 from .serve.publisher import Publisher
 from .serve.server import Server
 from .serve.status import StatusReporter
-from .station import Station, new_id
+from .station import Station
 
 _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
 _BEHIND_S = 0.005  # a frame as late as this has others queued behind it
@@ -34,12 +34,12 @@ log = structlog.get_logger()
 
 class Loop:
     def __init__(self, station: Station, server: Server) -> None:
-        boot_id = new_id()
-        self._station, self._server, self._supervisor = station, server, station.supervisor
-        self._jobs = JobRunner(station)
-        self._publisher = Publisher(station, server, boot_id)
+        self._station, self._server = station, server
+        self._channel, self._supervisor = station.channel, station.channel.supervisor
+        self._jobs = JobRunner(station.channel)
+        self._publisher = Publisher(station, server)
         self._reporter = StatusReporter(station, self._jobs, self._publisher)
-        self._control = Control(station, self._jobs, self._publisher, self._reporter, boot_id)
+        self._control = Control(station, self._jobs, self._publisher, self._reporter)
         self._chores_due_s = 0.0
         self._automatic_dark: tuple[float, float] = (0.0, 0.0)  # the exposure last tried, and when
         self._room_light_due_s = 0.0
@@ -79,7 +79,7 @@ class Loop:
             self._do_chores(now_s)
 
     def _on_delivery(self, delivery: Delivery) -> None:
-        step = self._station.take(delivery)
+        step = self._channel.process(delivery)
         if step is None:
             return
         self._publisher.frame(step, self._jobs.calibrating)
@@ -90,43 +90,42 @@ class Loop:
             self._jobs.on_frame()
 
     def _on_notice(self, notice: Notice) -> None:
-        station = self._station
+        channel = self._channel
         if notice.instrument:
             self._automatic_dark = (0.0, 0.0)
-            station.on_opened(notice.instrument)
+            channel.on_opened(notice.instrument)
         elif notice.kind == "spoiled":
-            station.dropped += 1
+            channel.on_spoiled()
         elif notice.kind == "passage":
-            station.on_passage(notice)
-        elif notice.kind == "refused" and station.applied != station.settings:
+            channel.on_passage(notice)
+        elif notice.kind == "refused" and channel.applied != channel.settings:
             self._jobs.interrupt(UserError(notice.message))  # as the job ends, the last good settings go back
         elif notice.kind == "refused":
             for lost in self._supervisor.drop("fault", notice.message):
                 self._on_notice(lost)
         else:
-            station.on_lost()
+            channel.on_lost()
             self._jobs.interrupt(UserError(notice.message))
 
     def _do_chores(self, now_s: float) -> None:
-        station = self._station
         notify("WATCHDOG=1")
         self._server.check_sockets()
         self._server.enforce_keys()
-        station.keeper.retry_saving(now_s)
+        self._station.saved_state.retry_saving(now_s)
         if self._jobs.holder:
             self._room_light_due_s = now_s + _ROOM_LIGHT_PAUSE_S
-        elif station.step:
-            self._mend_unasked(station.step.calibration_reasons, now_s)
+        elif self._channel.step:
+            self._mend_unasked(self._channel.step.calibration_reasons, now_s)
 
     def _mend_unasked(self, reasons: list[Reason], now_s: float) -> None:
-        station = self._station
-        if Reason.ROOM_LIGHT in reasons and station.shuttered and now_s >= self._room_light_due_s:
+        station, channel = self._station, self._channel
+        if Reason.ROOM_LIGHT in reasons and channel.shuttered and now_s >= self._room_light_due_s:
             # Only another look can show that the probe has been shielded since.
-            self._jobs.start("room_light", calibrating.look_for_room_light(station), automatic=True)
-        elif not DARK_REASONS.isdisjoint(reasons) and calibrating.takes_own_darks(station):
+            self._jobs.start("room_light", calibrating.look_for_room_light(channel, station.subject), automatic=True)
+        elif not DARK_REASONS.isdisjoint(reasons) and calibrating.takes_own_darks(channel):
             tried_ms, tried_s = self._automatic_dark
-            if tried_ms != station.settings.integration_ms or now_s - tried_s > _AUTOMATIC_DARK_PAUSE_S:
-                self._automatic_dark = (station.settings.integration_ms, now_s)
+            if tried_ms != channel.settings.integration_ms or now_s - tried_s > _AUTOMATIC_DARK_PAUSE_S:
+                self._automatic_dark = (channel.settings.integration_ms, now_s)
                 self._jobs.start("dark", calibrating.dark(station, ladder=False), automatic=True)
 
     def _wind_up(self) -> None:
@@ -160,6 +159,6 @@ def run_daemon(configuration: Configuration, flagged: set[str]) -> None:
         loop = Loop(station, server)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: setattr(loop, "stopping", True))
-        log.info("started", station=str(folder.path), device=configuration.device, blind=station.blind)
+        log.info("started", station=str(folder.path), device=configuration.device, blind=station.channel.blind)
         loop.run()
     log.info("stopped")

@@ -51,7 +51,7 @@ def _next_model_id(case: Case, configured: FrozenModel | None) -> str | None:
 
 def _swapped_in(case: Case, model_id: str) -> FrozenModel | None:
     """The station keeps a copy only of a model given by `ctl model`."""
-    path, memory = case.folder.models / f"{model_id}.json", case.memory()
+    path, memory = case.folder.model_file(model_id), case.memory()
     if not path.exists() and (memory is None or memory.configured.model_id == model_id):
         return None
     try:

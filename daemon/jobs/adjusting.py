@@ -10,8 +10,8 @@ from ...core.instrument import Instrument
 from ...core.value import Value
 from ...engine.captures.script import Want
 from ...engine.judge import Judge
-from ...formats.output import whole_file
 from ...models.model_file import parse_model
+from ..channel import Channel
 from ..commands import MoveScene, Set, SetBlind
 from ..station import Station
 from ..store.measurement_writer import store_blinding
@@ -23,47 +23,35 @@ _PLACING_S = 0.35  # the simulated probe is in the air for a moment
 Changed = TypeVar("Changed", bound=Value)
 
 
-def change_subject(station: Station, subject: str | None) -> None:
-    """Nothing of the last subject may outlast this."""
-    station.subject, station.measurement = subject, None
-    if station.background_subject not in (None, subject):
-        station.background = None
-    station.background_subject = subject if station.background else None
-
-
 def _changed(present: Changed, given: dict[str, Any]) -> Changed:
     """A validated copy, with those of `given` that are its fields."""
     return present.model_validate({name: given.get(name, value) for name, value in present})
 
 
 def set_values(station: Station, request: Set) -> Work:
+    channel = station.channel
     given = request.model_dump(exclude_none=True) | dict.fromkeys(request.clear)
-    settings, probe = _changed(station.settings, given), _changed(station.probe, given)
-    rules = _changed(station.rules, given)
-    instrument = station.supervisor.instrument
+    settings, probe = _changed(channel.settings, given), _changed(channel.probe, given)
+    rules = _changed(channel.rules, given)
+    instrument = channel.supervisor.instrument
     if instrument:
         _check_settings(instrument, request)
-    played = station.setup().probe if station.replaying and not (instrument and instrument.finished) else None
+    played = channel.setup().probe if channel.replaying and not (instrument and instrument.finished) else None
     if played and _changed(played, given) != played:
         raise UserError(f"These frames were taken at {played}, and a replay cannot change that.")
-    filled_ms = station.shelf.calibration_for(settings, probe).dark_fills_from_ms
+    filled_ms = channel.calibrations.calibration_for(settings, probe).dark_fills_from_ms
     if filled_ms and request.integration_ms and request.integration_ms >= filled_ms:
         raise UserError(
             f"Dark current alone fills the detector from {filled_ms:g} ms. Choose a shorter exposure, or cool the "
             "detector and take the dark again."
         )
-    if settings != station.settings and station.supervisor.connected:
+    if settings != channel.settings and channel.supervisor.connected:
         yield Want(settings, "Changing the instrument's settings")  # it is the choice only once the unit takes it
-    if probe != station.probe:
-        station.background = None
     if "subject" in given:
-        change_subject(station, given["subject"])
-    station.rules = rules
+        station.change_subject(given["subject"])
     if request.separation_mm is not None or request.fiber_um is not None:
-        station.keeper.problems.pop("state", None)
-    saved = station.keeper.choose(settings=settings, probe=probe)
-    station.apply(settings)
-    yield saved
+        station.saved_state.clear_problem("state")
+    yield channel.choose(settings, probe, rules)
     exposure = "" if instrument and instrument.replayed else f"{settings.integration_ms:g} ms, "
     watched = ", live QC over {:g} to {:g} nm".format(*rules.qc_range_nm) if rules.qc_range_nm else ""
     return Done(f"Set: {exposure}{probe}{watched}.", settings.model_dump() | probe.model_dump())
@@ -87,29 +75,24 @@ def _check_settings(instrument: Instrument, request: Set) -> None:
 
 def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> Work:
     """The old model runs until the new one is parsed, fitted to the axis and stored."""
+    channel = station.channel
     if file_bytes is None:
-        station.use_model(None, None)
-        yield station.keeper.choose(model_id=None)
+        yield channel.use_model(None, None)
         return Done("No model is loaded now.")
     model = yield worker.submit(parse_model, file_bytes, "The file sent")
     judge = None
-    if instrument := station.supervisor.instrument:
+    if instrument := channel.supervisor.instrument:
         judge = yield worker.submit(Judge, model, instrument.axis)
         if judge.scorer is None:
             raise UserError(
                 f"The model needs {model.axis[0]:g} to {model.axis[-1]:g}, and {instrument.model} gives "
                 f"{instrument.axis[0]:g} to {instrument.axis[-1]:g}. The model in use was kept."
             )
-
-    def store() -> None:
-        station.folder.models.mkdir(0o770, exist_ok=True)
-        with whole_file(station.keeper.model_path(model.id), overwrite=True) as scratch:
-            scratch.write_bytes(file_bytes)
-
-    yield station.storage.submit(store)
-    station.use_model(LoadedModel(model, file_bytes), judge)
-    objections = judge.objections(station.engine.setup) if judge and station.engine else ()
-    yield station.keeper.choose(model_id=model.id)
+    loaded = LoadedModel(model, file_bytes)
+    yield station.saved_state.store_model(loaded)
+    saving = channel.use_model(loaded, judge)
+    objections = judge.objections(channel.engine.setup) if judge and channel.engine else ()
+    yield saving
     caution = f" It will give no verdicts as things stand: {', '.join(objections)}." if objections else ""
     return Done(f"Model {model.id} is in use.{caution}", {"model_id": model.id, "withheld": list(objections)})
 
@@ -118,34 +101,33 @@ def set_blind(station: Station, request: SetBlind) -> Work:
     if not request.blind and not (request.reason or "").strip():
         raise UserError("Unblinding goes on record, and cannot be undone for what it shows. Give a reason.")
     recording = station.folder.recording
-    yield station.storage.submit(partial(store_blinding, recording, request.blind, request.operator, request.reason))
-    station.keeper.problems.pop("blinding", None)
-    saved, station.measurement = station.keeper.choose(blind=request.blind), None
-    if station.continuous:
-        station.continuous.cut()
-    yield saved
+    yield station.disk_thread.submit(
+        partial(store_blinding, recording, request.blind, request.operator, request.reason)
+    )
+    station.saved_state.clear_problem("blinding")
+    saving = station.saved_state.choose(blind=request.blind)
+    station.subject.set_report(None)
+    station.channel.end_stretch()
+    yield saving
     outcome = "Verdicts are now stored and not shown." if request.blind else "Every stored verdict can now be read."
     return Done(outcome, {"blind": request.blind})
 
 
-def move_scene(station: Station, request: MoveScene, busy: bool) -> Work:
-    before = station.scene
+def move_scene(channel: Channel, request: MoveScene, busy: bool) -> Work:
+    before = channel.scene
     if before is None:
         raise UserError("Only the simulator has a scene. To use one, start the daemon with the device sim:?seed=1.")
     given = request.model_dump(exclude_none=True) | {"placement": before.placement + request.place_again}
     if request.subject not in (None, before.subject):
         given.setdefault("cuff", False)  # it stays with the last subject
-    scene, declared = _changed(before, given), _changed(station.probe, given)
-    if declared != station.probe and busy:
+    scene, declared = _changed(before, given), _changed(channel.probe, given)
+    if declared != channel.probe and busy:
         raise UserError("The separation and fiber cannot change during a capture. Wait, or cancel it.")
-    station.scene = scene
-    generation = station.supervisor.order(scene=scene)
-    if declared != station.probe:
-        station.keeper.choose(probe=declared)
-        station.background = None
-        station.apply(station.settings)
+    generation = channel.move_scene(scene)
+    if declared != channel.probe:
+        channel.choose(channel.settings, declared, channel.rules)
     first: Frame = yield None
-    while station.delivery.generation < generation:
+    while channel.delivery.generation < generation:
         first = yield None
     without_a_lift = {"faults": before.faults, "cuff": before.cuff, "coupling": before.coupling}
     if scene.model_copy(update=without_a_lift) != before:

@@ -1,6 +1,4 @@
-"""The calibration commands: they run the engine's captures, and shelve what those give."""
-
-from concurrent.futures import Future
+"""The calibration commands: they run the engine's captures, and keep what those give in the calibration store."""
 
 from ...core.calibration import Calibration, Dark, Reference
 from ...core.clock import steady_s
@@ -17,40 +15,35 @@ from ...engine.captures.reference_target import lamp_change, refuse_room_light, 
 from ...engine.captures.script import Want, exposed
 from ...engine.correction import Linearizer
 from ...engine.quality.calibration_checks import CalibrationChecks
+from ..channel import Channel
 from ..station import Station
-from ..store.calibrations import CalibrationStore
+from ..subject import Subject
 from .runner import Done, Part, Work, not_streaming
 
 _MOST_WARM_UP_S = 300.0
 
 
-def _live_setup(station: Station) -> Setup:
-    instrument = station.supervisor.instrument
-    if instrument is None or not station.supervisor.connected:
-        raise not_streaming(station)
+def _live_setup(channel: Channel) -> Setup:
+    instrument = channel.supervisor.instrument
+    if instrument is None or not channel.supervisor.connected:
+        raise not_streaming(channel)
     if instrument.replayed or instrument.finished:
         raise UserError("This source brings its own calibration and exposure, so it takes none. Just measure.")
-    return station.setup(station.settings)
+    return channel.setup(channel.settings)
 
 
-def takes_own_darks(station: Station) -> bool:
-    instrument = station.supervisor.instrument
+def takes_own_darks(channel: Channel) -> bool:
+    instrument = channel.supervisor.instrument
     blocks_light = instrument is not None and not instrument.replayed and instrument.blocks_light
-    return blocks_light and station.configuration.calibration.automatic_darks
-
-
-def _shelve(station: Station, shelf: CalibrationStore) -> Future[None]:
-    assert station.supervisor.instrument is not None
-    station.shelve(shelf)
-    station.keeper.problems.pop("calibration", None)
-    return station.keeper.save_shelf(station.supervisor.instrument, shelf)
+    return blocks_light and channel.configuration.calibration.automatic_darks
 
 
 def dark(station: Station, ladder: bool) -> Work:
-    setup = _live_setup(station).model_copy(update={"calibration": Calibration()})  # every rung is tried afresh
+    channel = station.channel
+    setup = _live_setup(channel).model_copy(update={"calibration": Calibration()})  # every rung is tried afresh
     present_ms = setup.settings.integration_ms
     taken = yield from take_darks(setup, sorted({present_ms, *(setup.exposure_ladder_ms if ladder else [])}))
-    yield _shelve(station, station.shelf.with_darks(taken))
+    yield channel.use_calibrations(channel.calibrations.with_darks(taken))
     present = next(each for each in taken.darks if each.integration_ms <= present_ms)
     exposures_ms = [each.integration_ms for each in reversed(taken.darks)]
     listed = ", ".join(f"{each:g}" for each in exposures_ms)
@@ -61,31 +54,31 @@ def dark(station: Station, ladder: bool) -> Work:
     if taken.fills_from_ms:
         message += f" Dark current fills the detector from {taken.fills_from_ms:g} ms, so the ladder ends there."
     if present.integration_ms != present_ms:
-        yield station.keeper.choose(settings=exposed(station.settings, present.integration_ms))
+        yield station.saved_state.choose(settings=exposed(channel.settings, present.integration_ms))
         message += f" The exposure is now {present.integration_ms:g} ms."
     return Done(
         message, {"exposures_ms": exposures_ms, "read_noise": present.read_noise, "hot_pixels": present.hot_pixels.size}
     )
 
 
-def usable_dark(station: Station, settings: Settings) -> Part[Dark | None]:
+def usable_dark(channel: Channel, settings: Settings) -> Part[Dark | None]:
     """The dark for these settings if it still holds. Otherwise a new one, where the instrument can take it alone."""
-    setup = station.setup(settings)
+    setup = channel.setup(settings)
     frame: Frame = yield Want(settings, "Checking the dark")
     masked_level = Linearizer(setup.instrument, None).masked_level(frame.counts)
     if not CalibrationChecks(setup, False).reasons(frame, masked_level):
         return setup.calibration.dark
-    return (yield from _own_dark(station, settings)) if takes_own_darks(station) else None
+    return (yield from _own_dark(channel, settings)) if takes_own_darks(channel) else None
 
 
-def _own_dark(station: Station, settings: Settings) -> Part[Dark | None]:
-    taken = yield from take_darks(station.setup(settings), [settings.integration_ms])
-    yield _shelve(station, station.shelf.with_darks(taken))
-    return station.shelf.dark_for(settings)
+def _own_dark(channel: Channel, settings: Settings) -> Part[Dark | None]:
+    taken = yield from take_darks(channel.setup(settings), [settings.integration_ms])
+    yield channel.use_calibrations(channel.calibrations.with_darks(taken))
+    return channel.calibrations.dark_for(settings)
 
 
-def _required_dark(station: Station, settings: Settings) -> Part[Dark]:
-    found = yield from usable_dark(station, settings)
+def _required_dark(channel: Channel, settings: Settings) -> Part[Dark]:
+    found = yield from usable_dark(channel, settings)
     if found is None:
         raise UserError(
             f"This needs a fresh dark at {settings.integration_ms:g} ms. Cap the probe, and take a dark first."
@@ -94,34 +87,35 @@ def _required_dark(station: Station, settings: Settings) -> Part[Dark]:
 
 
 def autoexpose(station: Station) -> Work:
-    exposure_ms = yield from find_exposure_ms(_live_setup(station))
-    settings = exposed(station.settings, exposure_ms)
-    has_dark = (yield from usable_dark(station, settings)) is not None
-    yield station.keeper.choose(settings=settings)
+    channel = station.channel
+    exposure_ms = yield from find_exposure_ms(_live_setup(channel))
+    settings = exposed(channel.settings, exposure_ms)
+    has_dark = (yield from usable_dark(channel, settings)) is not None
+    yield station.saved_state.choose(settings=settings)
     caution = "" if has_dark else " It has no fresh dark: cap the probe, and take one."
     return Done(
         f"The exposure is now {exposure_ms:g} ms.{caution}", {"integration_ms": exposure_ms, "has_dark": has_dark}
     )
 
 
-def reference(station: Station, geometry: Geometry | None, is_new: bool) -> Work:
-    setup = _live_setup(station)
+def reference(channel: Channel, geometry: Geometry | None, is_new: bool) -> Work:
+    setup = _live_setup(channel)
     settings = setup.settings
     if setup.instrument.integration_range_ms:
         settings = exposed(settings, (yield from find_exposure_ms(setup, has_pulse=False)))
     # Before the dark is checked, since lit masked pixels read as a dark that has drifted.
-    any_dark = station.shelf.dark_for(settings) or (yield from _required_dark(station, settings))
+    any_dark = channel.calibrations.dark_for(settings) or (yield from _required_dark(channel, settings))
     if lit_pixels := (yield from find_lit_masked_pixels(setup, any_dark)):
-        yield _shelve(station, station.shelf.without_masked_pixels(lit_pixels))
-    own_dark = yield from _required_dark(station, settings)
-    setup, earlier = _live_setup(station), station.shelf.references
-    geometry = geometry or station.configuration.calibration.reference_geometry
-    taken = yield from _warm_reference(station, setup, own_dark, geometry)
+        yield channel.use_calibrations(channel.calibrations.without_masked_pixels(lit_pixels))
+    own_dark = yield from _required_dark(channel, settings)
+    setup, earlier = _live_setup(channel), channel.calibrations.references
+    geometry = geometry or channel.configuration.calibration.reference_geometry
+    taken = yield from _warm_reference(channel, setup, own_dark, geometry)
     if setup.instrument.has_shutter:
         yield from refuse_room_light(setup, own_dark, taken)
     refuse_wrong_target(setup, taken, earlier, is_new)
     change = None if is_new else lamp_change(setup, taken, earlier)
-    yield _shelve(station, station.shelf.with_reference(taken, is_new, lamp_changed=change is not None))
+    yield channel.use_calibrations(channel.calibrations.with_reference(taken, is_new, lamp_changed=change is not None))
 
     message = (
         f"Took the {geometry} reference for {setup.probe} at {taken.integration_ms:g} ms. "
@@ -139,40 +133,41 @@ def reference(station: Station, geometry: Geometry | None, is_new: bool) -> Work
             "id": taken.id,
             "integration_ms": taken.integration_ms,
             "dead_pixels": taken.dead_pixels.size,
-            "lit_masked_pixels": list(station.shelf.lit_masked_pixels),
+            "lit_masked_pixels": list(channel.calibrations.lit_masked_pixels),
             "lamp_change": change,
         },
     )
 
 
-def _warm_reference(station: Station, setup: Setup, own_dark: Dark, geometry: Geometry) -> Part[Reference]:
+def _warm_reference(channel: Channel, setup: Setup, own_dark: Dark, geometry: Geometry) -> Part[Reference]:
     """A lamp that we switched on ourselves is waited for. Any other that is still warming is refused."""
     while True:
         try:
             return (yield from take_reference(setup, own_dark, geometry))
         except LampWarming:
-            if station.lamp_on_s is None or steady_s() - station.lamp_on_s > _MOST_WARM_UP_S:
+            if channel.lamp_on_s is None or steady_s() - channel.lamp_on_s > _MOST_WARM_UP_S:
                 raise
 
 
-def background(station: Station) -> Work:
-    setup = _live_setup(station)
-    taken = yield from take_background(setup, (yield from _required_dark(station, setup.settings)))
-    station.background, station.background_subject, station.shuttered = taken, None, None
+def background(channel: Channel, subject: Subject) -> Work:
+    setup = _live_setup(channel)
+    taken = yield from take_background(setup, (yield from _required_dark(channel, setup.settings)))
+    subject.set_background(taken)
+    channel.set_shuttered(None)
     return Done(
         "Took the background. It holds for one subject, until the probe's setting changes.",
         {"id": taken.id, "mean_counts": float(taken.counts.mean())},
     )
 
 
-def look_for_room_light(station: Station) -> Work:
+def look_for_room_light(channel: Channel, subject: Subject) -> Work:
     """With the shutter. What it finds stands in every result until the next look."""
-    seen = yield from look_with_shutter_closed(station.setup(station.settings))
-    if seen.counts_per_ms < 0 and station.background:
-        station.background = None
-        seen = yield from look_with_shutter_closed(station.setup(station.settings))
-    if seen.blames_calibration and takes_own_darks(station):
-        yield from _own_dark(station, station.settings)
-        seen = yield from look_with_shutter_closed(station.setup(station.settings))
-    station.shuttered = seen
+    seen = yield from look_with_shutter_closed(channel.setup(channel.settings))
+    if seen.counts_per_ms < 0 and subject.background:  # it takes off more light than there now is
+        subject.set_background(None)
+        seen = yield from look_with_shutter_closed(channel.setup(channel.settings))
+    if seen.blames_calibration and takes_own_darks(channel):
+        yield from _own_dark(channel, channel.settings)
+        seen = yield from look_with_shutter_closed(channel.setup(channel.settings))
+    channel.set_shuttered(seen)
     return Done("Looked for room light.")

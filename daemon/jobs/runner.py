@@ -1,4 +1,4 @@
-"""Commands that take time. Each is a generator, moved on by frames and by the storage thread."""
+"""Commands that take time. Each is a generator, moved on by frames and by the disk thread."""
 
 from collections import OrderedDict
 from collections.abc import Generator
@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from ...core.errors import UserError
 from ...core.value import unusable_value
 from ...engine.captures.script import Want
+from ..channel import Channel, new_id
 from ..messages import Job
-from ..station import Station, new_id
 from ..store.saved_state import Unsaved
 
 _MOST_REMEMBERED = 200
@@ -38,8 +38,8 @@ class Cancelled(UserError):
     pass
 
 
-def not_streaming(station: Station) -> UserError:
-    return UserError(f"The instrument is not streaming. {station.supervisor.detail}")
+def not_streaming(channel: Channel) -> UserError:
+    return UserError(f"The instrument is not streaming. {channel.supervisor.detail}")
 
 
 @dataclass
@@ -59,8 +59,8 @@ class _Running:
 
 
 class JobRunner:
-    def __init__(self, station: Station) -> None:
-        self._station = station
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
         self.running: list[_Running] = []
         self.holder: _Running | None = None
         self._ended: OrderedDict[str, Job] = OrderedDict()
@@ -105,9 +105,9 @@ class JobRunner:
                 self._advance(job, error=error)
 
     def on_frame(self) -> None:
-        frame = self._station.delivery.frame
+        frame = self._channel.delivery.frame
         for job in list(self.running):
-            if job.waiting is None or (isinstance(job.waiting, Want) and self._station.fresh):
+            if job.waiting is None or (isinstance(job.waiting, Want) and self._channel.fresh):
                 self._advance(job, frame)
 
     def tick(self) -> None:
@@ -138,23 +138,23 @@ class JobRunner:
             self._serve(job)
 
     def _serve(self, job: _Running) -> None:
-        station, want = self._station, job.waiting
+        channel, want = self._channel, job.waiting
         if isinstance(want, Future):
             return
-        if not station.supervisor.connected:
-            self._advance(job, error=not_streaming(station))
+        if not channel.supervisor.connected:
+            self._advance(job, error=not_streaming(channel))
         elif want:
             job.doing, job.progress = want.doing, min(want.progress, 1.0)
-            if not job.had_want or (want.settings is not station.applied and want.settings != station.applied):
-                station.apply(want.settings)
+            if not job.had_want or (want.settings is not channel.applied and want.settings != channel.applied):
+                channel.apply(want.settings)
             job.had_want = True
 
     def _ending(self, job: _Running, state: Literal["done", "failed"], done: Done) -> None:
         job.work.close()
         self.running.remove(job)
         if job is self.holder:
-            if self.calibrating or self._station.applied != self._station.settings:
-                self._station.apply(self._station.settings)
+            if self.calibrating or self._channel.applied != self._channel.settings:
+                self._channel.apply(self._channel.settings)
             self.holder = None
         self._ended[job.id] = Job(
             id=job.id,

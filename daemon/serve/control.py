@@ -24,11 +24,8 @@ _MOST_READINGS = 8
 
 
 class Control:
-    def __init__(
-        self, station: Station, jobs: JobRunner, publisher: Publisher, reporter: StatusReporter, boot_id: str
-    ) -> None:
+    def __init__(self, station: Station, jobs: JobRunner, publisher: Publisher, reporter: StatusReporter) -> None:
         self._station, self._jobs, self._publisher, self._reporter = station, jobs, publisher, reporter
-        self._boot_id = boot_id
         self._parser: TypeAdapter[commands.Request] = TypeAdapter(commands.Request)
         self._worker = ThreadPoolExecutor(1, "reader")  # reading must not queue behind the disk's writes
         self.readings: list[tuple[IncomingRequest, Future[Any]]] = []
@@ -83,24 +80,24 @@ class Control:
             raise UserError(f"The request is wrong ({describe_invalid(error)}).") from None
         if asked.role == "display" and not isinstance(request, commands.Ping):
             raise UserError("A display key can only watch. Enrol a control key with `optaxon keys enrol --control`.")
-        if isinstance(request, commands.Action) and request.boot_id != self._boot_id:
+        if isinstance(request, commands.Action) and request.boot_id != self._station.boot_id:
             raise UserError("That command was meant for another run of the daemon. Check its state, and send it again.")
         return request
 
     def _act(self, request: commands.AnyAction, attachments: list[bytes]) -> Job:
-        station, jobs = self._station, self._jobs
+        station, channel, jobs = self._station, self._station.channel, self._jobs
         match request:
             case commands.Cancel():
                 return jobs.cancel(request.id)
             case commands.MoveScene():
                 busy = jobs.holder is not None and not jobs.holder.automatic
-                return jobs.start("scene", adjusting.move_scene(station, request, busy), exclusive=False)
+                return jobs.start("scene", adjusting.move_scene(channel, request, busy), exclusive=False)
             case commands.TakeDark():
                 work = calibrating.dark(station, request.ladder)
             case commands.TakeReference():
-                work = calibrating.reference(station, request.geometry, request.new)
+                work = calibrating.reference(channel, request.geometry, request.new)
             case commands.TakeBackground():
-                work = calibrating.background(station)
+                work = calibrating.background(channel, station.subject)
             case commands.AutoExpose():
                 work = calibrating.autoexpose(station)
             case commands.Set():
@@ -115,5 +112,5 @@ class Control:
 
     def _reply(self, asked: IncomingRequest, blobs: list[bytes] | None = None, **fields: Any) -> None:
         name = self._station.configuration.name
-        reply = commands.Reply(station=name, boot_id=self._boot_id, steady_s=steady_s(), **fields)
+        reply = commands.Reply(station=name, boot_id=self._station.boot_id, steady_s=steady_s(), **fields)
         asked.reply([reply.model_dump_json().encode(), *(blobs or [])])

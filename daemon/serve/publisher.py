@@ -26,24 +26,24 @@ def describe_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[tuple[ArraySpec, .
 
 
 class Publisher:
-    def __init__(self, station: Station, server: Server, boot_id: str) -> None:
-        self._station, self._server, self._boot_id = station, server, boot_id
+    def __init__(self, station: Station, server: Server) -> None:
+        self._station, self._channel, self._server = station, station.channel, server
         self._sequences = dict.fromkeys(MESSAGES, 0)
         self._spectrum_due_s = 0.0
         self.verdict = Verdict(())  # the latest, as it was published
         self.qc: LiveQc | None = None
 
     def header(self, topic: Topic, acquired_s: float, acquired_unix_s: float) -> dict[str, Any]:
-        station = self._station
-        source = station.supervisor.instrument
-        instrument = station.engine.setup.instrument if station.engine else source
+        station, channel = self._station, self._channel
+        source, model = channel.supervisor.instrument, station.saved_state.frozen_model
+        instrument = channel.engine.setup.instrument if channel.engine else source
         return {
             "station": station.configuration.name,
-            "boot_id": self._boot_id,
+            "boot_id": station.boot_id,
             "sequence": self._sequences[topic],
             "acquired_unix_s": acquired_unix_s,
             "acquired_steady_s": acquired_s,
-            "model_id": station.keeper.model and station.keeper.model.model.id,
+            "model_id": model and model.id,
             "origin": instrument and instrument.origin,
             "replayed": source is not None and source.replayed,
         }
@@ -54,17 +54,17 @@ class Publisher:
 
     def frame(self, step: Step, calibrating: bool) -> None:
         """The result of the station's latest frame, and now and then its spectrum."""
-        station, verdict = self._station, step.verdict
+        channel, subject, verdict = self._channel, self._station.subject, step.verdict
         if calibrating:
             verdict = Verdict(in_order([*verdict.withheld, Reason.CALIBRATING]))
-        self.verdict = verdict = verdict.blinded() if station.blind else verdict
-        delivery, valid_for_s = station.delivery, _LATENESS_S + station.supervisor.period_s
+        self.verdict = verdict = verdict.blinded() if channel.blind else verdict
+        delivery, valid_for_s = channel.delivery, _LATENESS_S + channel.supervisor.period_s
         self.send(
             Result(
                 **self.header("result", delivery.acquired_s, delivery.frame.unix_s),
                 valid_for_s=valid_for_s,
-                frame=station.frames - 1,
-                subject=station.measuring,
+                frame=channel.frames - 1,
+                subject=subject.code if subject.being_measured else None,
                 label=verdict.label,
                 probabilities=verdict.probabilities,
                 withheld=verdict.withheld,
@@ -79,7 +79,7 @@ class Publisher:
             self._spectrum(step, valid_for_s)
 
     def _spectrum(self, step: Step, valid_for_s: float) -> None:
-        station, engine = self._station, self._station.engine
+        channel, engine = self._channel, self._channel.engine
         assert engine is not None
         picture, instrument = engine.picture(), engine.setup.instrument
         arrays: dict[str, NDArray[Any]] = {
@@ -93,9 +93,9 @@ class Publisher:
         specs, blobs = describe_arrays(arrays)
         self.qc = picture.qc
         message = Spectrum(
-            **self.header("spectrum", station.delivery.acquired_s, station.delivery.frame.unix_s),
+            **self.header("spectrum", channel.delivery.acquired_s, channel.delivery.frame.unix_s),
             valid_for_s=valid_for_s + _SPECTRUM_PERIOD_S,
-            frame=station.frames - 1,
+            frame=channel.frames - 1,
             quantity=engine.quantity,
             full_scale=None if instrument.finished else instrument.full_scale,
             integration_ms=None if instrument.finished else engine.setup.settings.integration_ms,

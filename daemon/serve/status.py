@@ -32,34 +32,30 @@ _NEXT_STEPS: dict[Reason, NextStep] = {
 
 class StatusReporter:
     def __init__(self, station: Station, jobs: JobRunner, publisher: Publisher) -> None:
-        self._station, self._jobs, self._publisher = station, jobs, publisher
+        self._station, self._channel, self._jobs, self._publisher = station, station.channel, jobs, publisher
         self._started_s = steady_s()
         self._sent_s = 0.0
         self._sent_state: tuple[object, ...] = ()
         self._counts: deque[tuple[float, int]] = deque([(self._started_s, 0)], _RATE_STATUSES)
-        self._disk = DiskWatch(station.folder, station.storage, station.configuration.recording.least_free_mb)
+        self._disk = DiskWatch(station.folder, station.disk_thread, station.configuration.recording.least_free_mb)
         self.worst_latency_s = 0.0
         self._latency_ms: float | None = None
 
     def tick(self, now_s: float) -> None:
         if now_s - self._sent_s < _SOONEST_S:
             return
-        station = self._station
+        channel, subject = self._channel, self._station.subject
+        # A change in any of these is published at once. Frozen values are compared by identity, which is quicker.
         state = (
-            *(
-                station.supervisor.state,
-                station.supervisor.detail,
-                station.subject,
-                station.scene,
-                station.step is None,
-            ),
-            *(id(station.keeper.choices), id(station.shelf), self._jobs.holder, self._publisher.verdict.withheld),
-            station.measurement and station.measurement.state,
+            (channel.supervisor.state, channel.supervisor.detail, channel.scene, channel.step is None),
+            (subject.code, subject.report and subject.report.state),
+            (id(self._station.saved_state.choices), id(channel.calibrations)),
+            (self._jobs.holder, self._publisher.verdict.withheld),
         )
         if state == self._sent_state and now_s - self._sent_s < STATUS_PERIOD_S:
             return
         if now_s - self._counts[-1][0] >= STATUS_PERIOD_S:
-            self._counts.append((now_s, station.frames))
+            self._counts.append((now_s, channel.frames))
             self._latency_ms = round(1000 * self.worst_latency_s, 3) if self.worst_latency_s else self._latency_ms
             self.worst_latency_s = 0.0
         self._disk.tick(now_s)
@@ -67,9 +63,9 @@ class StatusReporter:
         self._publisher.send(self.status())
 
     def status(self) -> Status:
-        station, now_s = self._station, steady_s()
-        supervisor, report, holder = station.supervisor, station.measurement, self._jobs.holder
-        step = station.step if supervisor.state == "streaming" else None
+        channel, subject, now_s = self._channel, self._station.subject, steady_s()
+        supervisor, report, holder = channel.supervisor, subject.report, self._jobs.holder
+        step = channel.step if supervisor.state == "streaming" else None
         verdict = self._publisher.verdict if step else Verdict(())
         if report and (now_s - report.acquired_steady_s > report.valid_for_s or supervisor.state != "streaming"):
             report = None
@@ -81,47 +77,46 @@ class StatusReporter:
             detail=supervisor.detail,
             problems=self._problems(),
             next_step=self._next_step(verdict),
-            frames=station.frames,
-            dropped=station.dropped,
-            unrecorded=station.continuous.unrecorded if station.continuous else 0,
+            frames=channel.frames,
+            dropped=channel.dropped,
+            unrecorded=channel.continuous.unrecorded if channel.continuous else 0,
             reconnects=supervisor.reconnects,
             rate_hz=round((frames_lately - frames_then) / max(lately_s - then_s, 1e-9), 2),
             latency_ms=self._latency_ms if step else None,
             uptime_s=round(now_s - self._started_s, 1),
             free_disk_bytes=self._disk.free_bytes,
             instrument=self._instrument(),
-            settings=station.settings,
-            probe=station.engine.setup.probe if station.engine else station.probe,
-            scene=station.scene,
+            settings=channel.settings,
+            probe=channel.engine.setup.probe if channel.engine else channel.probe,
+            scene=channel.scene,
             calibration=self._calibration(now_s),
             model=self._model(),
-            blind=station.blind,
-            subject=station.subject,
+            blind=channel.blind,
+            subject=subject.code,
             withheld=verdict.withheld,
             advice=verdict.advice,
             quality=step and step.quality,
             qc=self._publisher.qc if step else None,
             job=holder and holder.report(),
             measurement=report,
-            measurements_ended=station.measurements_ended,
+            measurements_ended=subject.measurements_ended,
         )
 
     def _problems(self) -> tuple[str, ...]:
-        station = self._station
-        problems = list(station.keeper.problems.copy().values())  # the storage thread adds to it
-        if station.continuous and station.continuous.problem:
-            problems.append(station.continuous.problem)
+        problems, continuous = self._station.saved_state.problems, self._channel.continuous
+        if continuous and continuous.problem:
+            problems.append(continuous.problem)
         return (*problems, *self._disk.problems)
 
     def _next_step(self, verdict: Verdict) -> NextStep:
-        if self._station.supervisor.state != "streaming":
+        if self._channel.supervisor.state != "streaming":
             return "connect"
         qc = self._publisher.qc
         otherwise: NextStep = "autoexpose" if qc and qc.suggested_integration_ms else "measure"
         return next((_NEXT_STEPS[reason] for reason in verdict.withheld if reason in _NEXT_STEPS), otherwise)
 
     def _instrument(self) -> InstrumentSummary | None:
-        instrument = self._station.supervisor.instrument
+        instrument = self._channel.supervisor.instrument
         if instrument is None:
             return None
         return InstrumentSummary(
@@ -131,27 +126,27 @@ class StatusReporter:
             finished=instrument.finished,
             integration_range_ms=instrument.integration_range_ms,
             blocks_light=instrument.blocks_light,
-            process_id=self._station.supervisor.process_id,
+            process_id=self._channel.supervisor.process_id,
         )
 
     def _calibration(self, now_s: float) -> CalibrationSummary:
-        station = self._station
-        reference = station.shelf.reference_for(station.probe)
+        channel = self._channel
+        reference = channel.calibrations.reference_for(channel.probe)
 
         def age_s(capture: Capture | None) -> float | None:
             return round(now_s - capture.taken_s, 1) if capture else None
 
-        fresh = [dark for dark in station.shelf.darks if now_s - dark.taken_s <= dark.max_age_s(station.rules)]
+        fresh = [dark for dark in channel.calibrations.darks if now_s - dark.taken_s <= dark.max_age_s(channel.rules)]
         return CalibrationSummary(
-            dark_age_s=age_s(station.shelf.dark_for(station.settings)),
+            dark_age_s=age_s(channel.calibrations.dark_for(channel.settings)),
             dark_exposures_ms=tuple(sorted({dark.integration_ms for dark in fresh})),
             reference_age_s=age_s(reference),
             reference_geometry=reference and reference.geometry,
-            background_age_s=age_s(station.background),
+            background_age_s=age_s(self._station.subject.background),
         )
 
     def _model(self) -> ModelSummary | None:
-        model = self._station.keeper.frozen_model
+        model = self._station.saved_state.frozen_model
         if model is None:
             return None
         return ModelSummary(

@@ -115,7 +115,7 @@ class CalibrationStore(Sealed):
         return self.model_copy(update={"darks": tuple(darks), "references": (), "lit_masked_pixels": lit})
 
     def cropped(self, stored: Instrument, present: Instrument) -> "CalibrationStore":
-        """For a shelf that was stored under one of the wider layouts."""
+        """For calibrations that were stored under one of the wider layouts."""
         first, pixels = present.active_pixels[0] - stored.active_pixels[0], present.axis.size
 
         def crop(capture: Kept, bad_pixels: str) -> Kept:
@@ -131,7 +131,7 @@ class CalibrationStore(Sealed):
         return self.model_copy(update={"darks": darks, "references": references})
 
     def reloaded(self) -> "CalibrationStore":
-        """For a shelf from an earlier run, whose steady clock may have been another."""
+        """For calibrations from an earlier run, whose steady clock may have been another."""
         darks, references = tuple(map(_rebased, self.darks)), tuple(map(_rebased, self.references))
         return self.model_copy(update={"darks": darks, "references": references})
 

@@ -13,7 +13,7 @@ class DiskThread:
         self.most_bytes = most_bytes
         self.queued_bytes = 0  # its users keep this under `most_bytes`
         self._lock = threading.Lock()
-        self._thread = ThreadPoolExecutor(1, "storage")
+        self._thread = ThreadPoolExecutor(1, "disk")
 
     def submit(self, work: Callable[[], Done], size_bytes: int = 0) -> Future[Done]:
         """Work is done in the order given."""

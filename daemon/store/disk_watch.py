@@ -1,4 +1,4 @@
-"""A look at the station's disk every few seconds, from the storage thread, since a look can hang."""
+"""A look at the station's disk every few seconds, from the disk thread, since a look can hang."""
 
 import shutil
 from concurrent.futures import Future
@@ -11,8 +11,8 @@ _PATIENCE_S = 30.0
 
 
 class DiskWatch:
-    def __init__(self, folder: Folder, storage: DiskThread, least_free_mb: float) -> None:
-        self._folder, self._storage, self._least_free_mb = folder, storage, least_free_mb
+    def __init__(self, folder: Folder, disk_thread: DiskThread, least_free_mb: float) -> None:
+        self._folder, self._disk_thread, self._least_free_mb = folder, disk_thread, least_free_mb
         self.free_bytes: int | None = None
         self._found: list[str] = []
         self._look: Future[None] | None = None
@@ -27,7 +27,7 @@ class DiskWatch:
         waiting = self._look is not None and not self._look.done()
         self._waited_s = now_s - self._asked_s if waiting else 0.0
         if self._look is None or (not waiting and now_s >= self._asked_s + _PERIOD_S):
-            self._look, self._asked_s = self._storage.submit(self._look_at_disk), now_s
+            self._look, self._asked_s = self._disk_thread.submit(self._look_at_disk), now_s
 
     def _look_at_disk(self) -> None:
         self.free_bytes = free_bytes = shutil.disk_usage(self._folder.path).free

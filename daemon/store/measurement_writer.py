@@ -1,4 +1,4 @@
-"""Frames on their way to a recording, in blocks, through the storage thread."""
+"""Frames on their way to a recording, in blocks, through the disk thread."""
 
 import shutil
 from collections.abc import Callable
@@ -50,14 +50,14 @@ class MeasurementWriter:
 
     def __init__(
         self,
-        storage: DiskThread,
+        disk_thread: DiskThread,
         path: Path,
         opening: Opening,
         setup: Setup,
         model_json: bytes | None,
         make_room: Callable[[], None] | None = None,
     ) -> None:
-        self._storage, self._path = storage, path
+        self._disk_thread, self._path = disk_thread, path
         self.failure: UserError | None = None
         self.size_bytes = self.frames = self.stored_frames = 0
         self._block: list[tuple[Frame, bool]] = []
@@ -75,7 +75,10 @@ class MeasurementWriter:
         self.frames += 1
         self._block_bytes += frame.counts.nbytes
         self.size_bytes += frame.counts.nbytes
-        if self._block_bytes >= min(_BLOCK_BYTES, self._storage.most_bytes // 8) or frame.stamp_s >= self._block_due_s:
+        if (
+            self._block_bytes >= min(_BLOCK_BYTES, self._disk_thread.most_bytes // 8)
+            or frame.stamp_s >= self._block_due_s
+        ):
             self._flush()
 
     def finish(self, outcome: Outcome | None, spectra: tuple[FloatArray, FloatArray] | None = None) -> Future[None]:
@@ -84,11 +87,11 @@ class MeasurementWriter:
         if outcome:
             self._submit(lambda: self._write(lambda writer: writer.finish(self._number, outcome, spectra)))
             self._submit(self._read_back)
-        return self._storage.submit(self._close)
+        return self._disk_thread.submit(self._close)
 
     def _flush(self) -> None:
         block, size_bytes, self._block, self._block_bytes = self._block, self._block_bytes, [], 0
-        if self._storage.queued_bytes + size_bytes > self._storage.most_bytes:
+        if self._disk_thread.queued_bytes + size_bytes > self._disk_thread.most_bytes:
             self.failure = UserError(
                 "The disk cannot keep up with the frames. Use a faster disk, or a longer exposure."
             )
@@ -96,9 +99,9 @@ class MeasurementWriter:
             self._submit(partial(self._store, block), size_bytes)
 
     def _submit(self, work: Callable[[], None], size_bytes: int = 0) -> None:
-        self._storage.submit(partial(self._guarded, work), size_bytes)
+        self._disk_thread.submit(partial(self._guarded, work), size_bytes)
 
-    # The rest runs in the storage thread.
+    # The rest runs in the disk thread.
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:
@@ -144,14 +147,14 @@ class MeasurementWriter:
 class ContinuousRecorder:
     """Every frame, into numbered files of which the oldest are deleted. It always gives way to a measurement."""
 
-    def __init__(self, storage: DiskThread, folder: Path, options: RecordingOptions) -> None:
-        self._storage, self._folder, self._options = storage, folder, options
+    def __init__(self, disk_thread: DiskThread, folder: Path, options: RecordingOptions) -> None:
+        self._disk_thread, self._folder, self._options = disk_thread, folder, options
         self._skipped = self._lost = 0  # each is counted by one thread
         self.problem: str | None = None
         self._file_limit_bytes = options.continuous_max_mb * 1e6 / _CONTINUOUS_FILES
         self._file_number = max((int(path.stem) for path in self._files()), default=0)
         self._file_bytes = self._file_limit_bytes  # so that each run starts a file
-        self._take: MeasurementWriter | None = None
+        self._stretch: MeasurementWriter | None = None
         self._resume_s = 0.0
 
     @property
@@ -159,29 +162,29 @@ class ContinuousRecorder:
         return self._skipped + self._lost
 
     def add(self, frame: Frame, accepted: bool, describe: Callable[[], tuple[Opening, Setup]]) -> None:
-        take = self._take
-        if take and take.failure:
-            self._pause(str(take.failure))
-        elif self._storage.queued_bytes > self._storage.most_bytes // 2:
+        stretch = self._stretch
+        if stretch and stretch.failure:
+            self._pause(str(stretch.failure))
+        elif self._disk_thread.queued_bytes > self._disk_thread.most_bytes // 2:
             self._pause("The disk cannot keep up with the frames.")
-        elif take and self._file_bytes + take.size_bytes >= self._file_limit_bytes:
+        elif stretch and self._file_bytes + stretch.size_bytes >= self._file_limit_bytes:
             self.cut()
-        if self._take is None:
+        if self._stretch is None:
             if steady_s() < self._resume_s:
                 self._skipped += 1
                 return
-            self._take = self._open(*describe())
-        self._take.add(frame, accepted)
-        if self.problem and self._take.stored_frames:
+            self._stretch = self._open(*describe())
+        self._stretch.add(frame, accepted)
+        if self.problem and self._stretch.stored_frames:
             self.problem = None
 
     def cut(self) -> None:
         """End the stretch, since the setup is changing."""
-        if self._take:
-            self._take.finish(None)
-            self._storage.submit(partial(self._count_lost, self._take))
-            self._file_bytes += self._take.size_bytes + _SETUP_BYTES
-        self._take = None
+        if self._stretch:
+            self._stretch.finish(None)
+            self._disk_thread.submit(partial(self._count_lost, self._stretch))
+            self._file_bytes += self._stretch.size_bytes + _SETUP_BYTES
+        self._stretch = None
 
     def _pause(self, cause: str) -> None:
         self.cut()
@@ -191,12 +194,12 @@ class ContinuousRecorder:
         if self._file_bytes >= self._file_limit_bytes:
             self._file_number, self._file_bytes = self._file_number + 1, 0
         path = self._folder / f"{self._file_number:08}.sqlite"
-        return MeasurementWriter(self._storage, path, opening, setup, None, partial(self._make_room, path))
+        return MeasurementWriter(self._disk_thread, path, opening, setup, None, partial(self._make_room, path))
 
-    # The rest runs in the storage thread.
+    # The rest runs in the disk thread.
 
-    def _count_lost(self, take: MeasurementWriter) -> None:
-        self._lost += take.frames - take.stored_frames
+    def _count_lost(self, stretch: MeasurementWriter) -> None:
+        self._lost += stretch.frames - stretch.stored_frames
 
     def _files(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]" * 8 + ".sqlite"))

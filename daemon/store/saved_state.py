@@ -12,6 +12,7 @@ import structlog
 from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ...core.settings import Probe
+from ...formats.output import whole_file
 from ...formats.recording.reader import Recording
 from ...formats.sealed import Sealed, read_sealed, set_aside, write_sealed
 from ...models.frozen import FrozenModel
@@ -46,9 +47,11 @@ class LoadedModel:
 class SavedState:
     """No damaged or unwritable file stops the station. Each becomes one of its `problems`."""
 
-    def __init__(self, configuration: Configuration, folder: Folder, storage: DiskThread, flagged: set[str]) -> None:
-        self._folder, self._storage, self._device = folder, storage, configuration.device or ""
-        self.problems: dict[str, str] = {}
+    def __init__(
+        self, configuration: Configuration, folder: Folder, disk_thread: DiskThread, flagged: set[str]
+    ) -> None:
+        self._folder, self._disk_thread, self._device = folder, disk_thread, configuration.device or ""
+        self._problems: dict[str, str] = {}
         self._saves: dict[str, tuple[Callable[[], None], Future[None]]] = {}  # the latest of each topic
         self._retry_s = 0.0
         self.model = LoadedModel.read(configuration.model) if configuration.model else None
@@ -56,44 +59,58 @@ class SavedState:
             settings=configuration.instrument, probe=configuration.probe, model_id=self.model and self.model.model.id
         )
         cure = "Check the model and exposure, and give the separation and fiber to `optaxon ctl set`."
-        memory = self._read("state", folder.memory, StoredChoices, cure)
-        self.choices = memory.recall(self._device, self._configured, flagged) if memory else self._configured
+        stored = self._read("state", folder.memory, StoredChoices, cure)
+        self.choices = stored.recall(self._device, self._configured, flagged) if stored else self._configured
         if self.choices.model_id != self._configured.model_id:
             self.model = self._recall_model()
-        if "state" in self.problems:  # the configured optics may not be those in use, and only a person can tell
+        if "state" in self._problems:  # the configured optics may not be those in use, and only a person can tell
             flagged_probe = Probe(**self.choices.probe.model_dump(include=flagged))
             self.choices = self.choices.model_copy(update={"probe": flagged_probe})
-        self.choose(blind=self._recall_blinding(memory))
+        self.choose(blind=self._recall_blinding(stored))
 
     @property
     def frozen_model(self) -> FrozenModel | None:
         return self.model.model if self.model else None
 
-    def model_path(self, model_id: str) -> Path:
-        return self._folder.models / f"{model_id}.json"
+    @property
+    def problems(self) -> list[str]:
+        return list(self._problems.copy().values())  # copied in one step, since the disk thread adds to it
 
     def choose(self, **changes: object) -> Future[None]:
         self.choices = self.choices.model_copy(update=changes)
-        memory = StoredChoices(device=self._device, configured=self._configured, chosen=self.choices)
-        return self._write("state", partial(write_sealed, self._folder.memory, memory))
+        stored = StoredChoices(device=self._device, configured=self._configured, chosen=self.choices)
+        return self._write("state", partial(write_sealed, self._folder.memory, stored))
 
-    def load_shelf(self, instrument: Instrument) -> CalibrationStore:
+    def choose_model(self, model: LoadedModel | None) -> Future[None]:
+        self.model = model
+        self.clear_problem("model")
+        return self.choose(model_id=model and model.model.id)
+
+    def store_model(self, model: LoadedModel) -> Future[None]:
+        """Keep a copy, to load after a restart. Unlike a choice, this is not tried again if it fails."""
+
+        def write() -> None:
+            self._folder.models.mkdir(0o770, exist_ok=True)
+            with whole_file(self._folder.model_file(model.model.id), overwrite=True) as scratch:
+                scratch.write_bytes(model.file_bytes)
+
+        return self._disk_thread.submit(write)
+
+    def load_calibrations(self, instrument: Instrument) -> CalibrationStore:
         for layout in wider_layouts(instrument):
             if (path := calibration_path(self._folder.calibrations, layout)).exists():
-                shelf = (
-                    self._read("calibration", path, CalibrationStore, "Take the dark and the reference again.")
-                    or CalibrationStore()
-                )
-                return shelf.cropped(layout, instrument).reloaded()
+                stored = self._read("calibration", path, CalibrationStore, "Take the dark and the reference again.")
+                return (stored or CalibrationStore()).cropped(layout, instrument).reloaded()
         return CalibrationStore()
 
-    def save_shelf(self, instrument: Instrument, shelf: CalibrationStore) -> Future[None]:
+    def save_calibrations(self, instrument: Instrument, calibrations: CalibrationStore) -> Future[None]:
         path = calibration_path(self._folder.calibrations, instrument)
 
         def write() -> None:
             path.parent.mkdir(0o770, exist_ok=True)
-            write_sealed(path, shelf)
+            write_sealed(path, calibrations)
 
+        self.clear_problem("calibration")
         return self._write("calibration", write)
 
     def retry_saving(self, now_s: float) -> None:
@@ -103,25 +120,33 @@ class SavedState:
                 if saving.done() and saving.exception():
                     self._write(topic, write)
 
-    def report(self, topic: str, problem: str) -> None:
-        if self.problems.get(topic) != problem:
+    def report_problem(self, topic: str, problem: str) -> None:
+        if self._problems.get(topic) != problem:
             log.error("problem", topic=topic, detail=problem)
-        self.problems[topic] = problem
+        self._problems[topic] = problem
+
+    def clear_problem(self, topic: str) -> None:
+        self._problems.pop(topic, None)
 
     def _recall_model(self) -> LoadedModel | None:
+        model_id = self.choices.model_id
         try:
-            return LoadedModel.read(self.model_path(self.choices.model_id)) if self.choices.model_id else None
+            return LoadedModel.read(self._folder.model_file(model_id)) if model_id else None
         except UserError as error:
-            self.report("model", f"{error} Load it again with `optaxon ctl model`.")
+            self.report_problem("model", f"{error} Load it again with `optaxon ctl model`.")
             return None
 
-    def _recall_blinding(self, memory: StoredChoices | None) -> bool:
+    def _recall_blinding(self, stored: StoredChoices | None) -> bool:
         """It is kept in two places, so that losing either cannot unblind a study. Nor does damage to both."""
         recorded = self._recorded_blind()
-        if in_doubt := (memory is None and recorded is None):
-            self.report("blinding", "Whether the study is blind was lost, so it is now. See `optaxon ctl unblind`.")
+        if in_doubt := (stored is None and recorded is None):
+            self.report_problem(
+                "blinding", "Whether the study is blind was lost, so it is now. See `optaxon ctl unblind`."
+            )
         if (blind := in_doubt or self.choices.blind) and not recorded:
-            self._storage.submit(partial(store_blinding, self._folder.recording, True, None, "Restored at a restart."))
+            self._disk_thread.submit(
+                partial(store_blinding, self._folder.recording, True, None, "Restored at a restart.")
+            )
         return blind or bool(recorded)
 
     def _recorded_blind(self) -> bool | None:
@@ -138,8 +163,8 @@ class SavedState:
         try:
             return read_sealed(path, kind) if path.exists() else None
         except UserError as error:
-            self.report(topic, f"{error} It was set aside. {cure}")
-            self._storage.submit(partial(set_aside, path))
+            self.report_problem(topic, f"{error} It was set aside. {cure}")
+            self._disk_thread.submit(partial(set_aside, path))
             return None
 
     def _write(self, topic: str, write: Callable[[], None]) -> Future[None]:
@@ -147,10 +172,12 @@ class SavedState:
             try:
                 write()
             except (UserError, OSError) as error:
-                self.report(f"saving {topic}", problem := f"As yet the {topic} would not survive a restart. {error}")
+                self.report_problem(
+                    f"saving {topic}", problem := f"As yet the {topic} would not survive a restart. {error}"
+                )
                 raise Unsaved(problem) from None
-            self.problems.pop(f"saving {topic}", None)
+            self.clear_problem(f"saving {topic}")
 
-        saving = self._storage.submit(attempt)
+        saving = self._disk_thread.submit(attempt)
         self._saves[topic] = (write, saving)
         return saving

@@ -8,15 +8,15 @@ from optaxon.daemon.store.disk_watch import DiskWatch
 
 
 def test_a_disk_that_hangs_is_reported_until_it_answers(tmp_path):
-    storage, answers = DiskThread(1), threading.Event()
-    watch = DiskWatch(Folder(tmp_path), storage, least_free_mb=0)
-    storage.submit(answers.wait)
+    disk_thread, answers = DiskThread(1), threading.Event()
+    watch = DiskWatch(Folder(tmp_path), disk_thread, least_free_mb=0)
+    disk_thread.submit(answers.wait)
     for now_s in range(100):
         watch.tick(now_s)
     problems = watch.problems
     answers.set()
-    storage.submit(lambda: None).result()
+    disk_thread.submit(lambda: None).result()
     watch.tick(100)
-    storage.close()
+    disk_thread.close()
     assert "stopped answering" in problems[0]
     assert (watch.problems, watch.free_bytes > 0) == ([], True)
