@@ -1,1 +1,1 @@
-"""The running station: its loop, instrument process, storage, sockets, and the client that talks to it."""
+"""The running station: its loop, instrument process, stored files, sockets, and the client that talks to it."""

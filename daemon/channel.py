@@ -139,6 +139,10 @@ class Channel:
         self.apply(settings)
         return saving
 
+    def save_settings(self, settings: Settings) -> Future[None]:
+        """For a capture that has found a new exposure. It is applied when that capture's job ends."""
+        return self._saved_state.choose(settings=settings)
+
     def move_scene(self, scene: Scene) -> int:
         """Gives the generation of the first frames that show it."""
         self.scene = scene

@@ -5,13 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
-from pydantic_settings import (
-    BaseSettings,
-    InitSettingsSource,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-    SettingsError,
-)
+from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict, SettingsError
 
 from ..core.errors import UserError
 from ..core.measurement import Code
@@ -65,15 +59,9 @@ def load_configuration(path: Path | None, flags: dict[str, Any]) -> Configuratio
 
     class Layered(Configuration):
         @classmethod
-        def settings_customise_sources(
-            cls,
-            settings_cls: type[BaseSettings],
-            init_settings: PydanticBaseSettingsSource,
-            env_settings: PydanticBaseSettingsSource,
-            dotenv_settings: PydanticBaseSettingsSource,
-            file_secret_settings: PydanticBaseSettingsSource,
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+        def settings_customise_sources(cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any) -> Any:
+            """An earlier source beats a later one."""
+            return sources["init_settings"], sources["env_settings"], InitSettingsSource(settings_cls, from_file)
 
     try:
         return Layered(**flags)
@@ -86,6 +74,6 @@ def load_configuration(path: Path | None, flags: dict[str, Any]) -> Configuratio
 def _read(path: Path) -> dict[str, Any]:
     table = read_toml(path)
     for name in ("station", "model"):
-        if isinstance(table.get(name), str):  # a service's working folder is nobody's choice
+        if isinstance(table.get(name), str):  # relative to the file, since a service starts in any folder
             table[name] = path.parent / Path(table[name]).expanduser()
     return table

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import socket
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,7 +35,7 @@ class Folder:
 
     @classmethod
     def find(cls, path: Path | None) -> "Folder":
-        """For a client: as `own`, but the system's station where there is one and the user's is not running."""
+        """A client's station: the one named, else the user's own if it runs, else the system's if there is one."""
         own = cls.own(path)
         if path is None and os.path.isdir(SYSTEM_STATION) and own.probe() != "running":  # noqa: PTH112
             return cls(SYSTEM_STATION)
@@ -78,11 +79,12 @@ class Folder:
 
     def create(self) -> None:
         """Only the owner and the group get in. An inherited set-group-id bit is kept."""
-        for folder in (self.path, self.control_socket.parent, self.calibrations, self.models):
+        sockets = self.control_socket.parent
+        for folder in (self.path, sockets, self.calibrations, self.models):
             if not folder.is_dir():
                 folder.mkdir(0o770, parents=True)
-                folder.chmod(0o770 | folder.stat().st_mode & 0o2000)
-        self.control_socket.parent.chmod(0o750 | self.control_socket.parent.stat().st_mode & 0o2000)
+                folder.chmod(0o770 | (folder.stat().st_mode & stat.S_ISGID))
+        sockets.chmod(0o750 | (sockets.stat().st_mode & stat.S_ISGID))
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

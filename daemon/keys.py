@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -138,10 +139,8 @@ class KeyRing:
         """A file that cannot be read admits nobody."""
         found = []
         for path in sorted(self._enrolled.glob("*.json")):
-            try:
+            with suppress(UserError, OSError):
                 found.append(read_key_file(path, Enrolment))
-            except (UserError, OSError):
-                continue
         return found
 
     def enrol(self, name: str, role: Role, host: str | None, ticket_path: Path) -> Ticket:

@@ -57,10 +57,10 @@ class Loop:
             self._wind_up()
 
     def _wait(self) -> None:
-        link, busy = self._supervisor.link, self._jobs.awaiting_disk or self._control.readings
+        link, busy = self._supervisor.link, self._jobs.awaiting_disk or self._control.record_queries
         for socket in self._server.wait(link.fileno() if link else None, _BUSY_WAIT_MS if busy else _IDLE_WAIT_MS):
-            for asked in self._server.requests(socket):
-                self._control.answer(asked)
+            for incoming in self._server.requests(socket):
+                self._control.answer(incoming)
 
     def _turn(self) -> None:
         for event in self._supervisor.receive():
@@ -115,18 +115,18 @@ class Loop:
         if self._jobs.holder:
             self._room_light_due_s = now_s + _ROOM_LIGHT_PAUSE_S
         elif self._channel.step:
-            self._mend_unasked(self._channel.step.calibration_reasons, now_s)
+            self._recalibrate_if_needed(self._channel.step.calibration_reasons, now_s)
 
-    def _mend_unasked(self, reasons: list[Reason], now_s: float) -> None:
-        station, channel = self._station, self._channel
+    def _recalibrate_if_needed(self, reasons: list[Reason], now_s: float) -> None:
+        channel, subject = self._channel, self._station.subject
         if Reason.ROOM_LIGHT in reasons and channel.shuttered and now_s >= self._room_light_due_s:
             # Only another look can show that the probe has been shielded since.
-            self._jobs.start("room_light", calibrating.look_for_room_light(channel, station.subject), automatic=True)
+            self._jobs.start("room_light", calibrating.look_for_room_light(channel, subject), automatic=True)
         elif not DARK_REASONS.isdisjoint(reasons) and calibrating.takes_own_darks(channel):
             tried_ms, tried_s = self._automatic_dark
             if tried_ms != channel.settings.integration_ms or now_s - tried_s > _AUTOMATIC_DARK_PAUSE_S:
                 self._automatic_dark = (channel.settings.integration_ms, now_s)
-                self._jobs.start("dark", calibrating.dark(station, ladder=False), automatic=True)
+                self._jobs.start("dark", calibrating.dark(channel, ladder=False), automatic=True)
 
     def _wind_up(self) -> None:
         """A measurement in hand is stored as interrupted, and the last status blanks every display."""
@@ -140,11 +140,9 @@ class Loop:
 
 
 def run_daemon(configuration: Configuration, flagged: set[str]) -> None:
-    """Until SIGTERM or SIGINT. `flagged` names the choices given as flags, which beat those remembered."""
+    """Until SIGTERM or SIGINT. `flagged` names the choices given as flags, which beat those saved."""
     if not configuration.device:
-        raise UserError(
-            "No device is named. Add --device URI (see `optaxon devices`), or `device` to the configuration."
-        )
+        raise UserError("No device is named. Add --device URI (see `optaxon devices`), or configure `device`.")
     create_driver(configuration.device)  # a wrong URI is refused here, not retried for ever
     configure_logging(configuration.log_level)
     os.umask(0o007)

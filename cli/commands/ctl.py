@@ -13,7 +13,6 @@ from .check import check
 ctl = typer.Typer(
     help="Look at a running daemon, calibrate it, and change its settings.\n\nExample: optaxon ctl status",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 ctl.command()(check)
@@ -21,18 +20,12 @@ ctl.command()(check)
 UNWELL_EXIT = 3
 
 
-def _act(
-    name: str,
-    station: Path | None,
-    connect: str | None,
-    as_json: bool,
-    attachment: bytes | None = None,
-    **fields: object,
-) -> None:
+def _act(name: str, station: Path | None, connect: str | None, as_json: bool, **fields: object) -> None:
+    """Send the command of this name, which is imported only now so that `--help` is quick."""
     from ...daemon import commands
 
     with connected(station, connect) as client:
-        report(carry_out(client, getattr(commands, name)(**fields), attachment), as_json)
+        report(carry_out(client, getattr(commands, name)(**fields)), as_json)
 
 
 @ctl.command()
@@ -92,8 +85,8 @@ def reference(
 ) -> None:
     """Take the reference for the present separation and fiber, with the probe on the white tile.
 
-    It finds its own exposure. A sphere's reference serves every separation. Light that is unlike the last
-    reference's is refused, unless you give --new.
+    It finds its own exposure. A reference taken in an integrating sphere is valid at every separation. Light that
+    is unlike the last reference's is refused, unless you give --new.
 
     Example: optaxon ctl reference --geometry sphere
     """
@@ -164,13 +157,15 @@ def model(
 
     Example: optaxon ctl model model.json
     """
+    from ...daemon.commands import LoadModel
     from ...models.model_file import load_model
 
     if (file is None) != unload:
         raise UserError("Name a model file, or give --unload.")
     if file:
         load_model(file)  # the daemon checks it too, but cannot name the file
-    _act("LoadModel", station, None, as_json, file.read_bytes() if file else None)
+    with connected(station, None) as client:
+        report(carry_out(client, LoadModel(), file.read_bytes() if file else None), as_json)
 
 
 @ctl.command()

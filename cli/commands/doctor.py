@@ -28,21 +28,21 @@ def doctor(
 
     Example: optaxon doctor --device usb:
     """
-    from ...daemon.doctor.case import open_case
     from ...daemon.doctor.examination import examine
+    from ...daemon.doctor.facts import gather_facts
 
     flags = {"device": device, "model": model, "station": station}
-    case = open_case(config, {name: value for name, value in flags.items() if value is not None})
+    facts = gather_facts(config, {name: value for name, value in flags.items() if value is not None})
     if not as_json:
-        typer.echo(printable(f"Station {case.folder.path}"))
+        typer.echo(printable(f"Station {facts.folder.path}"))
     findings = []
-    for check, finding in examine(case):
+    for check, finding in examine(facts):
         findings.append({"check": check, "level": finding.level, "message": finding.message})
         if not as_json:
             level = typer.style(f"{finding.level:<8}", fg=_COLOURS.get(finding.level))
             typer.echo(f"{level} {check:<14} {printable(finding.message)}")
     healthy = all(finding["level"] != "failed" for finding in findings)
     if as_json:
-        print_json({"station": str(case.folder.path), "healthy": healthy, "findings": findings})
+        print_json({"station": str(facts.folder.path), "healthy": healthy, "findings": findings})
     if not healthy:
         raise typer.Exit(UNWELL_EXIT)

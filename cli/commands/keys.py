@@ -11,7 +11,6 @@ from ..recorded import station_folder
 keys = typer.Typer(
     help="Make and enrol the CURVE keys by which other machines reach a station.\n\nExample: optaxon keys enrol bed-3",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 

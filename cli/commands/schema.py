@@ -16,6 +16,5 @@ def schema() -> None:
     kinds = [(name, "serialization", TypeAdapter(kind)) for name, kind in (MESSAGES | {"reply": Reply}).items()]
     schemas, shared = TypeAdapter.json_schemas([*kinds, ("request", "validation", TypeAdapter(Request))])  # type: ignore[list-item]
     named = {name: found for (name, _), found in schemas.items()}
-    print(
-        json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", "properties": named, **shared}, indent=1)
-    )
+    document = {"$schema": "https://json-schema.org/draft/2020-12/schema", "properties": named, **shared}
+    print(json.dumps(document, indent=1))

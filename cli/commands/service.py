@@ -14,7 +14,6 @@ service = typer.Typer(
     help="Set up the system service: units, users, udev rule and configuration.\n\n"
     "Example: sudo optaxon service install",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 _NEXT_STEPS = (

@@ -1,4 +1,4 @@
 """The checks of `optaxon doctor`, which change nothing and need no daemon.
 
-`examination` runs them all on a `case`, and each gives `finding`s: `access`, `hardware`, `stored` and `remote`.
+`examination` runs them on the `facts` of a station. They are in `access`, `hardware`, `stored` and `remote`.
 """

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...systemd.files import USER
-from .case import Case
+from .facts import StationFacts
 from .finding import Finding, failed, ok, warning
 
 
@@ -39,18 +39,21 @@ class Account:
 
     def may(self, path: Path, rights: int) -> bool:
         """`rights` as for os.access."""
-        facts = path.stat()
-        shift = 6 if facts.st_uid == self.user_id else 3 if facts.st_gid in self.group_ids else 0
-        return self.user_id == 0 or facts.st_mode >> shift & rights == rights
+        info = path.stat()
+        if info.st_uid == self.user_id:
+            rights <<= 6  # the owner's bits
+        elif info.st_gid in self.group_ids:
+            rights <<= 3  # the group's bits
+        return self.user_id == 0 or (info.st_mode & rights) == rights
 
     def can_read(self, path: Path) -> bool:
         return self.may(path, os.R_OK) and all(self.may(folder, os.X_OK) for folder in path.resolve().parents)
 
 
-def daemon_account(case: Case) -> Account | None:
-    if case.system:
+def daemon_account(facts: StationFacts) -> Account | None:
+    if facts.is_system:
         return Account.named(USER)
-    return Account.numbered(case.folder.path.stat().st_uid if case.folder.path.exists() else os.geteuid())
+    return Account.numbered(facts.folder.path.stat().st_uid if facts.folder.path.exists() else os.geteuid())
 
 
 def nearest_folder(path: Path) -> Path:
@@ -66,18 +69,18 @@ def group_of(path: Path) -> str:
         return str(group_id)
 
 
-def permissions(case: Case) -> Iterator[Finding]:
-    path = case.folder.path
+def permissions(facts: StationFacts) -> Iterator[Finding]:
+    path = facts.folder.path
     nearest = nearest_folder(path)
-    if case.reach == "forbidden":
+    if facts.reachability == "forbidden":
         yield failed(f"You may not open {path}. {_how_to_join(nearest)}")
     elif not nearest.is_dir():
         yield failed(f"{nearest} is a file. Name a folder with --station.")
     elif os.statvfs(nearest).f_flag & os.ST_RDONLY:
         yield failed(f"{nearest} is on a read-only disk. Check the disk (`dmesg`), and mount it for writing.")
     elif nearest == path:
-        yield from list(_faults(case)) or [ok("Only the station's user and group can open it.")]
-    elif case.system or os.access(nearest, os.W_OK):
+        yield from list(_faults(facts)) or [ok("Only the station's user and group can open it.")]
+    elif facts.is_system or os.access(nearest, os.W_OK):
         yield ok(f"{path} will be made at the first start.")
     else:
         yield failed(f"You cannot make {path}. Choose another folder with --station.")
@@ -92,14 +95,14 @@ def _how_to_join(folder: Path) -> str:
     return f'Run `sudo usermod -aG {group} "$USER"`, and log in again.'
 
 
-def _faults(case: Case) -> Iterator[Finding]:
-    path, account = case.folder.path, daemon_account(case)
+def _faults(facts: StationFacts) -> Iterator[Finding]:
+    path, account = facts.folder.path, daemon_account(facts)
     quoted, mode = shlex.quote(str(path)), path.stat().st_mode
-    if mode & stat.S_IROTH or mode & stat.S_IXOTH:
+    if mode & (stat.S_IROTH | stat.S_IXOTH):
         yield warning(f"Every user can look into {path}. Run `chmod o= {quoted}`.")
-    if case.system and not mode & stat.S_ISGID:
+    if facts.is_system and not mode & stat.S_ISGID:
         yield failed(f"What operators write in {path} would be shut to the daemon. Run `sudo chmod 2770 {quoted}`.")
-    if account and (shut := [each for each in _written_by_daemon(case) if not account.may(each, os.R_OK | os.W_OK)]):
+    if account and (shut := [each for each in _written_by_daemon(facts) if not account.may(each, os.R_OK | os.W_OK)]):
         more = f" and {len(shut) - 1} more" if len(shut) > 1 else ""
         yield failed(
             f"The daemon's user cannot write {shut[0]}{more}. "
@@ -107,9 +110,9 @@ def _faults(case: Case) -> Iterator[Finding]:
         )
 
 
-def _written_by_daemon(case: Case) -> list[Path]:
+def _written_by_daemon(facts: StationFacts) -> list[Path]:
     """Other files are replaced whole, for which the folder's rights are enough."""
-    folder = case.folder
+    folder = facts.folder
     folders = (folder.path, folder.control_socket.parent, folder.calibrations, folder.models, folder.continuous)
     recording = (folder.recording, *(Path(f"{folder.recording}{ending}") for ending in ("-wal", "-shm")))
     return [path for path in (*folders, folder.keys, *recording) if path.exists()]

@@ -6,13 +6,14 @@ from ...core.errors import UserError
 from ...systemd.files import FILES, USER, hidden_from_service
 from . import access, hardware, remote, stored
 from .access import Account
-from .case import Case, explained
+from .facts import StationFacts, explained
 from .finding import Finding, failed, ok, skipped, warning
 
-Check = Callable[[Case], Iterator[Finding]]
+Check = Callable[[StationFacts], Iterator[Finding]]
+_NEED_ACCESS = ("daemon", "instrument", "model", "calibration", "recording", "keys")
 
 
-def examine(case: Case) -> Iterator[tuple[str, Finding]]:
+def examine(facts: StationFacts) -> Iterator[tuple[str, Finding]]:
     """Each finding with the name of its check."""
     checks: dict[str, Check] = {
         "configuration": _configuration,
@@ -28,45 +29,45 @@ def examine(case: Case) -> Iterator[tuple[str, Finding]]:
         "keys": remote.keys,
     }
     for name, check in checks.items():
-        if case.reach == "forbidden" and name in ("daemon", "instrument", "model", "calibration", "recording", "keys"):
+        if facts.reachability == "forbidden" and name in _NEED_ACCESS:
             yield name, skipped("It needs access to the station.")
-        elif case.config_fault and not case.status and name in ("instrument", "model"):
+        elif facts.config_fault and not facts.status and name in ("instrument", "model"):
             yield name, skipped("It needs a valid configuration.")
         else:
-            yield from ((name, finding) for finding in _guarded(check, case))
+            yield from ((name, finding) for finding in _guarded(check, facts))
 
 
-def _guarded(check: Check, case: Case) -> Iterator[Finding]:
+def _guarded(check: Check, facts: StationFacts) -> Iterator[Finding]:
     """One check's trouble is a finding, and does not stop the rest."""
     try:
-        yield from check(case)
+        yield from check(facts)
     except (UserError, OSError) as error:
         yield failed(explained(error))
 
 
-def _configuration(case: Case) -> Iterator[Finding]:
-    if case.config_fault:
-        yield failed(case.config_fault)
+def _configuration(facts: StationFacts) -> Iterator[Finding]:
+    if facts.config_fault:
+        yield failed(facts.config_fault)
         return
-    if case.system and not case.configuration.device:
-        yield failed(f"{case.config_path} names no device. Set `device` there (see `optaxon devices`).")
+    if facts.is_system and not facts.configuration.device:
+        yield failed(f"{facts.config_path} names no device. Set `device` there (see `optaxon devices`).")
         return
-    if case.system:
-        yield from _readable_by_service(case)
-    yield ok(f"{case.config_path} is valid." if case.config_path else "No file is named. Add --config to check one.")
+    if facts.is_system:
+        yield from _readable_by_service(facts)
+    yield ok(f"{facts.config_path} is valid." if facts.config_path else "No file is named. Add --config to check one.")
 
 
-def _readable_by_service(case: Case) -> Iterator[Finding]:
+def _readable_by_service(facts: StationFacts) -> Iterator[Finding]:
     account = Account.named(USER)
-    for path in filter(None, (case.config_path, case.configuration.model)):
+    for path in filter(None, (facts.config_path, facts.configuration.model)):
         if hidden_from_service(path.resolve()):
             yield failed(f"The service sees no home or temporary folder. Move {path} to {FILES['config'].path.parent}.")
         elif account and path.exists() and not account.can_read(path):
             yield failed(f"The user {USER} cannot read {path}. Run `sudo chmod a+rX` on it and on its folder.")
 
 
-def _service(case: Case) -> Iterator[Finding]:
-    if not case.system:
+def _service(facts: StationFacts) -> Iterator[Finding]:
+    if not facts.is_system:
         yield skipped("This is not the system's station.")
         return
     findings = []
@@ -85,13 +86,13 @@ def _service(case: Case) -> Iterator[Finding]:
     yield from findings or [ok("Its unit, user and udev rule are in place.")]
 
 
-def _daemon(case: Case) -> Iterator[Finding]:
-    if status := case.status:
+def _daemon(facts: StationFacts) -> Iterator[Finding]:
+    if status := facts.status:
         yield ok(f"Up for {status.uptime_s:.0f} s: {status.frames} frames, {status.dropped} dropped.")
         yield from map(failed, status.problems)
-    elif case.status_fault:
-        yield failed(f"{case.status_fault} To mend it, {case.restart}.")
-    elif case.system:
+    elif facts.status_fault:
+        yield failed(f"{facts.status_fault} To mend it, {facts.how_to_restart}.")
+    elif facts.is_system:
         yield warning("It is not running. Run `sudo systemctl start optaxon`; `journalctl -u optaxon` has its log.")
     else:
         yield warning("It is not running. Start it with `optaxon run`.")

@@ -1,6 +1,7 @@
 """What a check has to say."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 
@@ -10,17 +11,7 @@ class Finding:
     message: str  # of a warning or a failure: the cause, then the fix
 
 
-def ok(message: str) -> Finding:
-    return Finding("ok", message)
-
-
-def skipped(message: str) -> Finding:
-    return Finding("skipped", message)
-
-
-def warning(message: str) -> Finding:
-    return Finding("warning", message)
-
-
-def failed(message: str) -> Finding:
-    return Finding("failed", message)
+ok = partial(Finding, "ok")
+skipped = partial(Finding, "skipped")
+warning = partial(Finding, "warning")
+failed = partial(Finding, "failed")

@@ -10,12 +10,12 @@ from ...drivers.ocean_usb.driver import OceanUsbSpectrometer
 from ...drivers.registry import create_driver
 from ...drivers.serial_port.paths import find_port
 from .access import daemon_account, group_of
-from .case import Case
+from .facts import StationFacts
 from .finding import Finding, failed, ok, skipped, warning
 
 
-def libusb(case: Case) -> Iterator[Finding]:
-    device = case.device
+def libusb(facts: StationFacts) -> Iterator[Finding]:
+    device = facts.device
     if device and not device.startswith("usb:"):
         yield skipped("This device does not need it.")
     elif _has_libusb():
@@ -25,25 +25,25 @@ def libusb(case: Case) -> Iterator[Finding]:
         yield level("It does not load, and USB spectrometers need it. Run `sudo apt install libusb-1.0-0`.")
 
 
-def instrument(case: Case) -> Iterator[Finding]:
-    scheme, _, rest = (case.device or "").partition(":")
+def instrument(facts: StationFacts) -> Iterator[Finding]:
+    scheme, _, rest = (facts.device or "").partition(":")
     address = rest.partition("?")[0]
-    if status := case.status:
+    if status := facts.status:
         if status.state == "streaming" and status.instrument:
             yield ok(f"{status.instrument.name} is streaming, with {status.instrument.pixels} pixels.")
         else:
             level = warning if status.state in ("starting", "ended") else failed
             yield level(f"Its state is {status.state}. {status.detail}")
-    elif case.reach == "running":
+    elif facts.reachability == "running":
         yield skipped("The daemon may be holding it.")
-    elif case.device is None:
+    elif facts.device is None:
         yield warning("No device is named. Find its URI with `optaxon devices`, and add --device or --config.")
     elif scheme == "usb":
-        yield from _on_usb(case.device, address)
+        yield from _on_usb(facts.device, address)
     elif scheme == "serial":
-        yield _on_port(case, address)
+        yield _on_port(facts, address)
     elif scheme in ("sim", "replay"):
-        with closing(create_driver(case.device)) as driver:
+        with closing(create_driver(facts.device)) as driver:
             yield ok(f"{driver.open().name} opens. It is no real instrument.")
     else:
         yield skipped("Another package's driver is opened only by the daemon.")
@@ -71,12 +71,12 @@ def _on_usb(device: str, serial: str) -> Iterator[Finding]:
         yield failed("No Ocean spectrometer is on USB. Plug it in, and check its cable and power.")
 
 
-def _on_port(case: Case, address: str) -> Finding:
-    port, account = find_port(address), daemon_account(case)
+def _on_port(facts: StationFacts, address: str) -> Finding:
+    port, account = find_port(address), daemon_account(facts)
     if not port.is_char_device():
         return failed(f"{port} is not a serial port. See `optaxon devices`.")
     if account and not account.may(port, os.R_OK | os.W_OK):
-        then = case.restart if case.system else "log in again"
+        then = facts.how_to_restart if facts.is_system else "log in again"
         return failed(
             f"The user {account.name} may not open {port}. "
             f"Run `sudo usermod -aG {group_of(port)} {account.name}`, and {then}."

@@ -8,18 +8,19 @@ from pathlib import Path
 from ...core.errors import UserError
 from ..keys import Enrolment, KeyPair, KeyRing, find_ticket, read_key_file, tickets_folder
 from .access import Account, daemon_account
-from .case import Case
+from .facts import StationFacts
 from .finding import Finding, failed, ok, warning
 
 
-def keys(case: Case) -> Iterator[Finding]:
-    ring, account, listen = KeyRing(case.folder.keys), daemon_account(case), case.configuration.network.listen
+def keys(facts: StationFacts) -> Iterator[Finding]:
+    ring, account, listen = KeyRing(facts.folder.keys), daemon_account(facts), facts.configuration.network.listen
     faults = [
         *_own_key(ring.path / "station.key", account),
         *(fault for path in sorted(ring.path.glob("enrolled/*.json")) for fault in _enrolment(path, account)),
         *_tickets(),
-        *(_address(case, listen) if listen and case.reach == "stopped" else ()),
     ]
+    if listen and facts.reachability == "stopped":
+        faults += _address(facts, listen)
     enrolled = len(ring.enrolments())
     if faults:
         yield from faults
@@ -63,9 +64,9 @@ def _tickets() -> Iterator[Finding]:
             yield failed(str(error))
 
 
-def _address(case: Case, listen: str) -> Iterator[Finding]:
+def _address(facts: StationFacts, listen: str) -> Iterator[Finding]:
     """ZeroMQ also takes `*` and the name of an interface."""
-    options = case.configuration.network
+    options = facts.configuration.network
     anywhere = listen == "*" or listen in dict(socket.if_nameindex()).values()
     for port in (options.publish_port, options.control_port):
         with socket.socket(socket.AF_INET6 if ":" in listen else socket.AF_INET) as trial:

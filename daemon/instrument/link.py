@@ -17,13 +17,13 @@ from ...core.settings import Settings
 from ...core.setup import Setup
 from ...core.value import Value
 
-_HEAD = struct.Struct("<II")  # is it a frame, and the length of what follows
+_HEAD = struct.Struct("<II")  # whether it is a frame, and the length of what follows
 _STAMPS = struct.Struct("<QQdddd")
 _RECEIVE_BYTES = 120_000  # under the size for which the allocator maps fresh pages at every call
 
 
 class Order(Value):
-    """To the instrument process. Frames that follow it carry its generation."""
+    """To the instrument process. Orders are numbered, and a frame carries the number of the last that was obeyed."""
 
     generation: int
     settings: Settings | None = None
@@ -32,7 +32,11 @@ class Order(Value):
 
 
 class Notice(Value):
-    """From the instrument process."""
+    """From the instrument process.
+
+    "passage" gives the setup with which a replay's next frames were recorded, "refused" a setting that the unit would
+    not take, "working" a frame discarded as stale, and "spoiled" a frame that cannot be used.
+    """
 
     kind: (
         Literal["opened", "passage", "refused", "working", "spoiled"]
@@ -42,7 +46,6 @@ class Notice(Value):
     instrument: Instrument | None = None
     setup: Setup | None = None
     blind: bool = False
-    generation: int = 0
 
 
 @dataclass(slots=True)

@@ -72,19 +72,19 @@ class Streamer:
     def _obey_orders(self) -> None:
         while select.select([self._link], [], [], 0 if self._settings else None)[0]:
             orders = [Order.model_validate_json(body) for body in self._receiver.receive() if isinstance(body, bytes)]
-            extras: Any = self._driver  # only the simulator has scenes, and only a replay can skip
+            any_driver: Any = self._driver  # only the simulator has scenes, and only a replay can skip
             for order in orders:
                 self._generation = order.generation
                 if order.scene:
-                    extras.set_scene(order.scene)
+                    any_driver.set_scene(order.scene)
                 if order.skip_frames:
-                    extras.skip(order.skip_frames)
+                    any_driver.skip(order.skip_frames)
                 try:
                     if order.settings:
                         self._configure(order.settings)
                 except SettingRefused as refusal:
                     self._settings = None
-                    self._notify(Notice(kind="refused", message=str(refusal), generation=order.generation))
+                    self._notify(Notice(kind="refused", message=str(refusal)))
 
     def _configure(self, settings: Settings) -> None:
         self._driver.configure(settings)
@@ -97,12 +97,12 @@ class Streamer:
         stamp_s = acquired_s
         if isinstance(readout, Replayed):
             stamp_s = acquired_s if finished else readout.stamp_s
-            if readout.setup and not (finished and self._passage and _same_statement(readout.setup, self._passage)):
-                self._passage, finished = readout.setup, readout.setup.instrument.finished
+            if readout.setup and not (finished and self._passage and _same_setup(readout.setup, self._passage)):
+                self._passage = readout.setup
                 self._notify(Notice(kind="passage", setup=readout.setup, blind=readout.blind))
         elif len(self._backlog) > _MOST_BACKLOG_BYTES:
             self._dropped += 1
-            self._send(b"")
+            self._send(b"")  # only to drain the backlog
             return
         elif counts.shape != self._instrument.raw_axis.shape or not (finished or np.abs(counts).max() < _LARGEST_COUNT):
             self._notify(Notice(kind="spoiled"))
@@ -128,7 +128,7 @@ class Streamer:
         self._send(b"", wait=True)
 
 
-def _same_statement(one: Setup, other: Setup) -> bool:
+def _same_setup(one: Setup, other: Setup) -> bool:
     return one is other or one.model_dump_json() == other.model_dump_json()
 
 

@@ -55,7 +55,7 @@ class Supervisor:
 
     @property
     def most_silence_s(self) -> float:
-        """Between two frames, before the instrument counts as lost."""
+        """The longest time between two frames before the instrument counts as lost."""
         return 2 * self.period_s + _READ_MARGIN_S
 
     @property
@@ -68,14 +68,15 @@ class Supervisor:
         if not (self.link and self.connected and self.instrument):
             return self._generation
         if settings:
-            running_s, exposure_s = self.period_s, 0.0 if self.instrument.replayed else settings.integration_ms / 1000
-            self.period_s, self._configured_generation = exposure_s + self.instrument.transfer_s, self._generation
+            exposure_s = 0.0 if self.instrument.replayed else settings.integration_ms / 1000
+            running_s, self.period_s = self.period_s, exposure_s + self.instrument.transfer_s
+            self._configured_generation = self._generation
             # The read in hand must end, and the unit may start more exposures of the old length before it obeys.
             obeyed_s = running_s * (1 + self.instrument.stale_frames)
             if self.period_s != running_s and (wait_s := self.instrument.exposure_wait_s):
                 # A driver may wait once for the unit to confirm it, and an old exposure may begin as our wait ends.
                 obeyed_s += 2 * wait_s + running_s
-            self._allow(obeyed_s, _CONFIGURE_S)
+            self._extend_deadlines(obeyed_s, _CONFIGURE_S)
         order = Order(generation=self._generation, settings=settings, scene=scene, skip_frames=skip_frames)
         try:
             self.link.sendall(pack_value(order), socket.MSG_DONTWAIT)
@@ -97,8 +98,10 @@ class Supervisor:
                 if self.link is None:
                     return
         except EOFError:
-            known = not self.connected and self.state != "starting"
-            yield from self.drop(*((self.state, self.detail) if known else ("fault", "The instrument process died.")))
+            if self.connected or self.state == "starting":
+                yield from self.drop("fault", "The instrument process died.")
+            else:  # it has already said why it is ending
+                yield from self.drop(self.state, self.detail)
         except ValueError:
             yield from self.drop("fault", "The instrument process sent what cannot be read. Check its driver.")
 
@@ -109,7 +112,10 @@ class Supervisor:
             self._dying = [child for child in self._dying if child.poll() is None]
         if self._child is None:
             if now_s >= self._start_s and self.state != "ended":
-                yield from self._start()
+                try:
+                    self._spawn()
+                except OSError as error:  # memory, processes or descriptors have run out
+                    yield from self.drop("fault", f"The instrument process cannot be started ({error.strerror}).")
         elif now_s > self._deadline_s:
             yield from self.drop("fault", _SPOILED if self._spoiling else _SILENT)
         elif now_s > self._stall_s and self.state == "streaming":
@@ -129,7 +135,7 @@ class Supervisor:
             case "opened":
                 yield from self._on_opened(notice)
             case "working":
-                self._allow(0.0, 0.0)
+                self._extend_deadlines(0.0, 0.0)
             case "spoiled":
                 self._spoiling = True
                 if self.state != "streaming":
@@ -155,31 +161,24 @@ class Supervisor:
                 "Plug that one back in, or restart the daemon to change over.",
             )
             return
-        if first:  # a unit may fail to tell it just once, and the darks and references in use rest on it
+        if first:  # a unit can fail to report its nonlinearity, and the calibrations in use rest on the first answer
             found = found.model_copy(update={"nonlinearity": first.nonlinearity})
-        self.reconnects += first is not None
+            self.reconnects += 1
         self.instrument, self.connected, self.period_s = found, True, 0.0
         self._stall_s = self._deadline_s = 0.0
         log.info("instrument opened", instrument=found.name, pixels=found.axis.size)
         yield notice
 
-    def _allow(self, running_s: float, margin_s: float) -> None:
+    def _extend_deadlines(self, running_s: float, margin_s: float) -> None:
         due_s = steady_s() + running_s + self.period_s
         self._stall_s = max(self._stall_s, due_s + OVERDUE_S)
         self._deadline_s = max(self._deadline_s, due_s + self.period_s + _READ_MARGIN_S + margin_s)
 
     def _enter(self, state: State, detail: str) -> None:
         if (state, detail) != (self.state, self.detail):
-            (log.info if state in ("streaming", "ended") else log.warning)(
-                "instrument state", state=state, detail=detail
-            )
+            write_log = log.info if state in ("streaming", "ended") else log.warning
+            write_log("instrument state", state=state, detail=detail)
         self.state, self.detail = state, detail
-
-    def _start(self) -> Iterator[Notice]:
-        try:
-            self._spawn()
-        except OSError as error:  # memory, processes or descriptors have run out
-            yield from self.drop("fault", f"The instrument process cannot be started ({error.strerror}).")
 
     def _spawn(self) -> None:
         self.link, theirs = socket.socketpair()
@@ -196,20 +195,17 @@ class Supervisor:
     def drop(self, state: State, detail: str) -> Iterator[Notice]:
         """Kill the child, and start another after a pause."""
         was_connected = self.connected
-        self._kill()
-        self._enter(state, detail)
-        self._start_s = steady_s() + self._back_off_s
-        self._back_off_s = min(2 * self._back_off_s, _BACK_OFF_S[1])
-        if was_connected:
-            yield Notice(kind="fault", message=detail)
-
-    def _kill(self) -> None:
         if self._child:
             self._child.kill()
             self._dying.append(self._child)  # one stuck in the kernel must not be waited for
         if self.link:
             self.link.close()
         self._child, self.link, self.connected, self._spoiling = None, None, False, False
+        self._enter(state, detail)
+        self._start_s = steady_s() + self._back_off_s
+        self._back_off_s = min(2 * self._back_off_s, _BACK_OFF_S[1])
+        if was_connected:
+            yield Notice(kind="fault", message=detail)
 
     def stop(self) -> Iterator[Notice]:
         """Give the child the time to switch its lamp off."""

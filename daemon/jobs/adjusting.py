@@ -1,7 +1,6 @@
 """The commands that change a setting, the model, the blinding or the simulated scene."""
 
 from concurrent.futures import Executor
-from functools import partial
 from typing import Any, TypeVar
 
 from ...core.errors import UserError
@@ -14,7 +13,6 @@ from ...models.model_file import parse_model
 from ..channel import Channel
 from ..commands import MoveScene, Set, SetBlind
 from ..station import Station
-from ..store.measurement_writer import store_blinding
 from ..store.saved_state import LoadedModel
 from .runner import Done, Work
 
@@ -24,7 +22,7 @@ Changed = TypeVar("Changed", bound=Value)
 
 
 def _changed(present: Changed, given: dict[str, Any]) -> Changed:
-    """A validated copy, with those of `given` that are its fields."""
+    """A validated copy, in which each field that `given` names has the given value."""
     return present.model_validate({name: given.get(name, value) for name, value in present})
 
 
@@ -36,9 +34,10 @@ def set_values(station: Station, request: Set) -> Work:
     instrument = channel.supervisor.instrument
     if instrument:
         _check_settings(instrument, request)
-    played = channel.setup().probe if channel.replaying and not (instrument and instrument.finished) else None
-    if played and _changed(played, given) != played:
-        raise UserError(f"These frames were taken at {played}, and a replay cannot change that.")
+    if instrument and instrument.replayed and not instrument.finished:
+        recorded = channel.setup().probe
+        if _changed(recorded, given) != recorded:
+            raise UserError(f"These frames were taken at {recorded}, and a replay cannot change that.")
     filled_ms = channel.calibrations.calibration_for(settings, probe).dark_fills_from_ms
     if filled_ms and request.integration_ms and request.integration_ms >= filled_ms:
         raise UserError(
@@ -46,7 +45,7 @@ def set_values(station: Station, request: Set) -> Work:
             "detector and take the dark again."
         )
     if settings != channel.settings and channel.supervisor.connected:
-        yield Want(settings, "Changing the instrument's settings")  # it is the choice only once the unit takes it
+        yield Want(settings, "Changing the instrument's settings")  # kept only if the unit accepts them
     if "subject" in given:
         station.change_subject(given["subject"])
     if request.separation_mm is not None or request.fiber_um is not None:
@@ -100,10 +99,7 @@ def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> 
 def set_blind(station: Station, request: SetBlind) -> Work:
     if not request.blind and not (request.reason or "").strip():
         raise UserError("Unblinding goes on record, and cannot be undone for what it shows. Give a reason.")
-    recording = station.folder.recording
-    yield station.disk_thread.submit(
-        partial(store_blinding, recording, request.blind, request.operator, request.reason)
-    )
+    yield station.saved_state.record_blinding(request.blind, request.operator, request.reason)
     station.saved_state.clear_problem("blinding")
     saving = station.saved_state.choose(blind=request.blind)
     station.subject.set_report(None)
@@ -119,7 +115,7 @@ def move_scene(channel: Channel, request: MoveScene, busy: bool) -> Work:
         raise UserError("Only the simulator has a scene. To use one, start the daemon with the device sim:?seed=1.")
     given = request.model_dump(exclude_none=True) | {"placement": before.placement + request.place_again}
     if request.subject not in (None, before.subject):
-        given.setdefault("cuff", False)  # it stays with the last subject
+        given.setdefault("cuff", False)  # the cuff stays on the last subject
     scene, declared = _changed(before, given), _changed(channel.probe, given)
     if declared != channel.probe and busy:
         raise UserError("The separation and fiber cannot change during a capture. Wait, or cancel it.")
@@ -129,8 +125,8 @@ def move_scene(channel: Channel, request: MoveScene, busy: bool) -> Work:
     first: Frame = yield None
     while channel.delivery.generation < generation:
         first = yield None
-    without_a_lift = {"faults": before.faults, "cuff": before.cuff, "coupling": before.coupling}
-    if scene.model_copy(update=without_a_lift) != before:
+    needing_no_lift = {"faults": before.faults, "cuff": before.cuff, "coupling": before.coupling}
+    if scene.model_copy(update=needing_no_lift) != before:
         while (yield None).stamp_s < first.stamp_s + _PLACING_S:
             pass
     places = {"tissue": f"on {scene.tissue_class} subject {scene.subject}", "air": "in the air"}

@@ -16,7 +16,6 @@ from ...engine.captures.script import Want, exposed
 from ...engine.correction import Linearizer
 from ...engine.quality.calibration_checks import CalibrationChecks
 from ..channel import Channel
-from ..station import Station
 from ..subject import Subject
 from .runner import Done, Part, Work, not_streaming
 
@@ -38,8 +37,7 @@ def takes_own_darks(channel: Channel) -> bool:
     return blocks_light and channel.configuration.calibration.automatic_darks
 
 
-def dark(station: Station, ladder: bool) -> Work:
-    channel = station.channel
+def dark(channel: Channel, ladder: bool) -> Work:
     setup = _live_setup(channel).model_copy(update={"calibration": Calibration()})  # every rung is tried afresh
     present_ms = setup.settings.integration_ms
     taken = yield from take_darks(setup, sorted({present_ms, *(setup.exposure_ladder_ms if ladder else [])}))
@@ -54,11 +52,10 @@ def dark(station: Station, ladder: bool) -> Work:
     if taken.fills_from_ms:
         message += f" Dark current fills the detector from {taken.fills_from_ms:g} ms, so the ladder ends there."
     if present.integration_ms != present_ms:
-        yield station.saved_state.choose(settings=exposed(channel.settings, present.integration_ms))
+        yield channel.save_settings(exposed(channel.settings, present.integration_ms))
         message += f" The exposure is now {present.integration_ms:g} ms."
-    return Done(
-        message, {"exposures_ms": exposures_ms, "read_noise": present.read_noise, "hot_pixels": present.hot_pixels.size}
-    )
+    result = {"exposures_ms": exposures_ms, "read_noise": present.read_noise, "hot_pixels": present.hot_pixels.size}
+    return Done(message, result)
 
 
 def usable_dark(channel: Channel, settings: Settings) -> Part[Dark | None]:
@@ -86,16 +83,14 @@ def _required_dark(channel: Channel, settings: Settings) -> Part[Dark]:
     return found
 
 
-def autoexpose(station: Station) -> Work:
-    channel = station.channel
+def autoexpose(channel: Channel) -> Work:
     exposure_ms = yield from find_exposure_ms(_live_setup(channel))
     settings = exposed(channel.settings, exposure_ms)
     has_dark = (yield from usable_dark(channel, settings)) is not None
-    yield station.saved_state.choose(settings=settings)
+    yield channel.save_settings(settings)
     caution = "" if has_dark else " It has no fresh dark: cap the probe, and take one."
-    return Done(
-        f"The exposure is now {exposure_ms:g} ms.{caution}", {"integration_ms": exposure_ms, "has_dark": has_dark}
-    )
+    result = {"integration_ms": exposure_ms, "has_dark": has_dark}
+    return Done(f"The exposure is now {exposure_ms:g} ms.{caution}", result)
 
 
 def reference(channel: Channel, geometry: Geometry | None, is_new: bool) -> Work:
@@ -103,7 +98,7 @@ def reference(channel: Channel, geometry: Geometry | None, is_new: bool) -> Work
     settings = setup.settings
     if setup.instrument.integration_range_ms:
         settings = exposed(settings, (yield from find_exposure_ms(setup, has_pulse=False)))
-    # Before the dark is checked, since lit masked pixels read as a dark that has drifted.
+    # Masked pixels come first: if light reaches them, the check of the dark would mistake that for drift.
     any_dark = channel.calibrations.dark_for(settings) or (yield from _required_dark(channel, settings))
     if lit_pixels := (yield from find_lit_masked_pixels(setup, any_dark)):
         yield channel.use_calibrations(channel.calibrations.without_masked_pixels(lit_pixels))
@@ -127,16 +122,14 @@ def reference(channel: Channel, geometry: Geometry | None, is_new: bool) -> Work
         message += f" The lamp's light has changed by {change:+.0%}."
     if (is_new or change is not None) and not all(taken.serves(each.probe) for each in earlier):
         message += " The other settings need new references too."
-    return Done(
-        message,
-        {
-            "id": taken.id,
-            "integration_ms": taken.integration_ms,
-            "dead_pixels": taken.dead_pixels.size,
-            "lit_masked_pixels": list(channel.calibrations.lit_masked_pixels),
-            "lamp_change": change,
-        },
-    )
+    result = {
+        "id": taken.id,
+        "integration_ms": taken.integration_ms,
+        "dead_pixels": taken.dead_pixels.size,
+        "lit_masked_pixels": list(channel.calibrations.lit_masked_pixels),
+        "lamp_change": change,
+    }
+    return Done(message, result)
 
 
 def _warm_reference(channel: Channel, setup: Setup, own_dark: Dark, geometry: Geometry) -> Part[Reference]:
@@ -154,14 +147,12 @@ def background(channel: Channel, subject: Subject) -> Work:
     taken = yield from take_background(setup, (yield from _required_dark(channel, setup.settings)))
     subject.set_background(taken)
     channel.set_shuttered(None)
-    return Done(
-        "Took the background. It holds for one subject, until the probe's setting changes.",
-        {"id": taken.id, "mean_counts": float(taken.counts.mean())},
-    )
+    result = {"id": taken.id, "mean_counts": float(taken.counts.mean())}
+    return Done("Took the background. It holds for one subject, until the probe's setting changes.", result)
 
 
 def look_for_room_light(channel: Channel, subject: Subject) -> Work:
-    """With the shutter. What it finds stands in every result until the next look."""
+    """Close the shutter and look. What is found applies to every result until the next look."""
     seen = yield from look_with_shutter_closed(channel.setup(channel.settings))
     if seen.counts_per_ms < 0 and subject.background:  # it takes off more light than there now is
         subject.set_background(None)

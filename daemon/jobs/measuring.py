@@ -1,8 +1,5 @@
 """The `measure` command: it ends well only once the measurement is safe on disk."""
 
-from collections.abc import Callable
-from typing import Any
-
 from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.frame import Frame
@@ -14,6 +11,7 @@ from ...engine.captures.script import Want
 from ..channel import new_id
 from ..commands import Measure
 from ..messages import MeasurementReport, WireVerdict
+from ..serve.publisher import Publisher
 from ..station import Station
 from ..store.measurement_writer import MeasurementWriter
 from .calibrating import look_for_room_light, takes_own_darks, usable_dark
@@ -22,13 +20,11 @@ from .runner import Cancelled, Done, Part, Work, not_streaming
 _REPORT_PERIOD_S = 0.1
 _PROGRESS_VALID_S = 2.0
 
-Announce = Callable[..., MeasurementReport]  # takes an acquisition time and the fields, and publishes them
-
 
 class Measuring:
-    def __init__(self, station: Station, request: Measure, announce: Announce) -> None:
+    def __init__(self, station: Station, request: Measure, publisher: Publisher) -> None:
         self._station, self._channel, self._subject = station, station.channel, station.subject
-        self._request, self._announce = request, announce
+        self._request, self._publisher = request, publisher
         self._id = new_id()
         self._measurement: Measurement | None = None
         self._reported_s = self._last_frame_s = 0.0
@@ -47,10 +43,7 @@ class Measuring:
         finally:
             self._subject.end_measurement()
         verdict = outcome.verdict.blinded() if blind else outcome.verdict
-        shown = WireVerdict(
-            label=verdict.label, probabilities=verdict.probabilities, withheld=verdict.withheld, advice=verdict.advice
-        )
-        report = self._report(outcome.ending, verdict=shown)
+        report = self._report(outcome.ending, verdict=WireVerdict.model_validate(verdict, from_attributes=True))
         details = outcome.model_dump(mode="json", include={"duration_s", "flags", "quantity"})
         return Done("Recorded.", report.model_dump(mode="json") | details | entry.model_dump(mode="json"))
 
@@ -66,17 +59,16 @@ class Measuring:
         if (lacking := channel.step.calibration_reasons) and not request.uncalibrated:
             raise UserError(" ".join(ADVICE[reason] for reason in lacking))
         self._measurement = measurement = Measurement(channel.engine, request.goal, waited_s)
-        opening, model = channel.opening(request.entry, request.goal, self._id), station.saved_state.model
-        model_json = model.file_bytes if model else None
-        writer = MeasurementWriter(
-            station.disk_thread, station.folder.recording, opening, channel.engine.setup, model_json
-        )
+        opening, setup = channel.opening(request.entry, request.goal, self._id), channel.engine.setup
+        model_json = station.saved_state.model.file_bytes if station.saved_state.model else None
+        writer = MeasurementWriter(station.disk_thread, station.folder.recording, opening, setup, model_json)
         self._subject.set_being_measured(True)
         cut_short: UserError | None = None
         try:
             ending = yield from self._gather(measurement, writer, frame)
         except UserError as error:
-            cut_short, ending = error, "cancelled" if isinstance(error, Cancelled) else "interrupted"
+            cut_short = error
+            ending = "cancelled" if isinstance(error, Cancelled) else "interrupted"
         except Exception:
             writer.finish(None)  # a fault of ours must not cost the frames too
             raise
@@ -94,7 +86,7 @@ class Measuring:
         return outcome, opening.blind
 
     def _check_the_room(self) -> Part[float]:
-        """With the shutter, once the probe is in place. Gives the time that was spent waiting for that."""
+        """Wait for the probe to be in place, then look for room light with the shutter. Gives the time waited."""
         channel = self._channel
         setup = channel.setup(channel.settings)
         if not (setup.instrument.has_shutter and setup.calibration.dark) or channel.replaying:
@@ -132,14 +124,14 @@ class Measuring:
             faults = channel.step.faults
             frame = yield Want(channel.applied, ADVICE[faults[0]] if faults else "Measuring", measurement.progress)
 
-    def _report(self, state: str, **fields: Any) -> MeasurementReport:
+    def _report(self, state: str, verdict: WireVerdict | None = None, error: str | None = None) -> MeasurementReport:
         channel, measurement, entry = self._channel, self._measurement, self._request.entry
         self._reported_s = steady_s()
         frames_due_s = channel.supervisor.period_s * (1 if measurement else 6)
-        going = state in ("measuring", "saving")
-        report = self._announce(
-            self._last_frame_s if "verdict" in fields else self._reported_s,  # however long the disk took
-            valid_for_s=_PROGRESS_VALID_S + frames_due_s if going else channel.configuration.verdict_valid_s,
+        in_progress = state in ("measuring", "saving")
+        report = self._publisher.measurement(
+            self._last_frame_s if verdict else self._reported_s,  # a verdict is as old as its frames
+            valid_for_s=_PROGRESS_VALID_S + frames_due_s if in_progress else channel.configuration.verdict_valid_s,
             id=self._id,
             subject=entry.subject,
             purpose=entry.purpose,
@@ -149,7 +141,8 @@ class Measuring:
             rejected=dict(measurement.rejected) if measurement else {},
             probe=measurement.engine.setup.probe if measurement else channel.probe,
             quality=measurement.quality if measurement else Quality(),
-            **({"verdict": None} | fields),
+            verdict=verdict,
+            error=error,
         )
         self._subject.set_report(report)
         return report

@@ -29,13 +29,13 @@ class Done:
     result: dict[str, Any] = field(default_factory=dict)
 
 
-# A Want is answered with a frame begun after it, None with the next frame of any kind, a Future with its result.
+# A job yields a Want to get a frame taken with those settings, None to get any next frame, or a Future for its result.
 Part = Generator[Want | Future[Any] | None, Any, Found]
 Work = Part[Done]
 
 
 class Cancelled(UserError):
-    pass
+    """Thrown into a job when someone asks for it to stop."""
 
 
 def not_streaming(channel: Channel) -> UserError:
@@ -47,11 +47,11 @@ class _Running:
     id: str
     command: str
     work: Work
-    automatic: bool
+    automatic: bool  # started by the daemon itself, so it gives way to any command
     waiting: Want | Future[Any] | None = None
     doing: str = "Starting"
     progress: float = 0.0
-    had_want: bool = False
+    has_applied_settings: bool = False
     caution: str = ""
 
     def report(self) -> Job:
@@ -62,12 +62,12 @@ class JobRunner:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.running: list[_Running] = []
-        self.holder: _Running | None = None
+        self.holder: _Running | None = None  # the exclusive job, which holds the instrument
         self._ended: OrderedDict[str, Job] = OrderedDict()
 
     @property
     def calibrating(self) -> bool:
-        return self.holder is not None and self.holder.had_want and self.holder.command != "measure"
+        return self.holder is not None and self.holder.has_applied_settings and self.holder.command != "measure"
 
     @property
     def awaiting_disk(self) -> bool:
@@ -76,12 +76,13 @@ class JobRunner:
     def start(self, command: str, work: Work, exclusive: bool = True, automatic: bool = False) -> Job:
         """An `exclusive` job holds the instrument, or changes what a measurement depends on."""
         if exclusive and self.holder and self.holder.automatic:
-            self._ending(self.holder, "failed", Done("It gave way to a command."))
+            self._end(self.holder, "failed", Done("It gave way to a command."))
         if exclusive and self.holder:
             raise UserError(f"The station is busy with another action ({self.holder.command}). Wait, or cancel it.")
         job = _Running(new_id(), command, work, automatic)
         self.running.append(job)
-        self.holder = job if exclusive else self.holder
+        if exclusive:
+            self.holder = job
         self._advance(job)
         return self.report(job.id)
 
@@ -92,7 +93,7 @@ class JobRunner:
         return found
 
     def cancel(self, job_id: str | None) -> Job:
-        """What is already being saved goes on to its end."""
+        """A job that is waiting for the disk is not stopped, and goes on to its end."""
         job_id = job_id or (self.holder.id if self.holder else None)
         if not job_id:
             raise UserError("Nothing is running, so there is nothing to cancel.")
@@ -117,23 +118,25 @@ class JobRunner:
                 if isinstance(error, Unsaved):  # the change is in force, so the job goes on
                     job.caution = f" {error}"
                     self._advance(job)
-                    continue
-                self._advance(job, None if error else job.waiting.result(), error)
+                elif error:
+                    self._advance(job, error=error)
+                else:
+                    self._advance(job, job.waiting.result())
 
     def _advance(self, job: _Running, value: object = None, error: BaseException | None = None) -> None:
         try:
             job.waiting = job.work.throw(error) if error else job.work.send(value)
         except StopIteration as stop:
-            self._ending(job, "done", stop.value)
+            self._end(job, "done", stop.value)
         except UserError as failure:
-            self._ending(job, "failed", Done(str(failure)))
+            self._end(job, "failed", Done(str(failure)))
         except OSError as failure:
-            self._ending(job, "failed", Done(f"{failure}. Check the disk's free space and the folder's rights."))
+            self._end(job, "failed", Done(f"{failure}. Check the disk's free space and the folder's rights."))
         except ValidationError as invalid:
-            self._ending(job, "failed", Done(str(unusable_value(invalid))))
+            self._end(job, "failed", Done(str(unusable_value(invalid))))
         except Exception as fault:  # a fault of ours in one command must not take the station down
             log.exception("job crashed", command=job.command)
-            self._ending(job, "failed", Done(f"The action failed unexpectedly ({fault!r}). See the daemon's log."))
+            self._end(job, "failed", Done(f"The action failed unexpectedly ({fault!r}). See the daemon's log."))
         else:
             self._serve(job)
 
@@ -145,25 +148,20 @@ class JobRunner:
             self._advance(job, error=not_streaming(channel))
         elif want:
             job.doing, job.progress = want.doing, min(want.progress, 1.0)
-            if not job.had_want or (want.settings is not channel.applied and want.settings != channel.applied):
+            changed = want.settings is not channel.applied and want.settings != channel.applied  # `is` is quicker
+            if changed or not job.has_applied_settings:  # a job never counts a frame from before it began
                 channel.apply(want.settings)
-            job.had_want = True
+            job.has_applied_settings = True
 
-    def _ending(self, job: _Running, state: Literal["done", "failed"], done: Done) -> None:
+    def _end(self, job: _Running, state: Literal["done", "failed"], done: Done) -> None:
         job.work.close()
         self.running.remove(job)
         if job is self.holder:
             if self.calibrating or self._channel.applied != self._channel.settings:
                 self._channel.apply(self._channel.settings)
             self.holder = None
-        self._ended[job.id] = Job(
-            id=job.id,
-            command=job.command,
-            state=state,
-            message=done.message + job.caution,
-            progress=1.0,
-            result=done.result,
-        )
+        ending = {"state": state, "message": done.message + job.caution, "progress": 1.0, "result": done.result}
+        self._ended[job.id] = job.report().model_copy(update=ending)
         if len(self._ended) > _MOST_REMEMBERED:
             self._ended.popitem(last=False)
         # Only a job's result names a subject, so its message is safe to log.

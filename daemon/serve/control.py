@@ -20,7 +20,7 @@ from .publisher import Publisher, describe_arrays
 from .server import IncomingRequest
 from .status import StatusReporter
 
-_MOST_READINGS = 8
+_MOST_RECORD_QUERIES = 8
 
 
 class Control:
@@ -28,57 +28,59 @@ class Control:
         self._station, self._jobs, self._publisher, self._reporter = station, jobs, publisher, reporter
         self._parser: TypeAdapter[commands.Request] = TypeAdapter(commands.Request)
         self._worker = ThreadPoolExecutor(1, "reader")  # reading must not queue behind the disk's writes
-        self.readings: list[tuple[IncomingRequest, Future[Any]]] = []
+        self.record_queries: list[tuple[IncomingRequest, Future[Any]]] = []
         self._second = 0
-        self._asked_this_second: dict[str, int] = {}
+        self._requests_this_second: dict[str, int] = {}
 
-    def answer(self, asked: IncomingRequest) -> None:
+    def answer(self, incoming: IncomingRequest) -> None:
         try:
-            request = self._admit(asked)
+            request = self._admit(incoming)
             match request:
                 case commands.Ping():
-                    self._reply(asked)
+                    self._reply(incoming)
                 case commands.GetStatus():
-                    self._reply(asked, status=self._reporter.status())
+                    self._reply(incoming, status=self._reporter.status())
                 case commands.GetJob():
-                    self._reply(asked, job=self._jobs.report(request.id))
+                    self._reply(incoming, job=self._jobs.report(request.id))
                 case commands.GetRecords():
-                    if len(self.readings) >= _MOST_READINGS:
+                    if len(self.record_queries) >= _MOST_RECORD_QUERIES:
                         raise UserError("Too many readings of the records are waiting. Ask again in a moment.")
-                    self.readings.append((asked, self._worker.submit(read_page, self._station.folder, request)))
+                    self.record_queries.append(
+                        (incoming, self._worker.submit(read_page, self._station.folder, request))
+                    )
                 case _:
-                    self._reply(asked, job=self._act(request, asked.parts[1:]))
+                    self._reply(incoming, job=self._act(request, incoming.parts[1:]))
         except UserError as error:
-            self._reply(asked, error=str(error))
+            self._reply(incoming, error=str(error))
 
     def tick(self) -> None:
-        while self.readings and self.readings[0][1].done():
-            asked, reading = self.readings.pop(0)
-            if error := reading.exception():
-                self._reply(asked, error=str(error) or repr(error))
+        while self.record_queries and self.record_queries[0][1].done():
+            incoming, query = self.record_queries.pop(0)
+            if error := query.exception():
+                self._reply(incoming, error=str(error) or repr(error))
             else:
-                page = reading.result()
+                page = query.result()
                 specs, blobs = describe_arrays(page.arrays)
-                self._reply(asked, blobs, **vars(page) | {"arrays": specs})
+                self._reply(incoming, blobs, **vars(page) | {"arrays": specs})
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
 
-    def _admit(self, asked: IncomingRequest) -> commands.Request:
+    def _admit(self, incoming: IncomingRequest) -> commands.Request:
         if (second := int(steady_s())) != self._second:
-            self._second, self._asked_this_second = second, {}
-        count = self._asked_this_second[asked.peer] = self._asked_this_second.get(asked.peer, 0) + 1
+            self._second, self._requests_this_second = second, {}
+        count = self._requests_this_second[incoming.peer] = self._requests_this_second.get(incoming.peer, 0) + 1
         if count > MAX_REQUESTS_PER_S:
             raise UserError(f"More than {MAX_REQUESTS_PER_S} requests came in one second. Slow down.")
-        if asked.role is None:
+        if incoming.role is None:
             raise UserError("This key has been revoked. Ask for a new ticket.")
-        if not asked.parts or len(asked.parts[0]) > MAX_REQUEST_BYTES:
+        if not incoming.parts or len(incoming.parts[0]) > MAX_REQUEST_BYTES:
             raise UserError(f"A request is one JSON object of at most {MAX_REQUEST_BYTES} bytes.")
         try:
-            request = self._parser.validate_json(asked.parts[0])
+            request = self._parser.validate_json(incoming.parts[0])
         except ValidationError as error:
             raise UserError(f"The request is wrong ({describe_invalid(error)}).") from None
-        if asked.role == "display" and not isinstance(request, commands.Ping):
+        if incoming.role == "display" and not isinstance(request, commands.Ping):
             raise UserError("A display key can only watch. Enrol a control key with `optaxon keys enrol --control`.")
         if isinstance(request, commands.Action) and request.boot_id != self._station.boot_id:
             raise UserError("That command was meant for another run of the daemon. Check its state, and send it again.")
@@ -93,13 +95,13 @@ class Control:
                 busy = jobs.holder is not None and not jobs.holder.automatic
                 return jobs.start("scene", adjusting.move_scene(channel, request, busy), exclusive=False)
             case commands.TakeDark():
-                work = calibrating.dark(station, request.ladder)
+                work = calibrating.dark(channel, request.ladder)
             case commands.TakeReference():
                 work = calibrating.reference(channel, request.geometry, request.new)
             case commands.TakeBackground():
                 work = calibrating.background(channel, station.subject)
             case commands.AutoExpose():
-                work = calibrating.autoexpose(station)
+                work = calibrating.autoexpose(channel)
             case commands.Set():
                 work = adjusting.set_values(station, request)
             case commands.LoadModel():
@@ -107,10 +109,10 @@ class Control:
             case commands.SetBlind():
                 work = adjusting.set_blind(station, request)
             case commands.Measure():
-                work = Measuring(station, request, self._publisher.measurement).run()
+                work = Measuring(station, request, self._publisher).run()
         return jobs.start(request.command, work)
 
-    def _reply(self, asked: IncomingRequest, blobs: list[bytes] | None = None, **fields: Any) -> None:
+    def _reply(self, incoming: IncomingRequest, blobs: list[bytes] | None = None, **fields: Any) -> None:
         name = self._station.configuration.name
         reply = commands.Reply(station=name, boot_id=self._station.boot_id, steady_s=steady_s(), **fields)
-        asked.reply([reply.model_dump_json().encode(), *(blobs or [])])
+        incoming.reply([reply.model_dump_json().encode(), *(blobs or [])])

@@ -18,10 +18,12 @@ log = structlog.get_logger()
 
 
 class Gate:
-    """Answers ZeroMQ's question at each handshake. It must be listening before anything binds."""
+    """Tells ZeroMQ at each handshake whether the key is enrolled. It must be listening before anything binds."""
 
     def __init__(self, context: zmq.Context[Socket], ring: KeyRing, options: NetworkOptions) -> None:
         self._ring, self._options = ring, options
+        listen = options.listen or ""
+        self._host = f"[{listen}]" if ":" in listen and not listen.startswith("[") else listen  # IPv6 needs brackets
         self._pair = ring.own_pair()
         self.roles: dict[str, Role] = {}
         self.reload()
@@ -41,9 +43,8 @@ class Gate:
         admitted = key.decode() in self.roles
         if not admitted:
             log.debug("key refused", address=address.decode())
-        self.socket.send_multipart(
-            [version, request_id, b"200" if admitted else b"400", b"", key if admitted else b"", b""]
-        )
+        status_code, user_id = (b"200", key) if admitted else (b"400", b"")
+        self.socket.send_multipart([version, request_id, status_code, b"", user_id, b""])
 
     def bind(self, listener: Socket, port: int) -> None:
         listener.curve_server = True
@@ -58,11 +59,6 @@ class Gate:
                 f"Cannot listen on {self._host}:{port} ({error.strerror}). "
                 "Give an address of this machine, and a free port."
             ) from None
-
-    @property
-    def _host(self) -> str:
-        listen = self._options.listen or ""
-        return f"[{listen}]" if ":" in listen and not listen.startswith("[") else listen
 
     def write_address(self) -> None:
         everywhere = self._host in ("*", "0.0.0.0", "[::]")

@@ -36,7 +36,7 @@ class StatusReporter:
         self._started_s = steady_s()
         self._sent_s = 0.0
         self._sent_state: tuple[object, ...] = ()
-        self._counts: deque[tuple[float, int]] = deque([(self._started_s, 0)], _RATE_STATUSES)
+        self._frame_counts: deque[tuple[float, int]] = deque([(self._started_s, 0)], _RATE_STATUSES)
         self._disk = DiskWatch(station.folder, station.disk_thread, station.configuration.recording.least_free_mb)
         self.worst_latency_s = 0.0
         self._latency_ms: float | None = None
@@ -54,8 +54,8 @@ class StatusReporter:
         )
         if state == self._sent_state and now_s - self._sent_s < STATUS_PERIOD_S:
             return
-        if now_s - self._counts[-1][0] >= STATUS_PERIOD_S:
-            self._counts.append((now_s, channel.frames))
+        if now_s - self._frame_counts[-1][0] >= STATUS_PERIOD_S:
+            self._frame_counts.append((now_s, channel.frames))
             self._latency_ms = round(1000 * self.worst_latency_s, 3) if self.worst_latency_s else self._latency_ms
             self.worst_latency_s = 0.0
         self._disk.tick(now_s)
@@ -69,7 +69,7 @@ class StatusReporter:
         verdict = self._publisher.verdict if step else Verdict(())
         if report and (now_s - report.acquired_steady_s > report.valid_for_s or supervisor.state != "streaming"):
             report = None
-        (then_s, frames_then), (lately_s, frames_lately) = self._counts[0], self._counts[-1]
+        (then_s, frames_then), (lately_s, frames_lately) = self._frame_counts[0], self._frame_counts[-1]
         return Status(
             **self._publisher.header("status", now_s, time.time()),
             valid_for_s=STATUS_VALID_S,

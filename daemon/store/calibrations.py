@@ -19,7 +19,7 @@ CLOCK_SLACK_S = 60.0
 _EXPIRED_S = 1e9
 _MOST_KEPT = 64
 _MOST_END_PIXELS = 4
-Kept = TypeVar("Kept", bound=Capture)
+AnyCapture = TypeVar("AnyCapture", bound=Capture)
 
 
 def calibration_path(folder: Path, instrument: Instrument) -> Path:
@@ -56,7 +56,7 @@ class CalibrationStore(Sealed):
         return {name: value for name, value in content.items() if (from_version, name) != (1, "lamp_shift")}
 
     def trusted(self, instrument: Instrument) -> Instrument:
-        """The instrument as it has shown itself to be."""
+        """The instrument, without the masked pixels that turned out to gain light."""
         masked = tuple(pixel for pixel in instrument.masked_pixels if pixel not in self.lit_masked_pixels)
         return instrument.model_copy(update={"masked_pixels": masked})
 
@@ -93,9 +93,9 @@ class CalibrationStore(Sealed):
         return self.model_copy(update={"darks": darks[:_MOST_KEPT], "filled_dark": filled})
 
     def with_reference(self, reference: Reference, is_new: bool, lamp_changed: bool) -> "CalibrationStore":
-        """The last of each geometry is kept, even when it is out of use, so that its target is known by sight.
+        """The last of each geometry is kept, even when it is out of use, so that its target can be recognised.
 
-        After something new, the other references are of a target or a lamp that is gone.
+        With `is_new` the others are dropped, since they are of a target or a lamp that is gone.
         """
         replaced = (reference.probe, reference.geometry)
         kept = [] if is_new else [each for each in self.references if (each.probe, each.geometry) != replaced]
@@ -104,7 +104,7 @@ class CalibrationStore(Sealed):
         return self.model_copy(update={"references": (reference, *kept)[:_MOST_KEPT]})
 
     def without_masked_pixels(self, lit_pixels: list[int]) -> "CalibrationStore":
-        """The darks still hold. Every reference had light taken off as if it were the offset."""
+        """The darks still hold. The references go, since light on those pixels was taken off them as an offset."""
         darks = []
         for dark in self.darks:
             if dark.masked_counts:
@@ -118,7 +118,7 @@ class CalibrationStore(Sealed):
         """For calibrations that were stored under one of the wider layouts."""
         first, pixels = present.active_pixels[0] - stored.active_pixels[0], present.axis.size
 
-        def crop(capture: Kept, bad_pixels: str) -> Kept:
+        def crop(capture: AnyCapture, bad_pixels: str) -> AnyCapture:
             moved = getattr(capture, bad_pixels) - first
             kept = {
                 "counts": capture.counts[first : first + pixels],
@@ -132,18 +132,18 @@ class CalibrationStore(Sealed):
 
     def reloaded(self) -> "CalibrationStore":
         """For calibrations from an earlier run, whose steady clock may have been another."""
-        darks, references = tuple(map(_rebased, self.darks)), tuple(map(_rebased, self.references))
+        darks, references = tuple(map(_on_this_clock, self.darks)), tuple(map(_on_this_clock, self.references))
         return self.model_copy(update={"darks": darks, "references": references})
 
 
-def _rebased(capture: Kept) -> Kept:
-    """Each clock gives a least age, even across a reboot. A date in the future gives no age at all."""
+def _on_this_clock(capture: AnyCapture) -> AnyCapture:
+    """Take the older of the ages that the date and the steady clock give. A date in the future counts as expired."""
     age_s = time.time() - capture.taken_unix_s
     taken_s = steady_s() - (_EXPIRED_S if age_s < -CLOCK_SLACK_S else max(age_s, 0))
     return capture.model_copy(update={"taken_s": min(taken_s, capture.taken_s)})
 
 
-def _aged(capture: Kept) -> Kept:
-    """A computer with no clock battery learns only later how long it was off."""
+def _aged(capture: AnyCapture) -> AnyCapture:
+    """Age a capture if the date has jumped ahead: with no clock battery, a computer learns late how long it was off."""
     by_date_s = steady_s() - (time.time() - capture.taken_unix_s)
     return capture.model_copy(update={"taken_s": by_date_s}) if by_date_s < capture.taken_s - CLOCK_SLACK_S else capture

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-Done = TypeVar("Done")
+Returned = TypeVar("Returned")
 
 
 class DiskThread:
@@ -15,7 +15,7 @@ class DiskThread:
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "disk")
 
-    def submit(self, work: Callable[[], Done], size_bytes: int = 0) -> Future[Done]:
+    def submit(self, work: Callable[[], Returned], size_bytes: int = 0) -> Future[Returned]:
         """Work is done in the order given."""
         self._count(size_bytes)
         future = self._thread.submit(work)

@@ -27,6 +27,7 @@ _BLOCK_BYTES, _BLOCK_S = 2 << 20, 1.0
 _CONTINUOUS_FILES = 8
 _SETUP_BYTES = 100_000  # about what each stretch adds besides its frames
 _RETRY_S = 5.0
+_TOO_SLOW = "The disk cannot keep up with the frames."
 
 log = structlog.get_logger()
 
@@ -62,6 +63,7 @@ class MeasurementWriter:
         self.size_bytes = self.frames = self.stored_frames = 0
         self._block: list[tuple[Frame, bool]] = []
         self._block_bytes, self._block_due_s = 0, 0.0
+        self._block_limit_bytes = min(_BLOCK_BYTES, disk_thread.most_bytes // 8)
         self._writer: RecordingWriter | None = None
         self._number = self._inode = 0
         if make_room:
@@ -75,10 +77,7 @@ class MeasurementWriter:
         self.frames += 1
         self._block_bytes += frame.counts.nbytes
         self.size_bytes += frame.counts.nbytes
-        if (
-            self._block_bytes >= min(_BLOCK_BYTES, self._disk_thread.most_bytes // 8)
-            or frame.stamp_s >= self._block_due_s
-        ):
+        if self._block_bytes >= self._block_limit_bytes or frame.stamp_s >= self._block_due_s:
             self._flush()
 
     def finish(self, outcome: Outcome | None, spectra: tuple[FloatArray, FloatArray] | None = None) -> Future[None]:
@@ -92,9 +91,7 @@ class MeasurementWriter:
     def _flush(self) -> None:
         block, size_bytes, self._block, self._block_bytes = self._block, self._block_bytes, [], 0
         if self._disk_thread.queued_bytes + size_bytes > self._disk_thread.most_bytes:
-            self.failure = UserError(
-                "The disk cannot keep up with the frames. Use a faster disk, or a longer exposure."
-            )
+            self.failure = UserError(f"{_TOO_SLOW} Use a faster disk, or a longer exposure.")
         elif block:
             self._submit(partial(self._store, block), size_bytes)
 
@@ -166,7 +163,7 @@ class ContinuousRecorder:
         if stretch and stretch.failure:
             self._pause(str(stretch.failure))
         elif self._disk_thread.queued_bytes > self._disk_thread.most_bytes // 2:
-            self._pause("The disk cannot keep up with the frames.")
+            self._pause(_TOO_SLOW)
         elif stretch and self._file_bytes + stretch.size_bytes >= self._file_limit_bytes:
             self.cut()
         if self._stretch is None:

@@ -47,10 +47,8 @@ class LoadedModel:
 class SavedState:
     """No damaged or unwritable file stops the station. Each becomes one of its `problems`."""
 
-    def __init__(
-        self, configuration: Configuration, folder: Folder, disk_thread: DiskThread, flagged: set[str]
-    ) -> None:
-        self._folder, self._disk_thread, self._device = folder, disk_thread, configuration.device or ""
+    def __init__(self, configuration: Configuration, folder: Folder, disk: DiskThread, flagged: set[str]) -> None:
+        self._folder, self._disk_thread, self._device = folder, disk, configuration.device or ""
         self._problems: dict[str, str] = {}
         self._saves: dict[str, tuple[Callable[[], None], Future[None]]] = {}  # the latest of each topic
         self._retry_s = 0.0
@@ -62,7 +60,7 @@ class SavedState:
         stored = self._read("state", folder.memory, StoredChoices, cure)
         self.choices = stored.recall(self._device, self._configured, flagged) if stored else self._configured
         if self.choices.model_id != self._configured.model_id:
-            self.model = self._recall_model()
+            self.model = self._recall_model(self.choices.model_id)
         if "state" in self._problems:  # the configured optics may not be those in use, and only a person can tell
             flagged_probe = Probe(**self.choices.probe.model_dump(include=flagged))
             self.choices = self.choices.model_copy(update={"probe": flagged_probe})
@@ -96,6 +94,9 @@ class SavedState:
 
         return self._disk_thread.submit(write)
 
+    def record_blinding(self, blind: bool, operator: str | None, reason: str | None) -> Future[None]:
+        return self._disk_thread.submit(partial(store_blinding, self._folder.recording, blind, operator, reason))
+
     def load_calibrations(self, instrument: Instrument) -> CalibrationStore:
         for layout in wider_layouts(instrument):
             if (path := calibration_path(self._folder.calibrations, layout)).exists():
@@ -128,8 +129,7 @@ class SavedState:
     def clear_problem(self, topic: str) -> None:
         self._problems.pop(topic, None)
 
-    def _recall_model(self) -> LoadedModel | None:
-        model_id = self.choices.model_id
+    def _recall_model(self, model_id: str | None) -> LoadedModel | None:
         try:
             return LoadedModel.read(self._folder.model_file(model_id)) if model_id else None
         except UserError as error:
@@ -137,16 +137,15 @@ class SavedState:
             return None
 
     def _recall_blinding(self, stored: StoredChoices | None) -> bool:
-        """It is kept in two places, so that losing either cannot unblind a study. Nor does damage to both."""
+        """Both the state file and the recording hold it. If either says blind, or both are lost, the study is blind."""
         recorded = self._recorded_blind()
-        if in_doubt := (stored is None and recorded is None):
-            self.report_problem(
-                "blinding", "Whether the study is blind was lost, so it is now. See `optaxon ctl unblind`."
-            )
-        if (blind := in_doubt or self.choices.blind) and not recorded:
-            self._disk_thread.submit(
-                partial(store_blinding, self._folder.recording, True, None, "Restored at a restart.")
-            )
+        in_doubt = stored is None and recorded is None
+        if in_doubt:
+            problem = "The blinding setting was lost, so the study is now blind. See `optaxon ctl unblind`."
+            self.report_problem("blinding", problem)
+        blind = in_doubt or self.choices.blind
+        if blind and not recorded:
+            self.record_blinding(True, None, "Restored at a restart.")
         return blind or bool(recorded)
 
     def _recorded_blind(self) -> bool | None:
@@ -172,9 +171,8 @@ class SavedState:
             try:
                 write()
             except (UserError, OSError) as error:
-                self.report_problem(
-                    f"saving {topic}", problem := f"As yet the {topic} would not survive a restart. {error}"
-                )
+                problem = f"As yet the {topic} would not survive a restart. {error}"
+                self.report_problem(f"saving {topic}", problem)
                 raise Unsaved(problem) from None
             self.clear_problem(f"saving {topic}")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -10,6 +11,7 @@ import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
+from optaxon.core.reasons import ADVICE, Reason
 from optaxon.daemon import commands
 from optaxon.daemon.store.calibrations import CalibrationStore, calibration_path
 from optaxon.formats.recording.reader import Recording
@@ -74,7 +76,7 @@ def test_a_changed_lamp_outdates_the_other_settings_and_a_new_one_drops_them():
         station.scene(lamp_age_h=800)
         assert reference_at(22) == pytest.approx(-0.16, abs=0.03)
         assert (withheld_at(22), withheld_at(20)) == (set(), {"lamp_drift"})
-        with pytest.raises(UserError, match="lamp has changed"):
+        with pytest.raises(UserError, match=re.escape(ADVICE[Reason.LAMP_DRIFT])):
             measure(station)
         assert reference_at(20) is None
         assert (withheld_at(22), withheld_at(20)) == (set(), set())
@@ -118,7 +120,7 @@ def test_the_shutter_finds_daylight_once_the_probe_is_placed_and_sees_it_go():
 
 
 def as_format_1(fields):
-    """What the first release stored of a shelf or a setup."""
+    """What the first release stored of a calibration store or a setup."""
     newer = {"masked_counts", "masked_follow_current", "lamp_changed", "filled_dark", "lit_masked_pixels", "tile"}
     newer |= {"shuttered", "dark_fills_from_ms", "unwatched_dark_max_age_s", "full_scale_known", "settle_s"}
     kept = json.loads(json.dumps(fields), object_hook=lambda each: {key: each[key] for key in each.keys() - newer})
@@ -157,7 +159,7 @@ def test_calibrations_are_kept_when_a_driver_drops_end_pixels():
         station.calibrate().stop()
         instrument = Rig(pixels=512).setup.instrument
         path = calibration_path(station.path / "calibrations", instrument)
-        shelf = read_sealed(path, CalibrationStore)
+        store = read_sealed(path, CalibrationStore)
 
         def widened(capture, bad_pixels):
             changes = {
@@ -166,12 +168,12 @@ def test_calibrations_are_kept_when_a_driver_drops_end_pixels():
             }
             return capture.model_copy(update=changes)
 
-        darks = tuple(widened(dark, "hot_pixels") for dark in shelf.darks)
-        wider = shelf.model_copy(update={"darks": darks, "references": (widened(shelf.references[0], "dead_pixels"),)})
+        darks = tuple(widened(dark, "hot_pixels") for dark in store.darks)
+        wider = store.model_copy(update={"darks": darks, "references": (widened(store.references[0], "dead_pixels"),)})
         path.unlink()
         write_sealed(calibration_path(path.parent, instrument.model_copy(update={"active_pixels": (17, 512)})), wider)
         measure(station.start())
         with Recording(station.path / "measurements.sqlite") as recording:
             used = recording.setup(recording.measurements()[0]).calibration
-        assert used.reference.counts.tolist() == shelf.references[0].counts.tolist()
-        assert used.dark.hot_pixels.tolist() == shelf.darks[0].hot_pixels.tolist()
+        assert used.reference.counts.tolist() == store.references[0].counts.tolist()
+        assert used.dark.hot_pixels.tolist() == store.darks[0].hot_pixels.tolist()

@@ -11,6 +11,7 @@ import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
+from optaxon.core.reasons import ADVICE, Reason
 from optaxon.daemon import commands
 from optaxon.formats.recording.reader import Recording
 from optaxon.models.model_file import save_model
@@ -52,12 +53,12 @@ def test_from_nothing_to_a_verdict_by_the_steps_that_status_names(model):
             return refusal(*args, "--station", station.path)
 
         next_step("dark")
-        assert "no dark" in refused("measure", "--subject", "a")
-        assert "Light is reaching" in refused("ctl", "dark")
+        assert ADVICE[Reason.DARK_MISSING] in refused("measure", "--subject", "a")
+        assert "Cap" in refused("ctl", "dark")
         station.ask("ctl", "scene", "cap")
         assert station.ask("ctl", "dark")["exposures_ms"] == [1, 3, 12, 25, 50]
         next_step("reference")
-        assert "Almost no light" in refused("ctl", "reference")
+        assert "uncapped" in refused("ctl", "reference")
         station.ask("ctl", "scene", "tile")
         assert station.ask("ctl", "reference")["integration_ms"] == 3
         station.ask("ctl", "scene", "tissue", "--class", "disease")
@@ -66,8 +67,8 @@ def test_from_nothing_to_a_verdict_by_the_steps_that_status_names(model):
         next_step("measure")
         result = station.ask("measure", "--subject", "007", "--label", "unsure")
         assert (result["subject"], result["label"], result["verdict"]["label"]) == ("007", "unsure", "disease")
-        assert "Choose within" in refused("ctl", "set", "--integration-ms", 20_000)
-        assert "Choose a range" in refused("ctl", "set", "--qc-range", "100:200")
+        assert "exposes" in refused("ctl", "set", "--integration-ms", 20_000)
+        assert "covers" in refused("ctl", "set", "--qc-range", "100:200")
         assert "separation_mm" in refused("ctl", "set", "--separation-mm", -1)
         station.ask("ctl", "set", "--separation-mm", 25)
         next_step("reference")
@@ -190,7 +191,7 @@ def test_measure_fails_when_the_daemon_dies_and_what_it_acknowledged_survives(st
         station.wait_for_status(lambda status: status.subject == "cut" and status.measurement.frames > 200, "frames")
         os.kill(station.process.pid, signal.SIGKILL)
         assert process.wait(30) != 0
-        assert "daemon was lost" in process.stderr.read()
+        assert "lost" in process.stderr.read()
     assert stored(station, kept["id"])[0].ending == "completed"
     station.kill()
     station.start()

@@ -18,5 +18,6 @@ def test_a_disk_that_hangs_is_reported_until_it_answers(tmp_path):
     disk_thread.submit(lambda: None).result()
     watch.tick(100)
     disk_thread.close()
-    assert "stopped answering" in problems[0]
+    assert len(problems) == 1
+    assert "answering" in problems[0]
     assert (watch.problems, watch.free_bytes > 0) == ([], True)

@@ -44,7 +44,7 @@ def test_a_bad_start_names_its_cause(tmp_path, text, message):
 
 
 def test_no_daemon_and_an_overlong_path_are_told_apart(tmp_path):
-    assert "No daemon is running" in refusal("ctl", "status", "--station", tmp_path)
+    assert "optaxon run" in refusal("ctl", "status", "--station", tmp_path)
     assert "too long" in refusal("run", "--device", "sim:", "--station", tmp_path / ("deep" * 30))
 
 
@@ -112,8 +112,8 @@ def test_a_restart_keeps_calibration_and_choices_and_resumes_no_measurement(tmp_
 
         station.stop()
         station.arguments += ["--integration-ms", "12"]
-        (shelf,) = (station.path / "calibrations").iterdir()
-        shelf.write_text(shelf.read_text().replace("A", "B", 1))
+        (calibrations,) = (station.path / "calibrations").iterdir()
+        calibrations.write_text(calibrations.read_text().replace("A", "B", 1))
         status = station.start().wait_for_status(lambda status: status.withheld, "a result")
         assert status.settings.integration_ms == 12
         assert "dark_missing" in status.withheld

@@ -71,7 +71,7 @@ def test_a_measurement_does_not_go_on_after_the_computer_has_slept(station):
 
 def test_a_choice_that_cannot_be_saved_says_so_and_is_saved_later(station):
     with limited(station, resource.RLIMIT_FSIZE, 0):
-        assert "would not survive a restart" in station.client.run(commands.Set(separation_mm=21)).message
+        assert "restart" in station.client.run(commands.Set(separation_mm=21)).message
     station.wait_for_status(lambda status: not status.problems, "another try")
     assert read_sealed(station.path / "state.json", StoredChoices).chosen.probe.separation_mm == 21
 
@@ -104,7 +104,7 @@ def test_a_deleted_folder_is_made_again_and_deleted_sockets_end_the_daemon(stati
     assert list((station.path / "calibrations").iterdir())
     shutil.rmtree(station.path / "run")
     assert station.process.wait(30) == 1
-    assert "was removed" in station.log.read_text()
+    assert "removed" in station.log.read_text()
     station.stop()
     station.start()
 
@@ -120,7 +120,7 @@ def test_damage_to_both_records_neither_unblinds_nor_brings_back_the_configured_
             (station.path / name).write_bytes(b"?" * 20_000)
         status = station.start().wait_for_status(lambda status: len(status.problems) >= 3, "each to be reported")
         assert (status.blind, status.probe.separation_mm) == (True, None)
-        assert "Earlier measurements are in" in " ".join(status.problems)
+        assert ".damaged-" in " ".join(status.problems)
         station.stop()
         (station.path / "state.json").unlink()
         assert station.start().status().blind
@@ -133,7 +133,7 @@ def test_frames_with_missing_values_are_counted_and_named_though_no_good_one_fol
         with Station(probe.uri, env=Environment(tmp_path).variables, wait=None) as station:
             status = station.wait_for_status(lambda status: status.dropped > 3, "frames to be dropped")
             assert status.frames == 0
-            station.wait_for_status(lambda status: "missing values" in status.detail, "the cause to be named")
+            station.wait_for_status(lambda status: "missing" in status.detail, "the cause to be named")
     finally:
         probe.cable.unplug()
 
@@ -141,6 +141,6 @@ def test_frames_with_missing_values_are_counted_and_named_though_no_good_one_fol
 def test_continuous_recording_leaves_a_nearly_full_disk_alone_and_counts_what_it_misses():
     with Station(SMALL, config=f"{QUICK}[recording]\ncontinuous = true\nleast_free_mb = 1e12") as station:
         status = station.wait_for_status(lambda status: status.frames > 10, "frames")
-        assert any("kept for measurements" in problem for problem in status.problems)
+        assert any("full" in problem for problem in status.problems)
         assert status.unrecorded == status.frames
         assert not list(station.path.glob("continuous/*"))

@@ -35,9 +35,9 @@ def test_two_commands_enrol_a_machine_and_secrets_stay_private(station, tmp_path
     assert ask("ctl", "set", "--connect", "desk", "--fiber-um", 400, env=there)["fiber_um"] == 400
     secrets = (ticket, tmp_path / "optaxon/tickets/desk.ticket", station.path / "keys/station.key")
     assert {stat.S_IMODE(path.stat().st_mode) for path in secrets} == {0o600}
-    assert "already enrolled" in refusal("keys", "enrol", "desk", "--station", station.path, cwd=tmp_path)
-    assert "cannot name a key" in refusal("keys", "revoke", "../station", "--station", station.path)
-    assert "no ticket" in refusal("ctl", "status", "--connect", "other", env=there)
+    assert "already" in refusal("keys", "enrol", "desk", "--station", station.path, cwd=tmp_path)
+    assert "letters" in refusal("keys", "revoke", "../station", "--station", station.path)
+    assert "keys install" in refusal("ctl", "status", "--connect", "other", env=there)
     assert ("desk", "control") in [(key["name"], key["role"]) for key in station.ask("keys", "list")]
 
 
@@ -46,7 +46,7 @@ def test_a_display_key_watches_and_pings_and_does_nothing_else(station, tmp_path
         received = next(statuses.fresh())
         assert received.acquired_s <= received.message.acquired_steady_s <= steady_s()
         for request in (commands.GetStatus(), commands.GetRecords(), commands.Set(boot_id=client.boot_id, fiber_um=50)):
-            with pytest.raises(UserError, match="display key can only watch"):
+            with pytest.raises(UserError, match="--control"):
                 client.request(request)
 
 

@@ -153,18 +153,18 @@ def test_a_garbled_link_is_refused_in_the_one_way_that_the_supervisor_expects(st
 
 
 def test_a_sealed_file_is_read_as_it_was_written_or_refused(tmp_path):
-    path, memory = (
+    path, stored = (
         tmp_path / "state.json",
         StoredChoices(device="sim:", configured=Choices(), chosen=Choices(blind=True)),
     )
-    write_sealed(path, memory)
+    write_sealed(path, stored)
 
     @seeded(150)
     @given(spoiled_json(path.read_bytes()))
     def check(content):
         path.write_bytes(content)
         with suppress(UserError):
-            assert read_sealed(path, StoredChoices) == memory
+            assert read_sealed(path, StoredChoices) == stored
 
     check()
 

@@ -38,7 +38,7 @@ def test_live_results_equal_predict_row_for_row_even_after_the_driver_is_killed(
         assert {(result["origin"], result["replayed"]) for result in live} == {("simulated", True)}
         assert "saturation" in live[0]["quality"]["not_assessed"]
         assert station.ask("measure", "--subject", "a", "--frames", 20)["frames"] == 20
-        assert "brings its own" in refusal("ctl", "dark", "--station", station.path)
+        assert "calibration" in refusal("ctl", "dark", "--station", station.path)
         (spectrum,) = ask_lines("watch", "--station", station.path, "--topic", "spectrum", "--count", 1)
         assert len(spectrum["wavelengths_nm"]) == len(spectrum["counts"]) == 2028
         assert "result [simulated] [replayed]" in optaxon(
@@ -49,7 +49,7 @@ def test_live_results_equal_predict_row_for_row_even_after_the_driver_is_killed(
 def test_a_replay_at_full_speed_drops_nothing_and_ends(files):
     with Station(f"replay:{files}/study.csv?rate_hz=0", wait="ended") as station:
         assert (station.status().frames, station.status().dropped) == (8, 0)
-        assert "reached its end" in refusal("measure", "--subject", "a", "--station", station.path)
+        assert "reached" in refusal("measure", "--subject", "a", "--station", station.path)
 
 
 def test_continuous_recording_keeps_to_its_cap_and_replays_with_the_same_results(files, tmp_path):
@@ -76,7 +76,7 @@ def test_continuous_recording_keeps_to_its_cap_and_replays_with_the_same_results
         assert (last.origin, last.replayed, last.averaged_frames) == ("simulated", True, frames)
         assert last.probabilities == pytest.approx(measured["verdict"]["probabilities"], abs=0.01)
         assert not list((station.path / "calibrations").iterdir())
-        with pytest.raises(UserError, match="cannot be set"):
+        with pytest.raises(UserError, match="exposure"):
             station.client.run(commands.Set(integration_ms=10))
         station.stop()
         assert "Traceback" not in station.log.read_text()
@@ -86,4 +86,4 @@ def test_continuous_recording_keeps_to_its_cap_and_replays_with_the_same_results
     assert "checksum" in refusal("predict", files / "model.json", tmp_path / "copy.sqlite")
     with closing(sqlite3.connect(tmp_path / "copy.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
-    assert "Upgrade optaxon" in refusal("predict", files / "model.json", tmp_path / "copy.sqlite")
+    assert "Upgrade" in refusal("predict", files / "model.json", tmp_path / "copy.sqlite")

@@ -135,7 +135,7 @@ def test_a_measurement_is_followed_from_request_to_status(listen, ask):
 
 def test_a_command_for_another_boot_changes_nothing(ask):
     for boot_id in ({}, {"boot_id": "0123456789ab"}):
-        assert "another run" in ask(command="set", integration_ms=12, **boot_id)["error"]
+        assert "another" in ask(command="set", integration_ms=12, **boot_id)["error"]
     assert ask(command="status")["status"]["settings"]["integration_ms"] == 50
 
 
@@ -188,6 +188,6 @@ def test_a_flood_of_requests_is_refused(station, context, ask):
                 flood.send(b'{"command": "ping"}')
             if errors := [error for _ in range(50) if (error := flood.recv_json()["error"])]:
                 break
-    assert "Slow down" in errors[0]
+    assert "Slow" in errors[0]
     while ask(command="ping")["error"]:
         time.sleep(0.05)

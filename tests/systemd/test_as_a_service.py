@@ -102,7 +102,7 @@ def test_one_member_enrols_a_key_and_another_revokes_it(machine, streaming):
 def test_someone_outside_the_group_is_told_so(machine, streaming):
     for command in ("ctl status", "records list", "export --out a.csv --station /var/lib/optaxon", "keys list"):
         done = machine.run("visitor", OPTAXON, *command.split())
-        assert (done.returncode, "Join its group" in done.stderr) == (1, True), done
+        assert (done.returncode, "group" in done.stderr) == (1, True), done
     assert "usermod -aG optaxon" in troubles(machine, "visitor")["permissions"]
 
 

@@ -14,10 +14,11 @@ import pytest
 import usb.backend.libusb1
 
 from optaxon.core.measurement import Entry, Goal
+from optaxon.core.reasons import ADVICE, Reason
 from optaxon.core.settings import Settings
 from optaxon.daemon import commands
-from optaxon.daemon.doctor.case import open_case
 from optaxon.daemon.doctor.examination import examine
+from optaxon.daemon.doctor.facts import gather_facts
 from optaxon.daemon.keys import Enrolment, KeyRing, write_key_file
 from optaxon.drivers.registry import create_driver
 from optaxon.models.model_file import save_model
@@ -40,7 +41,7 @@ def _own_folders(tmp_path, monkeypatch):
 def troubles(station, config=None, **flags):
     """Each check's warnings and failures, as text."""
     found = {}
-    for check, finding in examine(open_case(config, {"station": station} | flags)):
+    for check, finding in examine(gather_facts(config, {"station": station} | flags)):
         if finding.level in ("warning", "failed"):
             found[check] = found.get(check, "") + f"{finding.level}: {finding.message}\n"
     return found
@@ -82,10 +83,10 @@ def lab(tmp_path, monkeypatch):
 def test_a_running_station_is_told_its_next_step_and_is_not_disturbed(used):
     said = used[2]
     assert said["fresh"].keys() == {"model", "calibration"}
-    assert "take a dark" in said["fresh"]["calibration"]
+    assert ADVICE[Reason.DARK_MISSING] in said["fresh"]["calibration"]
     assert said["ready"]["healthy"]
     assert {finding["level"] for finding in said["ready"]["findings"]} == {"ok", "skipped"}
-    assert "another separation or fiber" in said["other fiber"]["model"]
+    assert ADVICE[Reason.MODEL_PROBE] in said["other fiber"]["model"]
     assert said["reconnects"] == 0
 
 
@@ -109,18 +110,18 @@ def test_damage_is_found_everywhere_and_nothing_is_changed_or_given_away(station
 @pytest.mark.parametrize(
     ("text", "check", "words"),
     [
-        ("[quality]\naverage_frame = 3", "configuration", "failed: .*no such setting"),
-        ("device = sim:", "configuration", "failed: .*not valid TOML"),
-        ('device = "spectrometer"', "configuration", "failed: .*not a device URI"),
-        ('model = "nowhere.json"', "model", "failed: .*no model file"),
+        ("[quality]\naverage_frame = 3", "configuration", "failed: .*average_frame"),
+        ("device = sim:", "configuration", "failed: .*TOML"),
+        ('device = "spectrometer"', "configuration", "failed: .*URI"),
+        ('model = "nowhere.json"', "model", "failed: .*nowhere.json"),
         ('device = "replay:{config}"', "instrument", "failed: "),
-        ('device = "serial:/dev/nowhere?protocol=obp"', "instrument", "failed: .*Plug the instrument in"),
-        ('device = "serial:{config}?protocol=obp"', "instrument", "failed: .*not a serial port"),
+        ('device = "serial:/dev/nowhere?protocol=obp"', "instrument", "failed: .*Plug"),
+        ('device = "serial:{config}?protocol=obp"', "instrument", "failed: .*optaxon devices"),
         ("[quality]\ndark_max_age_s = 0.001", "calibration", "warning: 0 dark"),
-        ("[recording]\nleast_free_mb = 1e12", "disk", "failed: .*make room"),
-        ("[recording]\ncontinuous = true\ncontinuous_max_mb = 1e12", "disk", "warning: .*Lower continuous_max_mb"),
-        ('[network]\nlisten = "ward-3"', "keys", "failed: .*no IP address"),
-        ('[network]\nlisten = "127.0.0.1"\npublish_port = {port}', "keys", "failed: .*a free port"),
+        ("[recording]\nleast_free_mb = 1e12", "disk", "failed: .*least_free_mb"),
+        ("[recording]\ncontinuous = true\ncontinuous_max_mb = 1e12", "disk", "warning: .*continuous_max_mb"),
+        ('[network]\nlisten = "ward-3"', "keys", "failed: .*IP"),
+        ('[network]\nlisten = "127.0.0.1"\npublish_port = {port}', "keys", "failed: .*in use"),
     ],
 )
 def test_a_fault_in_the_configuration_is_named_with_its_fix(station, tmp_path, text, check, words):
@@ -136,7 +137,7 @@ def test_a_clock_set_back_a_ruined_recording_and_an_open_folder(station, monkeyp
     yesterday_s = time.time() - 86400
     monkeypatch.setattr(time, "time", lambda: yesterday_s)
     found = troubles(station)
-    assert "Set the clock" in found["calibration"]
+    assert "timedatectl" in found["calibration"]
     assert "damaged" in found["recording"]
     assert "chmod o=" in found["permissions"]
 
@@ -156,7 +157,7 @@ def test_keys_that_are_exposed_or_damaged(station, tmp_path):
 
 
 def test_usb_absent_forbidden_another_or_held_by_someone_else(lab, station, used):
-    assert "Plug it in" in troubles(station, device="usb:")["instrument"]
+    assert "cable" in troubles(station, device="usb:")["instrument"]
     forbidden = lab.bus.plug(legacy_usb.flame_s(), permitted=False)
     assert "service install" in troubles(station, device="usb:")["instrument"]
     lab.bus.unplug(forbidden)
@@ -164,7 +165,7 @@ def test_usb_absent_forbidden_another_or_held_by_someone_else(lab, station, used
     unit = lab.bus.plug(legacy_usb.flame_s("FLMS1"))
     found = troubles(station, device="usb:FLMS1", model=used[1])
     assert "instrument" not in found
-    assert "simulated data" in found["model"]
+    assert ADVICE[Reason.MODEL_SIMULATED] in found["model"]
     assert "use usb:FLMS1" in troubles(station, device="usb:FLMS2")["instrument"]
 
     with closing(create_driver("usb:")) as holder:

@@ -45,8 +45,8 @@ class Service:
         self._ended, self._started = None, threading.Condition()
         self._stopping = threading.Event()
         self._start()
-        self._keeper = threading.Thread(target=self._keep_alive, daemon=True)
-        self._keeper.start()
+        self._restarter = threading.Thread(target=self._keep_alive, daemon=True)
+        self._restarter.start()
 
     def _start(self):
         with self.log.open("a") as log, self._started:
@@ -77,6 +77,6 @@ class Service:
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(20)
         self.process.kill()
-        self._keeper.join()
+        self._restarter.join()
         self.process.kill()
         self.process.wait()

@@ -1,4 +1,4 @@
-"""The station under examination: its folder, its configuration, and what its daemon says."""
+"""What the checks are given: a station's folder, its configuration, and what its daemon says."""
 
 import os
 from dataclasses import dataclass
@@ -17,26 +17,26 @@ from ..store.choices import StoredChoices
 
 
 @dataclass(frozen=True)
-class Case:
+class StationFacts:
     folder: Folder
     config_path: Path | None
     configuration: Configuration  # the defaults, if the real one is wrong
     config_fault: str | None
-    reach: str  # as `Folder.probe` gives it
+    reachability: str  # "running", "stopped" or "forbidden"
     status: Status | None
     status_fault: str | None  # why a running daemon gave none
-    flagged: frozenset[str]  # as for the daemon
+    flagged: set[str]  # the choices given as flags, which beat those stored
 
     @property
-    def system(self) -> bool:
+    def is_system(self) -> bool:
         return self.folder.path == SYSTEM_STATION
 
     @property
-    def restart(self) -> str:
-        return "run `sudo systemctl restart optaxon`" if self.system else "restart the daemon"
+    def how_to_restart(self) -> str:
+        return "run `sudo systemctl restart optaxon`" if self.is_system else "restart the daemon"
 
-    def memory(self) -> StoredChoices | None:
-        """None where it is absent or damaged, as for the daemon."""
+    def stored_choices(self) -> StoredChoices | None:
+        """None where the file is absent or damaged. The daemon does without it then, too."""
         try:
             return read_sealed(self.folder.memory, StoredChoices)
         except UserError:
@@ -47,10 +47,10 @@ class Case:
         """The one configured, or else the one that this station last ran with."""
         if self.configuration.device:
             return self.configuration.device
-        return memory.device if (memory := self.memory()) else None
+        return stored.device if (stored := self.stored_choices()) else None
 
 
-def open_case(config_path: Path | None, flags: dict[str, Any]) -> Case:
+def gather_facts(config_path: Path | None, flags: dict[str, Any]) -> StationFacts:
     if config_path is None and _means_the_service(flags.get("station")):
         config_path = FILES["config"].path
     if config_path and config_path.absolute() == FILES["config"].path:
@@ -63,15 +63,15 @@ def open_case(config_path: Path | None, flags: dict[str, Any]) -> Case:
     except (UserError, OSError) as error:
         configuration, config_fault = Configuration.model_construct(**flags), explained(error)
     folder = Folder.own(configuration.station) if config_path else Folder.find(configuration.station)
-    reach = folder.probe()
-    if reach == "running":
+    reachability = folder.probe()
+    if reachability == "running":
         try:
             with Client(folder.path) as client:
                 status = client.status()
         except UserError as error:
             status_fault = str(error)
-    flagged = frozenset({"model_id"} if "model" in flags else ())
-    return Case(folder, config_path, configuration, config_fault, reach, status, status_fault, flagged)
+    flagged = {"model_id"} if "model" in flags else set()
+    return StationFacts(folder, config_path, configuration, config_fault, reachability, status, status_fault, flagged)
 
 
 def explained(error: UserError | OSError) -> str:
@@ -81,7 +81,7 @@ def explained(error: UserError | OSError) -> str:
 
 
 def _means_the_service(station: Path | None) -> bool:
-    """As clients choose, except that the service counts from its installation, before it has made its folder."""
+    """The rule of `Folder.find`, except that an installed service counts even before it has made its folder."""
     own = Folder.own(station)
     if station:
         return own.path == SYSTEM_STATION
