@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 
+# Those before NO_MODEL are about the signal, and the rest about the model. A new one needs a sentence in ADVICE below,
+# a headline in display/pages/wording.py, a row in the manual, and the wire's schema written again (`optaxon schema`).
 class Reason(StrEnum):
-    """In the order that they are best mended. Those before NO_MODEL are about the signal, and the rest about the model.
-
-    A new one needs a sentence in ADVICE below, a headline in display/pages/wording.py, and a row in the manual.
-    """
+    """In the order that they are best mended."""
 
     BAD_FRAME = "bad_frame"
     FROZEN = "frozen"
