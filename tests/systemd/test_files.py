@@ -113,7 +113,7 @@ def test_the_example_explains_every_key_and_shows_the_true_defaults(root, tmp_pa
 def test_the_manual_has_every_key_and_every_limit():
     page = (DOCS / "reference/configuration.md").read_text()
     assert [key for key in keys_of(Configuration) if f"`{key.rpartition('.')[2]}`" not in page] == []
-    rows = dict(re.findall(r"(?m)^\| `(MAX_\w+)` \| ([\d,]+(?: [KMG]iB)?)", (DOCS / "how-to/deploy.md").read_text()))
+    rows = dict(re.findall(r"(?m)^\| `(MAX_\w+)` \| ([\d,]+(?: [KMG]iB)?)", page))
     units = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
     stated = {
         name: int(cell.split()[0].replace(",", "")) * units[cell.partition(" ")[2]] for name, cell in rows.items()
