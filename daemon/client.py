@@ -161,7 +161,7 @@ class Client:
         return status
 
     def start(self, action: Action, attachment: bytes | None = None) -> Job:
-        """Meant for the daemon last heard from, unless the action names one."""
+        """Begin an action on the daemon last heard from, unless the action names another `boot_id`."""
         boot_id = action.boot_id or self.boot_id or self.ping().boot_id
         addressed: Any = action.model_copy(update={"boot_id": boot_id})
         job = self.request(addressed, attachment)[0].job

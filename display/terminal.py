@@ -59,17 +59,10 @@ def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: in
     starts = np.arange(columns) * axis.size // columns
     values = np.median(counts[starts[:, None] + np.arange(axis.size // columns)], axis=1)
     low, high = (0.0, spectrum.full_scale) if spectrum.full_scale else (float(values.min()), float(values.max()))
-    labels = {0: high, rows - 1: low}
-    lines = [
-        Text.assemble(
-            (
-                f"{labels[row]:>{_GUTTER - 1}.{5 if spectrum.full_scale else 2}g} " if row in labels else " " * _GUTTER,
-                "dim",
-            ),
-            (bars, "cyan"),
-        )
-        for row, bars in enumerate(_bars((values - low) / (high - low or 1), rows))
-    ]
+    digits = 5 if spectrum.full_scale else 2
+    labels = {0: f"{high:.{digits}g} ", rows - 1: f"{low:.{digits}g} "}
+    bars = _bars((values - low) / (high - low or 1), rows)
+    lines = [Text.assemble((labels.get(row, "").rjust(_GUTTER), "dim"), (bars[row], "cyan")) for row in range(rows)]
     ticks = "".join(f"{tick:<12.4g}" for tick in axis[starts[:-4:12]])[:columns]
     key = "finished spectrum: pixels are not assessed" if spectrum.full_scale is None else _STRIP_KEY
     return [

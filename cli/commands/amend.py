@@ -75,6 +75,7 @@ def correct(
     from ...core.settings import Probe
 
     given = {"subject": subject, "label": label, "site": site, "separation_mm": separation_mm, "fiber_um": fiber_um}
+    # Entry and Probe check and tidy the values. An Entry must have a subject, even if that is not being corrected.
     entry = checked(Entry, subject="-" if subject is None else subject, label=label or None, site=site or None)
     values = vars(entry) | vars(checked(Probe, separation_mm=separation_mm, fiber_um=fiber_um))
     cells = {name: cell_text(values[name]) for name, value in given.items() if value is not None}

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...core.errors import UserError
-from ..options import AsJson, Operator, StationFolder, note, print_json
-from ..remote import carry_out, connected, login_name
+from ..options import AsJson, Operator, StationFolder, print_json
+from ..remote import carry_out, caution, connected, login_name
 
 if TYPE_CHECKING:
     from ...study.daily_check import CheckLimits
 
 FAILED_EXIT = 3
 _TREND_CHECKS = 10
+_DAMAGED = "the recording is damaged ({!r}). Run `optaxon records verify`."
 _SHARES = ("throughput", "lamp", "colour", "shape", "ripple")
 
 
@@ -53,7 +54,7 @@ def check(
         with connected(station, None) as client:
             path, run = Folder.find(station).recording, partial(carry_out, client)
             today_id = measure_phantom(client, path, new_baseline, operator or login_name(), move_scene, run)
-    with Recording(recording_path(station), _say_damaged) as recording:
+    with Recording(recording_path(station), lambda part: caution(_DAMAGED.format(part))) as recording:
         checks = judge_checks(recording, limits, history or _TREND_CHECKS, like=today_id)
     if not checks or today_id not in (None, checks[-1].id):
         raise UserError(f"{recording.path} holds no such check. Put the probe on the phantom, and run this again.")
@@ -64,10 +65,6 @@ def check(
         print_summary(summarise_checks(checks))
     if not checks[-1].passed:
         raise typer.Exit(FAILED_EXIT)
-
-
-def _say_damaged(part: str) -> None:
-    note(f"Caution: the recording is damaged ({part!r}). Run `optaxon records verify`.")
 
 
 def _limits(clauses: list[str]) -> "CheckLimits":

@@ -39,18 +39,16 @@ def watch(
         raise UserError(f"There is no topic '{unknown.pop()}'. Choose from {', '.join(get_args(Topic))}.")
     with connected(station, connect) as client, suppress(KeyboardInterrupt):
         client.ping()
-        if sys.stdout.isatty() and not (topics or count or as_json):
-            with client.subscribe() as subscription:
+        with client.subscribe(*topics) as subscription:
+            if sys.stdout.isatty() and not (topics or count or as_json):
                 _show_live(subscription)
-        elif as_json:
-            with client.subscribe(*topics) as subscription:
+            elif as_json:
                 for received in islice(subscription.fresh(), count):
                     arrays = {name: each.tolist() for name, each in received.arrays.items()} if received.blobs else {}
                     print_json({"topic": received.message.topic, **received.message.model_dump(mode="json"), **arrays})
-        else:
-            from ...display.terminal import one_line
+            else:
+                from ...display.terminal import one_line
 
-            with client.subscribe(*topics) as subscription:
                 for received in islice(subscription.fresh(), count):
                     print(one_line(received), flush=True)
 

@@ -33,9 +33,11 @@ def read_page(folder: Folder, request: GetRecords) -> Page:
     damage: list[str] = []
     with Recording(folder.recording, damage.append) as recording:
         records = [record for record in read_records(recording, request.purpose) if _is_asked_for(record, request)]
-        page = (
-            _page_on_one_axis(recording, records, request) if records and request.spectra else _page(records, request)
-        )
+        if records and request.spectra:
+            page = _page_on_one_axis(recording, records, request)
+        else:
+            chosen, earlier = _latest_that_fit(records, request, 0)
+            page = Page(_columns(records, chosen), earlier=earlier)
     if damage:
         log.error("a damaged part of the recording was left out")
         page.cautions.append("Damaged parts of the recording are left out. Run `optaxon records verify`.")
@@ -52,13 +54,8 @@ def _is_asked_for(record: RecordWithHistory, request: GetRecords) -> bool:
     )
 
 
-def _page(records: list[RecordWithHistory], request: GetRecords) -> Page:
-    chosen, earlier = _latest_that_fit(records, request, 0)
-    return Page(_columns(records, chosen), earlier=earlier)
-
-
 def _page_on_one_axis(recording: Recording, records: list[RecordWithHistory], request: GetRecords) -> Page:
-    """The latest row's axis, to which the request for earlier rows is then held."""
+    """Spectra on the latest record's axis. The request for earlier records names that axis, so all pages share it."""
     axis_id = request.where.get("axis_id", records[-1].axis_id)
     by_axis = {record.axis_id: record.stored for record in records}
     if axis_id not in by_axis:

@@ -7,6 +7,8 @@ from ...core.reasons import Reason
 from ...core.value import Value
 from .table import RecordWithHistory
 
+_STATES = ("completed", "timed_out", "cancelled", "interrupted", "voided")
+
 
 class AttemptTally(Value):
     attempted: int
@@ -21,27 +23,20 @@ class AttemptTally(Value):
     blind: int  # not yet unblinded
 
     def __str__(self) -> str:
-        endings = ("completed", "timed_out", "cancelled", "interrupted", "voided")
-        counts = [f"{count} {name.replace('_', ' ')}" for name in endings if (count := getattr(self, name))]
+        counts = [f"{getattr(self, name)} {name.replace('_', ' ')}" for name in _STATES if getattr(self, name)]
         reasons = ", ".join(f"{count} {reason}" for reason, count in self.withheld_reasons.items())
-        return (
-            f"{self.attempted} attempted: {', '.join(counts) or 'none completed'}. "
-            f"Verdicts withheld: {self.withheld}{f' ({reasons})' if reasons else ''}."
-            f"{f' Still blind: {self.blind}.' if self.blind else ''}"
-        )
+        withheld = f"{self.withheld} ({reasons})" if reasons else self.withheld
+        text = f"{self.attempted} attempted: {', '.join(counts) or 'none completed'}. Verdicts withheld: {withheld}."
+        return f"{text} Still blind: {self.blind}." if self.blind else text
 
 
 def tally(records: Sequence[RecordWithHistory]) -> AttemptTally:
-    states = Counter(record.state for record in records)
+    states = Counter[str](record.state for record in records)
     kept = [record for record in records if record.in_study]
     reasons = [[each for each in record.withheld if each != Reason.BLIND] for record in kept]
     return AttemptTally(
         attempted=len(records),
-        completed=states["completed"],
-        timed_out=states["timed_out"],
-        cancelled=states["cancelled"],
-        interrupted=states["interrupted"],
-        voided=states["voided"],
+        **{name: states[name] for name in _STATES},
         withheld=sum(map(bool, reasons)),
         withheld_reasons=dict(Counter(reason for own in reasons for reason in own).most_common()),
         blind=sum(record.stored.hidden for record in kept),

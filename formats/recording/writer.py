@@ -19,7 +19,7 @@ from .database import STAMP_TYPE, blinding_bytes, crc, open_for_writing, plain_e
 
 
 class Amendment(Value):
-    """A later word on one measurement, or on every measurement of one subject."""
+    """A correction or addition to one measurement, or to every measurement of one subject."""
 
     field: str
     value: str

@@ -217,6 +217,26 @@ def test_a_step_of_a_visit_finds_its_own_exposure(station, display, open_page):
     assert (record.integration_ms, record.state, record.note) == (found_ms, "completed", "typed")
 
 
+def test_a_step_cancelled_as_its_auto_exposure_ends_is_not_measured(station, display, open_page):
+    page = open_page(display.operator_url)
+    page.get_by_label("Subject code").fill("V3")
+    expect(page.locator("#guide-title")).to_have_text("Measure step 1 of 2")
+    sent = []
+
+    def cancel_too_late(route):
+        sent.append(route.request.post_data_json["command"])
+        answer = route.fetch()
+        if (answer.json().get("command"), answer.json().get("state")) == ("autoexpose", "done"):
+            page.locator("#cancel").dispatch_event("click")
+        route.fulfill(response=answer)
+
+    page.route("**/command", cancel_too_late)
+    press(page, "Measure")
+    wait_for(lambda: page.wait_for_timeout(20) or "cancel" in sent, "the cancellation")
+    expect(page.locator("#measure")).to_be_enabled()
+    assert "measure" not in sent
+
+
 def test_the_comparison_appears_as_measurements_come_in(station, display, open_page):
     page = open_page(display.operator_url)
     expect(page.locator("#guide-title")).not_to_have_text("Connecting")

@@ -11,7 +11,7 @@ export const api = `/api/operator/${stationNumber}`;
 
 /** What the page is showing. A command goes to that daemon and no other. */
 export const shown = { status: null, pending: null };
-let queue = Promise.resolve();
+let [queue, cancelled] = [Promise.resolve(), false];
 
 export function tell(text, failed = false) {
   write(byId("outcome"), text);
@@ -47,13 +47,19 @@ export function sendQuietly(command, quiet = true) {
   return (queue = queue.then(() => run(full, quiet)));
 }
 
-/** In order, until one fails. The buttons are off meanwhile, so a double tap sends them once. */
+/** In order, until one fails or is cancelled. The buttons are off meanwhile, so a double tap sends them once. */
 export async function send(...commands) {
   if (shown.pending) return false;
   tell("");
-  shown.pending = commands.at(-1).command;
+  [shown.pending, cancelled] = [commands.at(-1).command, false];
   let done = true;
-  for (const command of commands) done &&= await sendQuietly(command, false);
+  for (const command of commands) done &&= !cancelled && (await sendQuietly(command, false));
   shown.pending = null;
   return done;
+}
+
+/** The job on the screen may be a step's auto-exposure that has just ended, so a step's cancel names no job. */
+export function cancel() {
+  cancelled = true;
+  sendNow({ command: "cancel", id: shown.pending === "measure" ? null : shown.status?.job?.id });
 }

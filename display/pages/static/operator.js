@@ -1,6 +1,6 @@
 // The operator page: asks for the station's state ten times a second, and hands each part its share.
 
-import { api, send, sendNow, shown, stationNumber, tell } from "./commands.js";
+import { api, cancel, send, shown, stationNumber, tell } from "./commands.js";
 import { byId, make, reveal, write } from "./dom.js";
 import { showEntry, visitQuery } from "./entry.js";
 import { Lease, poll } from "./live.js";
@@ -26,7 +26,7 @@ byId("new-reference").addEventListener("click", () => {
     send({ command: "reference", new: true });
   }
 });
-byId("cancel").addEventListener("click", () => sendNow({ command: "cancel", id: shown.status?.job?.id }));
+byId("cancel").addEventListener("click", cancel);
 
 function age(seconds) {
   if (seconds == null) return "none yet";
