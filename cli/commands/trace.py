@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def trace(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A table of raw counts with a time_s column, a recording or a station.")],
     dark: Annotated[
         str | None, typer.Option(metavar="COUNTS|FILE", help="What the detector reads with no light. 0 if it is off.")
@@ -50,17 +51,7 @@ def trace(
     path = recording_path(file) if file.is_dir() else file
     if out:
         _check_out(out, force, [path, *(Path(name) for name in (dark, reference, reference_dark) if name)])
-    playback = _open(
-        path,
-        dark=dark,
-        integration_ms=integration_ms,
-        separation_mm=separation_mm,
-        fiber_um=fiber_um,
-        full_scale=full_scale,
-        reference=reference,
-        reference_ms=reference_ms,
-        reference_dark=reference_dark,
-    )
+    playback = _open(path, context)
     tally, frame = TraceTally(), None
     with ExitStack() as stack:
         outputs: list[Callable[[TracedFrame], None]] = [_print_line if as_json else tally.add]
@@ -93,7 +84,8 @@ def _check_out(out: Path, force: bool, inputs: list[Path]) -> None:
     check_writable(out, force)
 
 
-def _open(path: Path, **given: str | float | None) -> "Playback":
+def _open(path: Path, context: typer.Context) -> "Playback":
+    """Each field of RawOptions is an option of the command, under the same name."""
     from pydantic import ValidationError
 
     from ...formats.playback import Playback
@@ -101,7 +93,7 @@ def _open(path: Path, **given: str | float | None) -> "Playback":
     from ...models.optics.blood_band import refuse_skin_as_reference
 
     try:
-        options = RawOptions.model_validate(given)
+        options = RawOptions.model_validate({name: context.params[name] for name in RawOptions.model_fields})
     except ValidationError as error:
         fault = error.errors()[0]
         raise UserError(f"{_flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}.") from None

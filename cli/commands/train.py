@@ -23,6 +23,7 @@ from ..study_options import (
 
 
 def train(
+    context: typer.Context,
     study: StudyFile,
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write the model.")],
     method: Annotated[
@@ -75,28 +76,13 @@ def train(
     from ...formats.reader import read_study
     from ...models.model_file import save_model
     from ...models.training.train import train_model
-    from ...study.training import training_options
+    from ...study.training import TrainKeywords, training_options
     from ..printing import print_summary, progress_bar
 
-    options = training_options(
-        method,
-        folds=folds,
-        preprocess=preprocess,
-        takes=takes,
-        threshold=threshold,
-        undecided=undecided,
-        benchmarks=benchmarks,
-        jobs=jobs,
-        seed=seed,
-        regions=regions,
-        paper=paper,
-        draws=draws,
-        sets=sets,
-        ands=ands,
-        population=population,
-        generations=generations,
-        **selection_from(where, classes, positive, strata, pool, rows_are_subjects).model_dump(),
-    )
+    # Each keyword of `optaxon.train` is an option above, under the same name.
+    keywords = {name: context.params[name] for name in TrainKeywords.__annotations__}
+    keywords.update(selection_from(where, classes, positive, strata, pool, rows_are_subjects))
+    options = training_options(method, **keywords)
     check_outputs([out, report], [study], force)
     with progress_bar("Training") as progress:
         trained = train_model(read_study(study), options, progress)
