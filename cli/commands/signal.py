@@ -1,7 +1,7 @@
 """`optaxon signal`: where in the spectrum the classes differ, and at which setting they differ most."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,10 +23,6 @@ from ..study_options import (
     selection_from,
     split_commas,
 )
-
-if TYPE_CHECKING:
-    from ...models.signal.analysis import Analysis
-    from ...models.signal.findings import Comparison
 
 
 def signal(
@@ -70,13 +66,14 @@ def signal(
 
     Example: optaxon signal survey.csv --by separation_mm --by fiber_um --report survey.html
     """
+    from ...display.reports.signal_summary import summarise_comparison, summarise_findings
     from ...formats.reader import read_study
     from ...models.keywords import options_from
     from ...models.model_file import load_model
     from ...models.signal.analysis import analyse_signal
     from ...models.signal.comparison import compare_settings
     from ...models.signal.options import SignalOptions
-    from ..printing import progress_bar
+    from ..printing import print_summary, progress_bar
 
     keywords = dict(
         selection_from(where, classes, positive, strata, pool, rows_are_subjects),
@@ -97,38 +94,24 @@ def signal(
     if by:
         with progress_bar("Resampling") as progress:
             comparison = compare_settings(table, split_commas(by), options, model, progress)
-        show_comparison(comparison, table.name, report, force, as_json)
+        if report:
+            from ...display.reports.reports import write_comparison_report
+
+            write_comparison_report(comparison, table.name, report, force)
+        if as_json:
+            print_json(comparison.model_dump(mode="json", by_alias=True, exclude={"axis", "t"}))
+        else:
+            print_summary(summarise_comparison(comparison))
     else:
         with progress_bar("Permuting") as progress:
             analysis = analyse_signal(table, options, model, progress)
-        _show_analysis(analysis, report, force, as_json)
+        if report:
+            from ...display.reports.reports import write_signal_report
+
+            write_signal_report(analysis, report, force)
+        if as_json:
+            print_json(analysis.findings.model_dump(mode="json", by_alias=True))
+        else:
+            print_summary(summarise_findings(analysis.findings))
     if report:
         note(f"Wrote {report}.")
-
-
-def show_comparison(comparison: "Comparison", source: str, report: Path | None, force: bool, as_json: bool) -> None:
-    from ...display.reports.signal_summary import summarise_comparison
-    from ..printing import print_summary
-
-    if report:
-        from ...display.reports.reports import write_comparison_report
-
-        write_comparison_report(comparison, source, report, force)
-    if as_json:
-        print_json(comparison.model_dump(mode="json", by_alias=True, exclude={"axis", "t"}))
-    else:
-        print_summary(summarise_comparison(comparison))
-
-
-def _show_analysis(analysis: "Analysis", report: Path | None, force: bool, as_json: bool) -> None:
-    from ...display.reports.signal_summary import summarise_findings
-    from ..printing import print_summary
-
-    if report:
-        from ...display.reports.reports import write_signal_report
-
-        write_signal_report(analysis, report, force)
-    if as_json:
-        print_json(analysis.findings.model_dump(mode="json", by_alias=True))
-    else:
-        print_summary(summarise_findings(analysis.findings))
