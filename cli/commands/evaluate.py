@@ -74,7 +74,7 @@ def evaluate(
     if report:
         from ...display.reports.reports import write_evaluation_report
 
-        write_evaluation_report(evaluated, evaluated.test_set, frozen, report, force)
+        write_evaluation_report(evaluated, frozen, report, force)
         note(f"Wrote {report}.")
     if as_json:
         attempts = {"attempts": stored.attempts.model_dump()} if stored else {}

@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import UserError
-from ...core.study import Study
 from ...models.assessment.evaluation import Evaluated
 from ...models.cohort.selection import Cohort, Selection, select_cohort
 from ...models.frozen import FrozenModel
@@ -44,15 +43,12 @@ def write_training_report(trained: Trained, path: Path, overwrite: bool = False)
     write_page(path, overwrite, "Training", trained.cohort.study.name, summary, charts)
 
 
-def write_evaluation_report(
-    evaluated: Evaluated, study: Study, model: FrozenModel | None, path: Path, overwrite: bool = False
-) -> None:
-    """With the model, the page also shows its regions in the test set's spectra."""
-    answered = evaluated.answered
+def write_evaluation_report(evaluated: Evaluated, model: FrozenModel, path: Path, overwrite: bool = False) -> None:
+    """The page also shows the model's regions in the test set's spectra."""
+    answered, study = evaluated.answered, evaluated.test_set
     charts = verdict_charts(answered, "Withheld scans are left out.") if answered.classes.size else []
-    if model:
-        with suppress(UserError):  # one class, or spectra that the model cannot read, leave nothing to compare
-            charts += _model_charts(select_cohort(study, Selection(pool=True)), model)
+    with suppress(UserError):  # one class, or spectra that the model cannot read, leave nothing to compare
+        charts += _model_charts(select_cohort(study, Selection(pool=True)), model)
     write_page(path, overwrite, "Evaluation", study.name, summarise_evaluation(evaluated.evaluation), charts)
 
 
