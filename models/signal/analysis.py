@@ -233,18 +233,11 @@ def _score(
     if signal == -np.inf:
         flat = "Some pixels show no difference at all, so they have no logarithm."
         remark = f"{against} of {strength.size} pixels go the other way, so there is no signal." if against else flat
-    evidence = partial(_evidence, direction=target.direction)
-    p = min(fixed_region_p(statistic, strength.size, pair.marks, pair.shuffled_marks, evidence) * tests, 1.0)
+    p = min(fixed_region_p(statistic, strength.size, pair.marks, pair.shuffled_marks, target.direction) * tests, 1.0)
     describe = _describer(target.preprocessing, axis[at], values, pair, direction)
     return describe(
         signal=None if remark else signal, p=p, remark=remark, confirmed=p <= ALPHA if target.direction else None
     )
-
-
-def _evidence(strength: FloatArray, direction: int | None) -> FloatArray:
-    """Unlike the signal, this exists when a pixel has the wrong sign, and one near zero cannot sink it."""
-    total: FloatArray = (np.abs(strength) if direction is None else strength * direction).sum(axis=1)
-    return total
 
 
 def _describer(

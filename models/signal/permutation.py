@@ -3,7 +3,7 @@
 SciPy's `permutation_test` cannot shuffle within strata, and we score a whole batch of shuffles in one matrix product.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -38,15 +38,11 @@ def search_regions(
 
 
 def fixed_region_p(
-    statistic: Statistic,
-    pixels: int,
-    marks: BoolArray,
-    shuffled_marks: BoolArray,
-    evidence: Callable[[FloatArray], FloatArray],
+    statistic: Statistic, pixels: int, marks: BoolArray, shuffled_marks: BoolArray, direction: int | None
 ) -> float:
-    """How often shuffled labels give as much `evidence`, a function of the strengths in a region chosen beforehand."""
-    labellings = np.vstack([marks, shuffled_marks])
-    found = np.concatenate([evidence(strength) for _, strength in _batches(statistic, labellings, pixels, None)])
+    """How often shuffled labels give as much evidence in a region chosen beforehand."""
+    batches = _batches(statistic, np.vstack([marks, shuffled_marks]), pixels, None)
+    found = np.concatenate([_evidence(strength, direction) for _, strength in batches])
     return float(p_values(found[:1], found[1:])[0])
 
 
@@ -54,6 +50,12 @@ def p_values(observed: FloatArray, null: FloatArray) -> FloatArray:
     """The true labelling counts among the shuffles, so p is never 0."""
     below = np.searchsorted(np.sort(null), observed - ROUNDING * np.abs(observed))
     return (1 + null.size - below) / (1 + null.size)
+
+
+def _evidence(strength: FloatArray, direction: int | None) -> FloatArray:
+    """Unlike the signal, this exists when a pixel has the wrong sign, and one near zero cannot sink it."""
+    total: FloatArray = (np.abs(strength) if direction is None else strength * direction).sum(axis=1)
+    return total
 
 
 def _batches(
