@@ -34,15 +34,11 @@ def examine(facts: StationFacts) -> Iterator[tuple[str, Finding]]:
         elif facts.config_fault and not facts.status and name in ("instrument", "model"):
             yield name, skipped("It needs a valid configuration.")
         else:
-            yield from ((name, finding) for finding in _guarded(check, facts))
-
-
-def _guarded(check: Check, facts: StationFacts) -> Iterator[Finding]:
-    """One check's trouble is a finding, and does not stop the rest."""
-    try:
-        yield from check(facts)
-    except (UserError, OSError) as error:
-        yield failed(explained(error))
+            try:
+                for finding in check(facts):
+                    yield name, finding
+            except (UserError, OSError) as error:  # one check's trouble is a finding, and does not stop the rest
+                yield name, failed(explained(error))
 
 
 def _configuration(facts: StationFacts) -> Iterator[Finding]:
