@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import UserError
+from ..formats.station_files import DAMAGED_RECORDINGS, RECORDING_NAME
 
 SYSTEM_STATION = Path("/var/lib/optaxon")
 _MOST_SOCKET_PATH_BYTES = 107
@@ -17,7 +18,7 @@ _MOST_SOCKET_PATH_BYTES = 107
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.recording = path / "measurements.sqlite"
+        self.recording = path / RECORDING_NAME
         self.memory = path / "state.json"  # the operator's choices
         self.continuous = path / "continuous"
         self.calibrations = path / "calibrations"
@@ -44,7 +45,7 @@ class Folder:
     @property
     def damaged_recordings(self) -> list[Path]:
         """Those that were set aside, and hold earlier measurements."""
-        return sorted(self.path.glob("*.damaged-*.sqlite"))
+        return sorted(self.path.glob(DAMAGED_RECORDINGS))
 
     def model_file(self, model_id: str) -> Path:
         return self.models / f"{model_id}.json"

@@ -12,6 +12,7 @@ study_table       writing a study as CSV
 spreadsheet_text  keeping text from being run as a formula
 output            writing a file whole or not at all
 sealed            small state files with a checksum
+station_files     the names of the recordings in a station's folder
 toml_file         a configuration or protocol that a person wrote
 trace_table       writing what was found in each frame as CSV
 raw_frames/       a table of raw counts, with its dark and reference

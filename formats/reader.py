@@ -15,6 +15,7 @@ from .archive import unpack
 from .file_list import read_listed_files
 from .source import Text, decode, read_bytes
 from .stack import with_facts
+from .station_files import DAMAGED_RECORDINGS, RECORDING_NAME
 from .tables.layout import Layout, find_layout, read_spectra
 from .tables.named import NamedColumns, read_named
 from .tables.sheet import OtherContent, split_cells
@@ -71,9 +72,9 @@ def study_file(study: AnyPath) -> Path:
     path = as_path(study, "a Study or a path")
     if not os.path.isdir(path):  # noqa: PTH112, since pathlib's raises where permission is lacking
         return path
-    for damaged in sorted(path.glob("*.damaged-*.sqlite")):
+    for damaged in sorted(path.glob(DAMAGED_RECORDINGS)):
         logging.getLogger(__name__).warning(f"Caution: {damaged} was set aside as damaged, and is not included.")
-    recording = path / "measurements.sqlite"
+    recording = path / RECORDING_NAME
     if not os.access(recording, os.R_OK):
         raise UserError(
             f"{printable(str(path))} is a folder with no {recording.name} that you may read. "
