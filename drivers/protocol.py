@@ -69,6 +69,16 @@ class SettingRefused(UserError):
     """The unit works, but did not take a setting."""
 
 
+def check_exposure(unit_name: str, integration_ms: float, range_ms: tuple[float, float]) -> None:
+    """Raise SettingRefused if the exposure lies outside the unit's range. Both ends are allowed."""
+    shortest_ms, longest_ms = range_ms
+    if not shortest_ms <= integration_ms <= longest_ms:
+        raise SettingRefused(
+            f"The {unit_name} cannot expose for {integration_ms:g} ms. "
+            f"Choose from {shortest_ms:g} to {longest_ms:g} ms."
+        )
+
+
 @dataclass(frozen=True)
 class Listing:
     """One line of `optaxon devices`. A driver offers them from a static `discover() -> list[Listing]`."""

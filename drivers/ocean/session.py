@@ -15,7 +15,7 @@ from ...core.limits import MAX_INTEGRATION_MS
 from ...core.settings import Settings
 from ...core.value import Value
 from ..coefficients import Coefficients, evaluate, plausible_nonlinearity, plausible_wavelengths
-from ..protocol import InstrumentFault, Readout, SettingRefused
+from ..protocol import InstrumentFault, Readout, SettingRefused, check_exposure
 from . import advice
 from .models import facts_of, pixel_layout
 from .unit import CutOff, Garbled, OceanUnit, Refused
@@ -173,14 +173,14 @@ class OceanSession:
 
     def _settable_us(self, integration_ms: float) -> int:
         """The libraries truncate in silence, which would scale every reflectance wrongly."""
-        shortest, longest = self._range_ms
-        takes = f"The {self._unit.model} cannot expose for {integration_ms:g} ms. Choose"
-        if not shortest <= integration_ms <= longest:
-            raise SettingRefused(f"{takes} from {shortest:g} to {longest:g} ms.")
+        model = self._unit.model
+        check_exposure(model, integration_ms, self._range_ms)
         step_us = self._unit.detector.exposure_step_us
         exposure_us = round(integration_ms * 1000 / step_us) * step_us
         if not math.isclose(exposure_us, integration_ms * 1000, rel_tol=EXPOSURE_TOLERANCE):
-            raise SettingRefused(f"{takes} a multiple of {step_us / 1000:g} ms.")
+            raise SettingRefused(
+                f"The {model} cannot expose for {integration_ms:g} ms. Choose a multiple of {step_us / 1000:g} ms."
+            )
         return exposure_us
 
     def _wavelengths_nm(self, active: slice) -> FloatArray:

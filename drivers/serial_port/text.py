@@ -10,7 +10,7 @@ from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ...core.settings import Settings
-from ..protocol import Readout, SettingRefused, Unavailable
+from ..protocol import Readout, SettingRefused, Unavailable, check_exposure
 from .paths import unit_name
 from .port import Port
 from .text_format import TextOptions
@@ -67,9 +67,7 @@ class TextSession:
     def configure(self, settings: Settings) -> None:
         options = self._options
         if options.exposure_command:
-            if not options.shortest_ms <= settings.integration_ms <= options.longest_ms:
-                span = f"from {options.shortest_ms:g} to {options.longest_ms:g} ms"
-                raise SettingRefused(f"The board cannot expose for {settings.integration_ms:g} ms. Choose {span}.")
+            check_exposure("board", settings.integration_ms, (options.shortest_ms, options.longest_ms))
             self._longest_exposure_s = max(self._longest_exposure_s, settings.integration_ms / 1000)
         self._apply(settings)
         self._settings = settings

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.scene import Scene
 from ...core.settings import Settings
-from ..protocol import Readout, SettingRefused
+from ..protocol import Readout, check_exposure
 from .detector import INTEGRATION_RANGE_MS, Detector, Truth
 from .optics import Optics, Rendering
 from .options import SimulatorOptions
@@ -54,7 +54,7 @@ class Bench:
 
     def truth(self, start_s: float, settings: Settings) -> Truth:
         """What `expose` would give without noise, and that noise's size. It changes nothing, and never freezes."""
-        check_exposure(settings)
+        check_exposure("simulator", settings.integration_ms, INTEGRATION_RANGE_MS)
         light_per_ms = self.light_per_ms(start_s, settings.integration_ms / 1000, settings)
         return self.detector.truth(light_per_ms, settings.integration_ms)
 
@@ -111,12 +111,3 @@ class Bench:
             return 1.0
         warm_k = filament_k(scene.lamp_age_h)
         return planck(self.instrument.raw_axis, warm_k * (1 - cooling)) / planck(self.instrument.raw_axis, warm_k)
-
-
-def check_exposure(settings: Settings) -> None:
-    shortest_ms, longest_ms = INTEGRATION_RANGE_MS
-    if not shortest_ms <= settings.integration_ms <= longest_ms:
-        raise SettingRefused(
-            f"The simulator cannot expose for {settings.integration_ms:g} ms. "
-            f"Choose from {shortest_ms:g} to {longest_ms:g} ms."
-        )

@@ -10,9 +10,10 @@ from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ...core.scene import Scene
 from ...core.settings import Settings
-from ..protocol import Listing, Readout
+from ..protocol import Listing, Readout, check_exposure
 from ..registry import parse_options
-from .bench import Bench, check_exposure
+from .bench import Bench
+from .detector import INTEGRATION_RANGE_MS
 from .options import SimulatorOptions
 
 
@@ -41,7 +42,7 @@ class SimulatedSpectrometer:
         return self._bench.instrument
 
     def configure(self, settings: Settings) -> None:
-        check_exposure(settings)
+        check_exposure("simulator", settings.integration_ms, INTEGRATION_RANGE_MS)
         self._settings = settings
         self._next_start_s = self._now_s()
 
