@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ..protocol import InstrumentFault
-from .unit import CutOff, Garbled, Refused
+from .unit import PROBE_WAIT_S, CutOff, Garbled, Refused
 
 START, FOOTER = b"\xc1\xc0", b"\xc5\xc4\xc3\xc2"
 VERSIONS = (0x1000, 0x1100, 0x2000)
@@ -23,7 +23,6 @@ _TRAILER_BYTES = 20
 OVERHEAD_BYTES = _HEADER.size + _TRAILER_BYTES
 _MOST_PAYLOAD_BYTES = 1 << 16
 _GET_SERIAL = 0x00000100  # in every version of the protocol
-_PROBE_WAIT_S = 0.5
 _GAP_S = 0.5  # silence this long inside a frame ends it
 
 
@@ -89,7 +88,7 @@ class ObpChannel:
 
     def answers(self, version: int = ObpMessage.version) -> bool:
         try:
-            self.exchange(ObpMessage(_GET_SERIAL, version=version), _PROBE_WAIT_S)
+            self.exchange(ObpMessage(_GET_SERIAL, version=version), PROBE_WAIT_S)
         except (TimeoutError, Garbled):
             return False
         return True

@@ -55,7 +55,6 @@ _UNAVERAGED = ((Command.AVERAGING, "H", 1), (Command.BOXCAR, "B", 0))
 class ObpUnit(OceanUnit):
     def __init__(self, channel: ObpChannel) -> None:
         self._channel = channel
-        self._exposure_us = 0
         self._frame_number: int | None = None
 
     def prepare(self) -> SwitchableParts:

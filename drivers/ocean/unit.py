@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 
 from ...core.arrays import FloatArray
 
+PROBE_WAIT_S = 0.5  # for the reply to a harmless question
+
 
 class Garbled(OSError):
     """A reply was spoiled on the way, but the unit is still in step: it can be asked again."""
@@ -85,4 +87,4 @@ class OceanUnit(ABC):
 
     @abstractmethod
     def answers(self) -> bool:
-        """Whether it replies to a harmless question within about half a second."""
+        """Whether it replies to a harmless question within about `PROBE_WAIT_S`."""

@@ -14,13 +14,13 @@ import usb.core
 from ..ocean import advice
 from ..ocean.obp import ObpChannel, ObpMessage, decode, encode
 from ..ocean.slots import slot_text
+from ..ocean.unit import PROBE_WAIT_S
 from ..protocol import InstrumentFault
 
 _READ_SLOT, _REQUEST_SPECTRUM = b"\x05", b"\x09"
 _READ_FPGA_VERSION = b"\x6b\x04"
 _STATUS = b"\xfe"
 _STATUS_BYTES = 16
-_PROBE_WAIT_S = 0.5
 _SATURATION_SLOT = 17  # the one that is not text
 _SYNC_BYTE = 0x69
 _DRAIN_WAIT_S = 0.003
@@ -95,7 +95,7 @@ class LegacyBus(CheckedBus):
 
     def answers(self) -> bool:
         self.write(self._endpoints.ep_out, _STATUS)
-        return bool(self._poll(self._endpoints.lowspeed_in, _STATUS_BYTES, _PROBE_WAIT_S))
+        return bool(self._poll(self._endpoints.lowspeed_in, _STATUS_BYTES, PROBE_WAIT_S))
 
     def _read_spectrum(self, endpoint: int, size: int) -> bytes:
         self._spectrum_endpoints.add(endpoint)

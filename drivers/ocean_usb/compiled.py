@@ -1,13 +1,12 @@
 """Units through cseabreeze, the vendor's compiled library. Its transfers cannot be inspected, nor its reads bounded."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from seabreeze.cseabreeze import SeaBreezeAPI, SeaBreezeError
 
 from ..ocean.models import canonical
-from ..ocean.unit import Garbled, OceanUnit, Refused, SwitchableParts, UnitSpectrum
+from ..ocean.unit import Garbled, OceanUnit, SwitchableParts, UnitSpectrum
 from ..protocol import Unavailable
 from .candidate import UsbCandidate
 from .units import SeabreezeUnit
@@ -36,6 +35,8 @@ class CompiledCandidate:
 
 
 class CompiledUnit(SeabreezeUnit):
+    _refusal = SeaBreezeError
+
     def prepare(self) -> SwitchableParts:
         super().prepare()
         features = self._features
@@ -49,18 +50,6 @@ class CompiledUnit(SeabreezeUnit):
             shutter=features.shutter and features.shutter.set_shutter_open,
             cooler=features.thermo_electric,
         )
-
-    def nonlinearity(self) -> Sequence[float]:
-        try:
-            return super().nonlinearity()
-        except SeaBreezeError:  # the Spark, and units that store none
-            return []
-
-    def set_exposure(self, exposure_us: int) -> None:
-        try:
-            super().set_exposure(exposure_us)
-        except SeaBreezeError as error:
-            raise Refused(f"the exposure ({error})") from error
 
     def spectrum(self, wait_s: float) -> UnitSpectrum:
         if self._features.data_buffer:

@@ -109,9 +109,7 @@ def _candidates(options: UsbOptions) -> list[UsbCandidate]:
 def _listing(candidate: UsbCandidate) -> Listing:
     try:
         unit = candidate.open()
-    except UserError as error:
-        return Listing("usb:", candidate.model, str(error))
-    except OSError as error:
+    except (UserError, OSError) as error:
         return Listing("usb:", candidate.model, str(_explain(error, candidate.model)))
     except Exception as error:
         return Listing("usb:", candidate.model, f"It does not answer ({error}). Unplug it and plug it in again.")

@@ -51,11 +51,14 @@ class QuietCandidate:
         self._device, self.model, self._verify_exposure = device, model, verify_exposure
 
     def open(self) -> OceanUnit:
-        transport = next(kind for kind in _model_class_registry[self.model]._transport_classes if _is_usb(kind))()
+        transport_classes = _model_class_registry[self.model]._transport_classes
+        usb_class = next(each for each in transport_classes if issubclass(each, USBTransport))
+        transport = usb_class()
         protocol = transport._protocol_cls
-        bus = (ObpBus if issubclass(protocol, OBPProtocol) else LegacyBus)(self._device, transport._endpoint_map)
+        bus_class = ObpBus if issubclass(protocol, OBPProtocol) else LegacyBus
+        bus = bus_class(self._device, transport._endpoint_map)
         with _explained(self._device, self.model), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The device is connected to a USB1.0 port")  # the bus mends that
+            warnings.filterwarnings("ignore", "The device is connected to a USB1.0 port")  # LegacyBus copes with it
             device = SeaBreezeDevice(USBTransportHandle(bus))
             device.open()
         if isinstance(bus, LegacyBus):
@@ -67,10 +70,6 @@ class QuietCandidate:
             with suppress(usb.core.USBError):
                 self._device.reset()
         usb.util.dispose_resources(self._device)
-
-
-def _is_usb(transport: type) -> bool:
-    return issubclass(transport, USBTransport)
 
 
 def _model_of(device: Any) -> str | None:

@@ -31,6 +31,8 @@ _NONLINEARITY_WAIT_S = 0.5
 class SeabreezeUnit(OceanUnit):
     """What every model can do through either backend."""
 
+    _refusal: type[Exception] = Refused  # what the backend raises when the unit says no
+
     def __init__(self, device: Any, step_us: int) -> None:
         self.serial = device.serial_number.strip("\0 ")
         self.model = true_model(device.model, self.serial)
@@ -57,13 +59,13 @@ class SeabreezeUnit(OceanUnit):
         feature = self._features.nonlinearity_coefficients
         try:
             return list(feature.get_nonlinearity_coefficients()) if feature else []
-        except Refused:
+        except self._refusal:  # the Spark, and units that store none
             return []
 
     def set_exposure(self, exposure_us: int) -> None:
         try:
             self._spectrometer.set_integration_time_micros(exposure_us)
-        except Refused as error:
+        except self._refusal as error:
             raise Refused(f"the exposure ({error})") from error
 
     def spectrum(self, wait_s: float) -> UnitSpectrum:
@@ -88,19 +90,16 @@ class PythonUnit(SeabreezeUnit):
 class SecondGenerationUnit(PythonUnit):
     """The ST, SR and HR2 to HR6, whose other commands are not public."""
 
-    def __init__(self, device: Any, bus: ObpBus) -> None:
-        super().__init__(device, bus)
-        self._channel = bus.channel
+    _bus: ObpBus
 
     def nonlinearity(self) -> Sequence[float]:
         """Only the ST is known to have this message. The others may refuse it, ignore it or mean something else."""
+        request = ObpMessage(_GET_NONLINEARITY, version=_SECOND_GENERATION)
         try:
-            reply = self._channel.exchange(
-                ObpMessage(_GET_NONLINEARITY, version=_SECOND_GENERATION), _NONLINEARITY_WAIT_S
-            )
+            reply = self._bus.channel.exchange(request, _NONLINEARITY_WAIT_S)
         except (Refused, Garbled, InstrumentFault, TimeoutError):
             return []
-        return [float(each) for each in np.frombuffer(reply.data, "<f4")[1:]]  # the first is no coefficient
+        return [float(each) for each in np.frombuffer(reply.data, "<f4")[1:]]  # the first number is not a coefficient
 
 
 class LegacyUsbUnit(PythonUnit):

@@ -8,7 +8,7 @@ from ..ocean.obp import OVERHEAD_BYTES, ObpChannel, ObpMessage
 from ..ocean.obp_unit import METADATA_BYTES, Command, ObpUnit
 from ..ocean.session import OceanOptions
 from ..ocean.slots import slot_text
-from ..ocean.unit import DetectorFacts, Garbled, Refused, UnitSpectrum
+from ..ocean.unit import PROBE_WAIT_S, DetectorFacts, Garbled, Refused, UnitSpectrum
 from .baud import POWER_UP_BAUD, BaudOption, reach_baud
 from .port import Port
 
@@ -17,7 +17,6 @@ _DETECTORS = {
     "QEPRO": DetectorFacts(1044, 2**18 - 1, (8000, 1_600_000_000)),
 }
 _SPECTRUM_BYTES = {"STS": 2 * 1024, "QEPRO": METADATA_BYTES + 4 * 1044}
-_PROBE_WAIT_S = 0.5
 _BAUD_CHANGE_S = 1.0
 
 
@@ -41,7 +40,7 @@ class SerialObpUnit(ObpUnit):
         return super().spectrum(wait_s)
 
     def _answers(self) -> bool:
-        wait_s = _PROBE_WAIT_S + self._port.transfer_s(2 * OVERHEAD_BYTES)
+        wait_s = PROBE_WAIT_S + self._port.transfer_s(2 * OVERHEAD_BYTES)
         try:
             self.serial = slot_text(self.ask(Command.SERIAL, wait_s=wait_s))
         except (TimeoutError, Garbled):
