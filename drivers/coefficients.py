@@ -1,7 +1,7 @@
 """Wavelength and nonlinearity polynomials. Units store anything, so none is used unchecked."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -12,12 +12,14 @@ from ..core.arrays import FloatArray
 PLAUSIBLE_NM = (100.0, 6000.0)
 PLAUSIBLE_RESPONSE = (0.5, 1.5)  # real detectors stay within about a fifth of linear
 
-# In a URI: comma-separated, constant first.
-Coefficients = Annotated[
-    tuple[float, ...],
-    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
-    Field(min_length=1, max_length=16),
-]
+
+def split_commas(value: Any) -> Any:
+    """A URI gives a list as text with commas."""
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+# The constant comes first.
+Coefficients = Annotated[tuple[float, ...], BeforeValidator(split_commas), Field(min_length=1, max_length=16)]
 
 
 def evaluate(coefficients: Sequence[float], at: FloatArray) -> FloatArray:

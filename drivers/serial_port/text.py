@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 
+import numpy as np
 import structlog
 
 from ...core.arrays import FloatArray
@@ -34,7 +35,7 @@ log = structlog.get_logger()
 class TextSession:
     def __init__(self, port: Port, options: TextOptions) -> None:
         self._port, self._options = port, options
-        self._order = options.rising_order
+        self._order = np.argsort(options.printed_nm)  # takes pixels from the board's order to rising wavelength
         self._judge = FrameJudge(options)
         value_bytes = len(f"{options.full_scale:.0f}") + (2 if options.markers else 1)
         self._line_s = options.period_s + port.transfer_s(options.fields * value_bytes)
@@ -75,15 +76,15 @@ class TextSession:
     def read(self) -> Readout:
         if time.monotonic() - self._last_read_s > _LONGEST_PAUSE_S:
             self._judge.may_have_restarted |= bool(self._forget_input())
-        if (counts := self._next_frame(self._frame_wait_s)) is None:
-            raise self._why_no_frame()
-        counts = counts[self._order]
+        counts = self._await_frame()[self._order]
         self._last_read_s = time.monotonic()
         return Readout(self._options.full_scale - counts if self._options.inverted else counts)
 
-    @property
-    def _frame_wait_s(self) -> float:
-        return (3 + self._options.stale_frames) * (self._longest_exposure_s + self._line_s) + _MARGIN_S
+    def _await_frame(self) -> FloatArray:
+        wait_s = (3 + self._options.stale_frames) * (self._longest_exposure_s + self._line_s) + _MARGIN_S
+        if (counts := self._next_frame(wait_s)) is None:
+            raise self._why_no_frame()
+        return counts
 
     def switch_lamp_off(self) -> None:
         if self._options.lamp_command:
@@ -110,8 +111,7 @@ class TextSession:
     def _rule_out_counters(self, deadline_s: float) -> None:
         """Pixels show what they are within a few frames. On a very slow board, the watch goes on while reading."""
         while self._judge.may_hold_a_counter and time.monotonic() + self._line_s < deadline_s:
-            if self._next_frame(self._frame_wait_s) is None:
-                raise self._why_no_frame()
+            self._await_frame()
 
     def _apply(self, settings: Settings) -> None:
         commands = self._options.commands(settings)

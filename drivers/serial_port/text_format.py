@@ -4,23 +4,18 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from ...core.arrays import FloatArray
 from ...core.limits import MAX_INTEGRATION_MS, MAX_PIXELS, MAX_TEXT_CHARACTERS
 from ...core.settings import Settings
 from ...core.value import Value
-from ..coefficients import Coefficients, evaluate, plausible_wavelengths
+from ..coefficients import Coefficients, evaluate, plausible_wavelengths, split_commas
 from .baud import BaudOption
 
 _MICROSPEC = {"full_scale": 4095, "request": "SPEC.READ?", "exposure_command": "SPEC.INTEG {s}"}
 _PRINTABLE = r"^[ -~]*$"
 _MOST_SKIPPED_FIELDS = 1000
-
-
-def _listed(value: Any) -> Any:
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
 
 _Marker = Annotated[str, Field(pattern=_PRINTABLE, min_length=1, max_length=MAX_TEXT_CHARACTERS)]
@@ -29,11 +24,13 @@ _Marker = Annotated[str, Field(pattern=_PRINTABLE, min_length=1, max_length=MAX_
 class TextOptions(Value):
     protocol: Literal["text"]
     wavelength_coefficients: Coefficients = ()  # over the 1-based pixel, as on Hamamatsu's sheet
-    wavelengths_nm: Annotated[tuple[float, ...], BeforeValidator(_listed)] = ()  # in the order that they are printed
+    wavelengths_nm: Annotated[
+        tuple[float, ...], BeforeValidator(split_commas)
+    ] = ()  # in the order that they are printed
     pixels: int = Field(288, ge=2, le=MAX_PIXELS)
     skip_first: int = Field(0, ge=0, le=_MOST_SKIPPED_FIELDS)
     skip_last: int = Field(0, ge=0, le=_MOST_SKIPPED_FIELDS)
-    markers: Annotated[tuple[_Marker, ...], BeforeValidator(_listed)] = ()  # of a board that prints a value a line
+    markers: Annotated[tuple[_Marker, ...], BeforeValidator(split_commas)] = ()  # of a board that prints a value a line
     full_scale: float = Field(1023, gt=0)
     full_scale_known: bool = True
     baud: BaudOption = 115200
@@ -51,7 +48,7 @@ class TextOptions(Value):
     @classmethod
     def _fill_in(cls, given: Any) -> Any:
         if given.get("wavelengths_nm"):
-            given = {"pixels": len(_listed(given["wavelengths_nm"])), **given}
+            given = {"pixels": len(split_commas(given["wavelengths_nm"])), **given}
         return {**_MICROSPEC, **given} if given.get("model") == "microspec" else given
 
     @model_validator(mode="after")
@@ -86,11 +83,6 @@ class TextOptions(Value):
         if self.wavelengths_nm:
             return np.array(self.wavelengths_nm)
         return evaluate(self.wavelength_coefficients, np.arange(1.0, self.pixels + 1))
-
-    @property
-    def rising_order(self) -> NDArray[np.intp]:
-        """Takes pixels from the board's order to that of rising wavelength."""
-        return np.argsort(self.printed_nm)
 
     @property
     def fields(self) -> int:
