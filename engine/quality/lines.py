@@ -10,6 +10,7 @@ from ...core.setup import Setup
 from ...core.smoothing import middle
 from ...models.views import equal_shares
 from ..correction import LIT_FRACTION
+from .bands import Bands
 from .noise import NoiseModel
 
 _COARSEST_NM = 1.8  # between pixels. Past this, a line cannot be told from one odd pixel
@@ -50,11 +51,9 @@ class LineSearch:
         if not self._possible:
             return
         self._noise, self._sign = noise, sign
-        self._bin_pixels = max(round(_BIN_NM / spacing_nm), 1)
-        self._whole = slice(axis.size - axis.size % self._bin_pixels)
-        self._shares = equal_shares(self._bin_pixels, np.float32)
+        self._bins = Bands(axis, pixels=max(round(_BIN_NM / spacing_nm), 1))
         self._line_pixels = max(math.ceil(_NARROWEST_NM / spacing_nm), 2)
-        bin_nm = spacing_nm * self._bin_pixels
+        bin_nm = spacing_nm * self._bins.pixels
         self._flank_bins, self._ripple_bins = round(_FLANK_NM / bin_nm), round(_RIPPLE_NM / bin_nm)
         centre, self._flanks = np.zeros((2, 2 * self._flank_bins + 2), np.float32)
         centre[self._flank_bins : self._flank_bins + 2] = 0.5
@@ -64,14 +63,14 @@ class LineSearch:
         # Each falls below 0: at a height that is tall enough, and at a lobe of a third of that.
         self._too_low = _LEAST_HEIGHT * self._flanks - sign * self._height
         self._no_lobe = _LEAST_HEIGHT * self._flanks + 3 * sign * self._height
-        self._glance_noise = 4 * noise.read_noise / self._bin_pixels**0.5
-        apart_nm = np.abs(np.correlate(self._binned(axis), centre)[:, None] - _COMMON_LINES_NM).min(axis=1)
+        self._glance_noise = 4 * noise.read_noise / self._bins.pixels**0.5
+        apart_nm = np.abs(np.correlate(self._bins.axis, centre)[:, None] - _COMMON_LINES_NM).min(axis=1)
         is_stranger = (apart_nm > _COMMON_WITHIN_NM) & (reference_counts is None)
         self._over_ripple = np.where(is_stranger, _STRANGER_OVER_RIPPLE, _OVER_RIPPLE)
         self._evenness = np.ones(axis.size, np.float32)
         if reference_counts is not None:
             self._evenness = _evenness(reference_counts, _PATTERN_NM / spacing_nm)
-        self._bin_evenness = 1 / self._binned(1 / self._evenness)
+        self._bin_evenness = 1 / self._bins.means(1 / self._evenness)
 
     def finds(self, light: FloatArray, brightest: float, frames: int = 1, held: bool = False) -> bool:
         """Whether the mean of some frames has a line. `held` says that the last frame had one."""
@@ -86,15 +85,11 @@ class LineSearch:
 
     def _glance(self, light: FloatArray) -> float:
         """The counts by which anything that is shaped like a line exceeds the least height. It runs on every frame."""
-        binned, flank = self._binned(light) * self._bin_evenness, self._flank_bins
+        binned, flank = self._bins.means(light) * self._bin_evenness, self._flank_bins
         lobes = np.correlate(binned, self._no_lobe)
         doubts = np.maximum(lobes[: -2 * flank], lobes[2 * flank :])
         np.maximum(doubts, np.correlate(binned, self._too_low)[flank:-flank], out=doubts)
         return -float(doubts.item(doubts.argmin()))
-
-    def _binned(self, light: FloatArray) -> FloatArray:
-        binned: FloatArray = light[self._whole].reshape(-1, self._bin_pixels).dot(self._shares)
-        return binned
 
     def would_show_one(self, light: FloatArray) -> bool:
         """Whether a tube's line would stand out of this spectrum, over most of its brighter part."""
@@ -107,7 +102,7 @@ class LineSearch:
 
     def _heights(self, light: FloatArray) -> tuple[FloatArray, FloatArray]:
         """At each bin, and the light under them."""
-        binned = self._binned(light)
+        binned = self._bins.means(light)
         heights = np.correlate(binned, self._height)
         heights -= np.correlate(heights, self._curvature, "same")  # the spectrum's own. A line and its lobes add none
         return heights, self._sign * np.correlate(binned, self._flanks)
