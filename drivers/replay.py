@@ -67,7 +67,7 @@ class Replay:
 
     def skip(self, frames: int) -> None:
         """Go on from where an earlier process stopped."""
-        next(islice(self._stream, frames, frames), None)
+        next(islice(self._stream, frames, frames), None)  # an empty slice, which uses up the frames before it
 
     def configure(self, settings: Settings) -> None:
         """Stored frames bring their own settings."""
@@ -76,7 +76,8 @@ class Replay:
         passage, frame = next(self._stream, (None, None))
         if passage is None or frame is None:
             raise Exhausted
-        begins, self._passage = passage is not self._passage, passage
+        begins = passage is not self._passage
+        self._passage = passage
         if self._speed and not begins:  # a gap is not sat out, since so long a silence would pass for a lost instrument
             self._wait((frame.stamp_s - self._last_stamp_s) / self._speed)
         elif self._period_s:
@@ -86,7 +87,8 @@ class Replay:
 
     def _wait(self, spacing_s: float) -> None:
         now_s = time.monotonic()
-        self._due_s = self._due_s + spacing_s if now_s - self._due_s < _MOST_CATCH_UP_S else now_s
+        can_catch_up = now_s - self._due_s < _MOST_CATCH_UP_S
+        self._due_s = self._due_s + spacing_s if can_catch_up else now_s
         if self._due_s > now_s:  # even a sleep of 0 takes 50 us
             time.sleep(self._due_s - now_s)
 

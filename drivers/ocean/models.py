@@ -26,7 +26,7 @@ _MAYA_PRO = ModelFacts((10, 2058), (1, 2, 3, *range(2064, 2068)))
 FACTS = {
     "USB2000PLUS": _ILX511B,
     "FLAMES": _ILX511B,
-    "FLAMENIR": ModelFacts((0, 128)),  # zeros follow, where it poses as a USB2000+
+    "FLAMENIR": ModelFacts((0, 128)),  # one that poses as a USB2000+ pads its frames with zeros
     "USB4000": ModelFacts((21, 3669), tuple(range(5, 16)), reports_exposure=True),
     "HR4000": ModelFacts((21, 3669), tuple(range(5, 13))),
     "USB2000": _ILX511,

@@ -75,7 +75,8 @@ class ObpChannel:
     def exchange(self, request: ObpMessage, wait_s: float) -> ObpMessage:
         self.post(request)
         reply = self._await_reply(request.kind, time.monotonic() + wait_s)
-        if not (reply.flags & NACK or (reply.flags & HARDWARE_FAULT and reply.error)):
+        failed = reply.flags & NACK or (reply.flags & HARDWARE_FAULT and reply.error)
+        if not failed:
             return reply
         if reply.error == UNKNOWN_CHECKSUM and self._md5:
             self._md5 = False
@@ -94,7 +95,7 @@ class ObpChannel:
         return True
 
     def post(self, request: ObpMessage) -> None:
-        self._tag = self._tag % 0xFFFFFFFF + 1
+        self._tag = self._tag % 0xFFFFFFFF + 1  # never 0, which marks a reply with no tag
         self._received.clear()
         self._link.send(encode(replace(request, tag=self._tag), self._md5))
 
@@ -120,7 +121,7 @@ class ObpChannel:
         """Drop bytes until a plausible header comes first, and give its message type, tag and frame size."""
         while True:
             start = self._received.find(START)
-            del self._received[: start if start >= 0 else -1]
+            del self._received[: start if start >= 0 else -1]  # the last byte may be the first of START
             if len(self._received) >= _HEADER.size:
                 _, version, _, _, kind, tag, md5, length, _, remaining = _HEADER.unpack_from(self._received)
                 sized = length <= _IMMEDIATE_BYTES and 0 <= remaining - _TRAILER_BYTES <= _MOST_PAYLOAD_BYTES

@@ -100,8 +100,10 @@ class ObpUnit(OceanUnit):
         if len(data) != METADATA_BYTES + 4 * self.detector.pixels:
             raise Garbled(f"A frame had the wrong length, {len(data)} bytes.")
         number, exposure_us = _METADATA.unpack_from(data)
-        if self._frame_number is not None and not 0 < (number - self._frame_number) % 2**32 < 2**31:
-            raise Garbled("The unit served an old frame again.")
+        if self._frame_number is not None:
+            advance = (number - self._frame_number) % 2**32  # the unit's counter wraps round
+            if not 0 < advance < 2**31:
+                raise Garbled("The unit served an old frame again.")
         self._frame_number = number
         return UnitSpectrum(np.frombuffer(data, "<u4", offset=METADATA_BYTES).astype(float), exposure_us)
 

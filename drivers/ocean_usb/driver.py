@@ -67,7 +67,8 @@ class OceanUsbSpectrometer(WiredDriver):
             raise self._absence(serial, others)
         candidate, failure = failures[0]
         if not isinstance(failure, UserError):
-            candidate.release(reset=True)  # free, mute, and the only place left where ours can be
+            # No other unit is the one wanted, and nobody holds this one, so a reset may wake it and harms no one.
+            candidate.release(reset=True)
         raise _explain(failure, candidate.model)
 
     def _absence(self, serial: str | None, others: list[str]) -> Unavailable:

@@ -69,7 +69,7 @@ class SerialLegacyUnit(OceanUnit):
         reach_baud(port, options.baud, self._link.answers, self._link.switch_baud)
         self._link.use_binary_mode()
         given = options.wavelength_coefficients
-        self._reads_slots = not given  # so the dangerous letter need never be sent at all
+        self._reads_slots = not given  # reading a slot sends `x`, which on its own overwrites the calibration
         self.serial = unit_name(port.path, given) if given else self._link.read_slot(SERIAL_SLOT)
         likely = (profile for profile in PROFILES.values() if self.serial.startswith(profile.serial_prefix))
         self._profile = PROFILES[options.model] if options.model else next(likely, PROFILES["usb2000plus"])
@@ -103,7 +103,8 @@ class SerialLegacyUnit(OceanUnit):
         if not rest_us and WRITE_CALIBRATION not in milliseconds.to_bytes(2):
             self._link.tell("exposure", b"I", milliseconds)
         else:
-            nudge_us = exposure_us.to_bytes(4).endswith(WRITE_CALIBRATION)
+            # One microsecond more avoids a last byte that could be taken for the command to write.
+            nudge_us = 1 if exposure_us.to_bytes(4).endswith(WRITE_CALIBRATION) else 0
             self._link.tell("exposure", b"i", exposure_us + nudge_us, ">I")
         self._exposure_us = exposure_us
 
@@ -112,7 +113,8 @@ class SerialLegacyUnit(OceanUnit):
         self._port.send(b"S")
         self._await_frame(time.monotonic() + wait_s)
         pixel_bytes = 2 * self.detector.pixels
-        size = _HEADER_BYTES + pixel_bytes + len(_FRAME_END) + 2 * self._checksummed
+        checksum_bytes = 2 if self._checksummed else 0
+        size = _HEADER_BYTES + pixel_bytes + len(_FRAME_END) + checksum_bytes
         frame = self._port.receive_all(size, _GAP_S)  # by count, since a pixel can look like a marker
         self._refuse_summed_scans(frame)
         if len(frame) < size and _FRAME_END not in frame[-4:]:
@@ -153,7 +155,9 @@ class SerialLegacyUnit(OceanUnit):
         if wide or scans > 1 or pixel_mode:
             raise Garbled("A frame's header does not describe one whole scan. Check model= in the device URI.")
         unit_us = self._profile.header_unit_us
-        return self._exposure_us if abs(exposure * unit_us - self._exposure_us) < unit_us else int(exposure * unit_us)
+        stated_us = int(exposure * unit_us)
+        only_rounded = abs(stated_us - self._exposure_us) < unit_us
+        return self._exposure_us if only_rounded else stated_us
 
     def _read_slot_twice(self, slot: int) -> str:
         """Slots come with no checksum, and one lost digit would shift every wavelength."""

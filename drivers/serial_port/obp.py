@@ -48,7 +48,8 @@ class SerialObpUnit(ObpUnit):
         return True
 
     def _switch_baud(self, baud: int) -> None:
-        self._channel.post(ObpMessage(Command.SET_BAUD, struct.pack("<I", baud)))  # no ACK: its rate would be in doubt
+        # No acknowledgement is asked for, since it might come at either rate.
+        self._channel.post(ObpMessage(Command.SET_BAUD, struct.pack("<I", baud)))
         time.sleep(_BAUD_CHANGE_S)
         self._port.baud = baud
 

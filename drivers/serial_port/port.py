@@ -47,7 +47,7 @@ class Port:
         try:
             return bytes(self._serial.read(wanted))
         except serial.SerialException as error:
-            if os.isatty(self._serial.fileno()):  # which an unplugged port no longer is
+            if os.isatty(self._serial.fileno()):  # an unplugged port is no longer a terminal
                 raise Unavailable("busy", f"The port {self.path} is busy: another program is reading it.") from error
             raise Unavailable("absent", f"The port {self.path} is absent: it was unplugged or lost power.") from error
 

@@ -136,7 +136,7 @@ class TextSession:
                 continue
             if (counts := self._counts_in(row)) is not None:
                 if self._judge.may_have_restarted and self._settings and self._options.commands(self._settings):
-                    self._restore(self._settings)  # only now is it sure to be listening
+                    self._restore(self._settings)  # a frame shows that the board has booted and is listening
                 elif self._frames_to_drop:
                     self._frames_to_drop -= 1
                 else:

@@ -48,7 +48,8 @@ class FrameJudge:
     def counts_in(self, row: TextRow, now_s: float) -> FloatArray | None:
         """The pixels in the board's order, if the row is a frame that can be trusted."""
         options = self._options
-        doubtful, self._start_is_doubtful = self._start_is_doubtful or row.joined_late, False
+        doubtful = self._start_is_doubtful or row.joined_late
+        self._start_is_doubtful = False
         counts = row.counts(options)
         if counts is None or self.punctuation not in (None, row.punctuation):
             self._note_other_output(row, doubtful)

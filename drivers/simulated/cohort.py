@@ -18,6 +18,7 @@ from .timeline import LIFT_S
 
 FIRST_SUBJECT = 1000  # lower numbers are left for subjects that no model has seen
 _CALIBRATION_FRAMES = 64
+_LAMP_WARM_UP_S = 600.0
 _WELL_EXPOSED_COUNTS = 0.6 * FULL_SCALE
 _USABLE_SHARE_OF_PEAK = 0.01
 
@@ -112,13 +113,13 @@ class _CohortBench:
     def __init__(self, bench: Bench, random: np.random.Generator | None) -> None:
         self._bench = bench
         self._random = random
-        self._now_s = 0.0
         self._references: dict[float, _Average] = {}
         self.axis = bench.instrument.axis
         bad = np.concatenate([bench.detector.hot_pixels, bench.detector.dead_pixels])
         self._good = np.setdiff1d(np.arange(*bench.instrument.active_pixels), bad)
         self._good_axis = bench.instrument.raw_axis[self._good]
-        self._wait_for_the_lamp()
+        bench.expose(0.0, Settings())  # switches the lamp on
+        self._now_s = _LAMP_WARM_UP_S
 
     def average(self, scene: Scene, frames: int, longest_ms: float, longest_s: float) -> _Average:
         bench = self._bench
@@ -152,10 +153,6 @@ class _CohortBench:
 
     def _draw(self, average: _Average) -> FloatArray:
         return average.light if self._random is None else self._random.normal(average.light, average.noise)
-
-    def _wait_for_the_lamp(self) -> None:
-        self._bench.expose(self._now_s, Settings())
-        self._now_s += 600
 
 
 def _fit_in_time(frames: int, integration_ms: float, longest_s: float) -> tuple[int, float]:
