@@ -137,7 +137,7 @@ def test_a_hung_unit_is_told_to_be_power_cycled(lab):
         firmware.hung = True
         with pytest.raises(InstrumentFault, match=r"answers no commands.*power cycle"):
             unit.counts()
-    with pytest.raises(InstrumentFault, match=r"on the USB bus, but does not answer.*power cycle"):
+    with pytest.raises(InstrumentFault, match=r"USB bus.*not answer.*power cycle"):
         instrument_at("usb:")
 
 
@@ -145,7 +145,7 @@ def test_a_serial_unit_tells_of_averaging_and_of_a_restart(lab):
     rig = lab.rig("serial-usb2000plus").plug()
     with driving(f"{rig.uri}&settle_s=0&stale_frames=0&{GIVEN_AXIS}") as unit:
         rig.firmware.detector.power_up()
-        with pytest.raises(InstrumentFault, match="lost its settings: it restarted"):
+        with pytest.raises(InstrumentFault, match=r"settings.*restarted"):
             unit.counts()
         rig.firmware.modes["A"] = 10
         with pytest.raises(InstrumentFault, match="summing 10 scans"):

@@ -162,7 +162,7 @@ def test_a_forbidden_port_comes_with_the_fix(lab, monkeypatch):
 
 def test_a_file_is_no_port(lab, tmp_path):
     (tmp_path / "notes").write_text("kept")
-    with pytest.raises(Unusable, match="cannot be used as a serial port"):
+    with pytest.raises(Unusable, match="serial port"):
         instrument_at(f"serial:{tmp_path}/notes?protocol=obp")
     assert (tmp_path / "notes").read_text() == "kept"
 

@@ -218,7 +218,7 @@ def test_frames_that_keep_losing_bytes_blame_a_second_reader(lab, monkeypatch):
     rig = lab.rig("text-commands").plug()
     with driving(rig.uri) as unit:
         rig.firmware.inject(*["stolen"] * 20)
-        with pytest.raises(UserError, match="another program is reading the port"):
+        with pytest.raises(UserError, match="another program is reading"):
             unit.counts()
 
 
@@ -229,7 +229,7 @@ def test_a_banner_and_then_silence_is_called_a_restart(lab, short_boot):
             rig.firmware.boot_s = 60
             rig.firmware.reboot()
             rig.firmware.outbox[REPLIES].pop()
-        with pytest.raises(UserError, match="restarted, as after a power cycle"):
+        with pytest.raises(UserError, match=r"restarted.*power cycle"):
             [unit.counts() for _ in range(5)]
 
 

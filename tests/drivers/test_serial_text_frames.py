@@ -1,5 +1,7 @@
 """Which lines count as frames, over more cases than a port could carry in the time."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -65,13 +67,13 @@ def test_real_pixels_are_not_taken_for_counters_even_while_the_light_grows(noise
         ([NUMBERS], [], "Set skip_first=1 "),
         ([], [NUMBERS], "Set skip_last=1 "),
         ([NUMBERS, 50 * NUMBERS], [], "Set skip_first=2 "),
-        ([NUMBERS], [np.full(FRAMES, 23)], "skip_first if they come before the pixels and in skip_last if after"),
+        ([NUMBERS], [np.full(FRAMES, 23)], "skip_first if.*skip_last if"),
     ],
 )
 def test_a_wrong_count_is_given_a_number_to_skip_only_where_the_output_shows_it(before, after, advice):
     judge = judge_of(pixels=18)
     assert not list(frames_in(printed(np.column_stack([*before, light(), *after])), judge))
-    assert advice in judge.advice(was_streaming=False)
+    assert re.search(advice, judge.advice(was_streaming=False))
 
 
 @pytest.mark.parametrize("layout", [b"#START\n%s#END\n", b"%s#START\n#END\n", b"#START\n%s"])

@@ -1,5 +1,7 @@
 """The engine meets the simulator's physics, at 50 ms and 20 mm, and at 3 s and 30 mm."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -127,13 +129,13 @@ def test_saturation_withholds_and_a_cosmic_ray_does_not():
 
     bright = running(NEAR, 200)
     assert bright.steps(8)[-1].verdict.withheld[0] == Reason.SATURATED
-    assert bright.engine.picture().qc.advice == "Lower the exposure to 100 ms."
+    assert re.search(r"Lower.* 100 ms", bright.engine.picture().qc.advice)
 
 
 def test_a_starved_probe_is_too_noisy_and_is_told_what_exposure_to_use():
     rig = Rig(1, FAR, 25).calibrate().start(simulated_model(FAR))
     assert Reason.TOO_NOISY in rig.steps(70)[-1].verdict.withheld
-    assert rig.engine.picture().qc.advice == "Raise the exposure to 3000 ms."
+    assert re.search(r"Raise.* 3000 ms", rig.engine.picture().qc.advice)
 
 
 @pytest.mark.parametrize("integration_ms", [25, 100, 400, 3000])

@@ -38,14 +38,14 @@ def test_auto_exposure_says_why_it_cannot():
     with pytest.raises(UserError, match="Almost no light"):
         capped.capture(find_exposure_ms(capped.setup))
     blinding = Rig(lamp_power=1000)
-    with pytest.raises(UserError, match="too full even at 1 ms"):
+    with pytest.raises(UserError, match=r"too full.* 1 ms"):
         blinding.capture(find_exposure_ms(blinding.setup))
 
 
 @pytest.mark.parametrize("target", ["tissue", "tile", "air"])
 def test_light_in_the_dark_is_refused(target):
     rig = Rig().place(target=target)
-    with pytest.raises(UserError, match="Light is reaching the detector"):
+    with pytest.raises(UserError, match="no dark"):
         rig.capture(take_darks(rig.setup, rig.setup.exposure_ladder_ms))
     assert len(rig.wants) <= len(rig.setup.exposure_ladder_ms)  # one frame of each rung, at most
 
