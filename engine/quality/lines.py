@@ -22,6 +22,7 @@ _NARROWEST_NM = 1.0
 _LEAST_HEIGHT = 0.02  # of the light under it. Clean frames of a real forearm reach 0.015
 _LEAST_SHARE_OF_PEAK = 0.004  # on top of that, for where there is little light under it
 _NOISE_SIGMAS = 6
+_GAIN_SIGMAS = 4.5  # fewer will do, since the gains are drawn once and the noise in every frame
 _OVER_RIPPLE, _RIPPLE_NM = 4.0, 32.0  # times the median height to either side. Etaloning has crests all along
 _STRANGER_OVER_RIPPLE = 7.0  # with no reference, and where no common lamp has a line. Uneven etaloning has tall crests
 _LEAST_LOBE = 0.15  # of its height
@@ -37,6 +38,8 @@ _COMMON_WITHIN_NM = 1.5
 
 _HELD_MARGIN = 0.75  # of each limit, for a line that was there a frame ago, so that noise lets no frame through
 _TYPICAL_HEIGHT = 0.07  # a real tube gave 0.17. Where ripple or noise would hide this much, lines are not assessed
+_BRIGHT_SHARE = 0.2  # of the peak
+_SIGMAS_PER_MEDIAN = 1.48  # of the sizes of normal noise
 _PATTERN_NM, _MOST_LIFT = 40.0, 1.5
 
 
@@ -71,17 +74,17 @@ class LineSearch:
         if reference_counts is not None:
             self._evenness = _evenness(reference_counts, _PATTERN_NM / spacing_nm)
         self._bin_evenness = 1 / self._bins.means(1 / self._evenness)
+        lift = np.maximum(np.correlate(self._bin_evenness, centre), 1)  # of the noise too
+        self._height_noise = lift * np.sqrt(self._height @ self._height / self._bins.pixels)
 
     def finds(self, light: FloatArray, brightest: float, frames: int = 1, held: bool = False) -> bool:
         """Whether the mean of some frames has a line. `held` says that the last frame had one."""
         if not self._possible:
             return False
         floor = _LEAST_SHARE_OF_PEAK * brightest
-        if held:
-            return self._look_closely(light, floor, _HELD_MARGIN)
-        return self._glance(light) > max(floor, self._glance_noise / frames**0.5) and self._look_closely(
-            light, floor, 1
-        )
+        if not held and self._glance(light) <= max(floor, self._glance_noise / frames**0.5):
+            return False
+        return self._look_closely(light, floor, frames, _HELD_MARGIN if held else 1.0)
 
     def _glance(self, light: FloatArray) -> float:
         """The counts by which anything that is shaped like a line exceeds the least height. It runs on every frame."""
@@ -96,7 +99,7 @@ class LineSearch:
         if not self._possible:
             return False
         heights, under = self._heights(light * self._evenness)
-        bright = under > 0.2 * abs(under.max())
+        bright = under > _BRIGHT_SHARE * abs(under.max())
         shares = np.sort(np.abs(heights[bright]) / under[bright])
         return bool(shares.size and _OVER_RIPPLE * shares[3 * shares.size // 4] < _TYPICAL_HEIGHT)
 
@@ -107,15 +110,24 @@ class LineSearch:
         heights -= np.correlate(heights, self._curvature, "same")  # the spectrum's own. A line and its lobes add none
         return heights, self._sign * np.correlate(binned, self._flanks)
 
-    def _look_closely(self, light: FloatArray, floor: float, margin: float) -> bool:
-        heights, under = self._heights(_without_spikes(self._sign * light * self._evenness, self._line_pixels))
-        # The model gives the noise its shape, and the frame its size, which takes in any pattern of the detector's.
-        noise = np.sqrt(self._noise.variance(under))
-        noise *= 1.48 * middle(np.abs(heights) / noise)
-        tall = heights > margin * np.maximum(_LEAST_HEIGHT * under + floor, _NOISE_SIGMAS * noise)
+    def _look_closely(self, light: FloatArray, floor: float, frames: int, margin: float) -> bool:
+        without_hot = _without_spikes(self._sign * light * self._evenness, self._line_pixels)
+        without_dead = -_without_spikes(-without_hot, self._line_pixels)
+        heights, under = self._heights(without_dead)
+        over_scatter = self._over_scatter(np.abs(heights), under, frames)
+        tall = heights > margin * np.maximum(_LEAST_HEIGHT * under + floor, over_scatter)
         flank = self._flank_bins
         places = (np.flatnonzero(tall[flank:-flank]) + flank).tolist()
         return any(self._stands_alone(heights, place, margin) for place in places)
+
+    def _over_scatter(self, sizes: FloatArray, under: FloatArray, frames: int) -> FloatArray:
+        """The height that neither noise nor the pixels' uneven gains can reach. `sizes` are all the heights, unsigned."""
+        modelled = self._height_noise * np.sqrt(self._noise.variance(under) / frames)
+        noise = modelled * max(_SIGMAS_PER_MEDIAN * middle(sizes / modelled), 1.0)  # the model's is the least
+        bright = under >= _BRIGHT_SHARE * under.max()
+        gains = _SIGMAS_PER_MEDIAN * middle(sizes[bright] / under[bright]) if under.max() > 0 else 0.0
+        limits: FloatArray = np.maximum(_NOISE_SIGMAS * noise, _GAIN_SIGMAS * gains * under)
+        return limits
 
     def _stands_alone(self, heights: FloatArray, place: int, margin: float) -> bool:
         height, flank = heights[place], self._flank_bins

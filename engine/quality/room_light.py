@@ -30,6 +30,7 @@ class RoomLight:
         # A tube that has gone off since the background leaves its lines upside down.
         self._dips = LineSearch(setup, noise, reference_counts, sign=-1) if calibration.background else None
         self._line_seen = False
+        self._has_dark = calibration.dark is not None  # without one, its pattern could pass for lines
         # They may be the room's, and would then divide the same lines out of every frame.
         self._reference_has_lines = reference is not None and LineSearch(setup, noise, None).finds(
             reference.counts, float(reference.counts.max()), reference.frames
@@ -55,7 +56,7 @@ class RoomLight:
         )
 
     def would_show_lines(self, light: FloatArray) -> bool:
-        return not self._reference_has_lines and self._lines.would_show_one(light)
+        return self._has_dark and not self._reference_has_lines and self._lines.would_show_one(light)
 
     def visible_counts(self, light: FloatArray) -> float:
         """The mean of the visible pixels that no lamp light reaches through tissue."""
@@ -76,6 +77,8 @@ class RoomLight:
         return self._line_seen
 
     def has_lines(self, light: FloatArray, brightest_band: float, frames: int, held: bool = False) -> bool:
+        if not self._has_dark:
+            return False
         brightest, dips = abs(brightest_band), self._dips
         return self._lines.finds(light, brightest, frames, held) or bool(
             dips and dips.finds(light, brightest, frames, held)

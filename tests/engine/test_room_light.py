@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from optaxon.core.calibration import Reference
+from optaxon.core.calibration import Calibration, Reference
 from optaxon.core.measurement import Goal
 from optaxon.core.reasons import Reason
 from optaxon.core.settings import Probe
@@ -82,6 +82,7 @@ def hot_pixels():
 
 PATTERNS = {
     "hot pixels": hot_pixels(),
+    "dead pixels": np.where(np.isin(np.arange(AXIS.size), [450, 477, 700]), 0.02, 1.0),
     "odd and even pixels": 1 + 0.05 * (-1) ** np.arange(AXIS.size),
     "uneven gains": np.random.default_rng(1).normal(1, 0.05, AXIS.size),
     "a filter's edge": 1 / (1 + np.exp((740 - AXIS) / 1.5)),
@@ -185,3 +186,14 @@ def test_lines_are_not_assessed_where_ripple_would_hide_them_or_the_reference_ha
     assert not assessed(smooth_light() * ripple)
     assert assessed(smooth_light() * ripple, lamp=30_000 * ripple)
     assert not assessed(smooth_light() * tube, lamp=30_000 * tube)
+
+
+@pytest.mark.parametrize("captures", [(), ("dark",), ("dark", "reference")], ids=str)
+@pytest.mark.parametrize(("pixels", "integration_ms"), [(288, 1), (288, 50), (3648, 50)])
+def test_healthy_light_is_not_called_room_light_however_little_is_calibrated(captures, pixels, integration_ms):
+    rig = Rig(pixels=pixels, integration_ms=integration_ms).calibrate()
+    calibration = Calibration(**{name: getattr(rig.setup.calibration, name) for name in captures})
+    steps = rig.start(calibration=calibration).steps(500)
+    allowed = 2 if captures == ("dark",) else 0  # only a reference divides the pixels' gains out
+    assert sum(Reason.ROOM_LIGHT in step.faults for step in steps) <= allowed
+    assert captures or "room_light" in steps[-1].quality.not_assessed
