@@ -93,12 +93,12 @@ def checked(kind: type[V], **fields: object) -> V:
     """Options from the command line, with a fault in one put plainly."""
     from pydantic import ValidationError
 
-    from ..core.value import describe_invalid
+    from ..core.value import unusable_value
 
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
-        raise UserError(f"An option is out of range: {describe_invalid(error)}. See --help.") from None
+        raise unusable_value(error) from None
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None], force: bool) -> None:

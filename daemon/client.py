@@ -58,7 +58,21 @@ def _holds_its_arrays(body: Message | Reply, blobs: list[bytes]) -> bool:
 
 
 class Client:
-    """For one thread. With no arguments it finds the user's own station, or else the system's."""
+    """A connection to a running daemon, for one thread.
+
+    Parameters
+    ----------
+    station : path, optional
+        The station's folder. By default the user's own station, or else the system's.
+    connect : str, optional
+        The name or file of a ticket from `optaxon keys enrol`, for a station on another computer.
+
+    Examples
+    --------
+    >>> with optaxon.Client("~/station") as client:  # doctest: +SKIP
+    ...     client.status().state
+    'streaming'
+    """
 
     def __init__(self, station: Path | str | None = None, connect: str | None = None) -> None:
         self.ticket: Ticket | None = None

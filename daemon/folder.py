@@ -19,7 +19,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.recording = path / RECORDING_NAME
-        self.memory = path / "state.json"  # the operator's choices
+        self.state_file = path / "state.json"  # the operator's choices
         self.continuous = path / "continuous"
         self.calibrations = path / "calibrations"
         self.models = path / "models"

@@ -38,7 +38,7 @@ class StationFacts:
     def stored_choices(self) -> StoredChoices | None:
         """None where the file is absent or damaged. The daemon does without it then, too."""
         try:
-            return read_sealed(self.folder.memory, StoredChoices)
+            return read_sealed(self.folder.state_file, StoredChoices)
         except UserError:
             return None
 

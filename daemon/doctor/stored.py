@@ -80,9 +80,9 @@ def calibration(facts: StationFacts) -> Iterator[Finding]:
             stores.append(read_sealed(path, CalibrationStore))
         except UserError as error:
             findings.append(failed(f"{error} With the daemon running, take them again: {_CALIBRATE}."))
-    if facts.folder.memory.exists():
+    if facts.folder.state_file.exists():
         try:
-            read_sealed(facts.folder.memory, StoredChoices)
+            read_sealed(facts.folder.state_file, StoredChoices)
         except UserError as error:
             findings.append(failed(f"{error} Set the exposure, probe and model again with `optaxon ctl`."))
     yield from findings

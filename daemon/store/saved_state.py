@@ -57,7 +57,7 @@ class SavedState:
             settings=configuration.instrument, probe=configuration.probe, model_id=self.model and self.model.model.id
         )
         cure = "Check the model and exposure, and give the separation and fiber to `optaxon ctl set`."
-        stored = self._read("state", folder.memory, StoredChoices, cure)
+        stored = self._read("state", folder.state_file, StoredChoices, cure)
         self.choices = stored.recall(self._device, self._configured, flagged) if stored else self._configured
         if self.choices.model_id != self._configured.model_id:
             self.model = self._recall_model(self.choices.model_id)
@@ -77,7 +77,7 @@ class SavedState:
     def choose(self, **changes: object) -> Future[None]:
         self.choices = self.choices.model_copy(update=changes)
         stored = StoredChoices(device=self._device, configured=self._configured, chosen=self.choices)
-        return self._write("state", partial(write_sealed, self._folder.memory, stored))
+        return self._write("state", partial(write_sealed, self._folder.state_file, stored))
 
     def choose_model(self, model: LoadedModel | None) -> Future[None]:
         self.model = model

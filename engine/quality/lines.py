@@ -22,7 +22,7 @@ _NARROWEST_NM = 1.0
 _LEAST_HEIGHT = 0.02  # of the light under it. Clean frames of a real forearm reach 0.015
 _LEAST_SHARE_OF_PEAK = 0.004  # on top of that, for where there is little light under it
 _NOISE_SIGMAS = 6
-_GAIN_SIGMAS = 4.5  # fewer will do, since the gains are drawn once and the noise in every frame
+_GAIN_SIGMAS = 4  # fewer will do, since the gains are drawn once and the noise in every frame
 _OVER_RIPPLE, _RIPPLE_NM = 4.0, 32.0  # times the median height to either side. Etaloning has crests all along
 _STRANGER_OVER_RIPPLE = 7.0  # with no reference, and where no common lamp has a line. Uneven etaloning has tall crests
 _LEAST_LOBE = 0.15  # of its height
@@ -121,7 +121,7 @@ class LineSearch:
         return any(self._stands_alone(heights, place, margin) for place in places)
 
     def _over_scatter(self, sizes: FloatArray, under: FloatArray, frames: int) -> FloatArray:
-        """The height that neither noise nor the pixels' uneven gains can reach. `sizes` are all the heights, unsigned."""
+        """The height that neither noise nor the pixels' uneven gains can reach. `sizes` are unsigned heights."""
         modelled = self._height_noise * np.sqrt(self._noise.variance(under) / frames)
         noise = modelled * max(_SIGMAS_PER_MEDIAN * middle(sizes / modelled), 1.0)  # the model's is the least
         bright = under >= _BRIGHT_SHARE * under.max()

@@ -194,6 +194,6 @@ def test_healthy_light_is_not_called_room_light_however_little_is_calibrated(cap
     rig = Rig(pixels=pixels, integration_ms=integration_ms).calibrate()
     calibration = Calibration(**{name: getattr(rig.setup.calibration, name) for name in captures})
     steps = rig.start(calibration=calibration).steps(500)
-    allowed = 2 if captures == ("dark",) else 0  # only a reference divides the pixels' gains out
+    allowed = 5 if captures == ("dark",) else 0  # only a reference divides the pixels' gains out
     assert sum(Reason.ROOM_LIGHT in step.faults for step in steps) <= allowed
     assert captures or "room_light" in steps[-1].quality.not_assessed

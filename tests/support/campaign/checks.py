@@ -159,7 +159,7 @@ class Checks:
                 yield f"anyone may use {path.name}"
         if _network_sockets(clinic.daemon.process.pid):
             yield "the daemon has a network socket"
-        for path in (clinic.daemon.log, clinic.display.log, clinic.folder.memory):
+        for path in (clinic.daemon.log, clinic.display.log, clinic.folder.state_file):
             if path.exists() and SUBJECT_PREFIX.encode() in path.read_bytes():
                 yield f"{path.name} names a subject"
 

@@ -251,7 +251,7 @@ def damaged_calibration(blow):
 
 
 def damaged_state(blow):
-    _damage(blow, lambda folder: [folder.memory], {"settings", "model", "unblinding"})
+    _damage(blow, lambda folder: [folder.state_file], {"settings", "model", "unblinding"})
 
 
 def damaged_model(blow):
