@@ -158,6 +158,8 @@ class VisitDialogue:
         self._records = self._client.records(GetRecords(), lambda _: None)  # damage was reported at the start
         if report.state != "completed":
             raise UserError("It had too few good frames. Measure it again, or skip it to keep what there is.")
+        if Reason.NOT_TISSUE in job.result["flags"]:
+            raise UserError("The probe was not on tissue. Place it on the skin, and measure again.")
         measured = self._visit.taken(self._records).get(step)
         if measured is None or measured.id != report.id:
             raise UserError(f"It was stored at another setting than {step.probe}, so it does not count for this step.")

@@ -1,6 +1,6 @@
 """A measurement as the study sees it, and its form as text in an export or on the wire."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Literal, Self
 
@@ -59,6 +59,10 @@ class MeasurementRecord(Value):
         """One that timed out is kept, and flagged. One that was cut short or voided is not."""
         return self.state in ("completed", "timed_out")
 
+    @property
+    def succeeded(self) -> bool:
+        return is_success(self.state, self.flags)
+
     @classmethod
     def from_cells(cls, cells: Mapping[str, str], **other_fields: object) -> Self:
         """From text, by column name. A blank cell leaves its field at the default."""
@@ -72,6 +76,11 @@ class MeasurementRecord(Value):
 
 
 COLUMNS = tuple(name for name in MeasurementRecord.model_fields if name != "tags")
+
+
+def is_success(state: str, flags: Collection[str]) -> bool:
+    """Only a success counts as a visit's step, or voids the try that it repeats."""
+    return state == "completed" and Reason.NOT_TISSUE not in flags
 
 
 def cell_text(value: object) -> str:

@@ -54,8 +54,22 @@ class Study:
 
     def take(self, rows: BoolArray | IntArray) -> "Study":
         """The study with only these rows, given as a mask or as indices."""
+        rows = np.arange(len(self))[rows].reshape(-1)
         columns = {name: cells[rows] for name, cells in self.columns.items()}
         return replace(self, spectra=self.spectra[rows], columns=columns)
+
+    def checked(self) -> "Study":
+        """For a study that a program has made or edited: its parts must agree, and its columns become text."""
+        axis, spectra = np.asarray(self.axis, float), np.asarray(self.spectra)
+        columns = {
+            name.lower(): np.strings.strip(np.asarray(cells).astype(str)) for name, cells in self.columns.items()
+        }
+        if spectra.ndim != 2 or not spectra.size or axis.shape != spectra.shape[1:] or not (np.diff(axis) > 0).all():
+            raise UserError(f"{self.name} needs one or more rows of spectra, and a rising axis of the same width.")
+        for name, cells in columns.items():
+            if cells.shape != (len(spectra),):
+                raise UserError(f"{self.name} has {len(spectra)} spectra, but {cells.size} cells under '{name}'.")
+        return replace(self, axis=axis, spectra=spectra, columns=columns)
 
     def column(self, name: str) -> TextArray:
         if name.lower() not in self.columns:

@@ -63,7 +63,7 @@ class Client:
     Parameters
     ----------
     station : path, optional
-        The station's folder. By default the user's own station, or else the system's.
+        The station's folder. By default that of OPTAXON_STATION, the user's own, or else the system's.
     connect : str, optional
         The name or file of a ticket from `optaxon keys enrol`, for a station on another computer.
 
@@ -235,6 +235,8 @@ class Client:
 
     def subscribe(self, *topics: Topic) -> "Subscription":
         """To every topic, if none is named."""
+        if unknown := set(topics) - MESSAGES.keys():
+            raise UserError(f"There is no topic {unknown.pop()!r}. Choose from {', '.join(MESSAGES)}.")
         return Subscription(self, topics or MESSAGES)
 
 

@@ -37,6 +37,8 @@ class Folder:
     @classmethod
     def find(cls, path: Path | None) -> "Folder":
         """A client's station: the one named, else the user's own if it runs, else the system's if there is one."""
+        if path is None and (named := os.environ.get("OPTAXON_STATION")):
+            path = Path(named)
         own = cls.own(path)
         if path is None and os.path.isdir(SYSTEM_STATION) and own.probe() != "running":  # noqa: PTH112
             return cls(SYSTEM_STATION)

@@ -1,5 +1,6 @@
 """What an engine gives back, and what every engine offers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -27,7 +28,7 @@ class Step:
     faults: list[Reason]  # why this frame must stay out of a measurement
     calibration_reasons: list[Reason]
     score_noise: ScoreNoise | None = None
-    not_tissue: bool = False  # such a frame counts in a measurement, and flags it
+    flags: Sequence[Reason] = ()  # the frame counts in a measurement, which is flagged with these and gets no verdict
 
 
 @dataclass(frozen=True)

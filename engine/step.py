@@ -78,10 +78,8 @@ class RawEngine:
             faults.append(Reason.ROOM_LIGHT)
         calibration_reasons = self._calibration.reasons(frame, masked_level)
         calibration_reasons += self._room.shutter_reasons(self._brightest_band)
-        reasons = faults + calibration_reasons
-        not_tissue = self._bare_lamp or self._on_known_target
-        if not_tissue:
-            reasons.append(Reason.NOT_TISSUE)
+        flags = [Reason.NOT_TISSUE] if self._bare_lamp or self._on_known_target else []
+        reasons = faults + calibration_reasons + flags
         if frames < SETTLE_FRAMES:
             reasons.append(Reason.SETTLING)
             if frames == 1:  # there is nothing yet to show that the probe is still
@@ -89,7 +87,7 @@ class RawEngine:
         verdict = self.verdict(mean, reasons, assessment.score_noise, frames)
         self._withheld = verdict.withheld
         quality, score_noise = assessment.quality, assessment.score_noise
-        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, not_tissue)
+        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, flags)
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
         spectrum = self._corrector.spectrum(light, self._takes) if self._takes else None

@@ -64,7 +64,7 @@ def read_study(path: AnyPath) -> Study:
 
 
 def as_study(study: Study | AnyPath) -> Study:
-    return study if isinstance(study, Study) else read_study(study)
+    return study.checked() if isinstance(study, Study) else read_study(study)
 
 
 def study_file(study: AnyPath) -> Path:

@@ -95,7 +95,7 @@ class Visit(Value):
         )
 
     def taken(
-        self, records: Sequence[MeasurementRecord], states: Collection[str] = ("completed",)
+        self, records: Sequence[MeasurementRecord], failed_too: bool = False
     ) -> dict[VisitStep, MeasurementRecord]:
         """The latest measurement of each step that has one.
 
@@ -104,7 +104,7 @@ class Visit(Value):
         latest = {
             (record.probe, record.site, record.tags.get("placement")): record
             for record in records
-            if record.state in states and self._holds(record)
+            if (record.succeeded or (failed_too and record.in_study)) and self._holds(record)
         }
         keys = {step: (step.probe, step.site or "", str(step.placement)) for step in self.protocol.steps}
         return {step: latest[key] for step, key in keys.items() if key in latest}
@@ -126,7 +126,7 @@ class Visit(Value):
 
     def superseded(self, step: VisitStep, records: Sequence[MeasurementRecord]) -> str | None:
         """The id that a new measurement of this step replaces: an earlier try that is still in the study."""
-        earlier = self.taken(records, ("completed", "timed_out")).get(step)
+        earlier = self.taken(records, failed_too=True).get(step)
         return earlier.id if earlier else None
 
     def progress(self, records: Sequence[MeasurementRecord], warnings: list[str]) -> dict[str, Any]:

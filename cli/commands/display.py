@@ -54,8 +54,7 @@ def display(
     if (operator or listen) and not token_file and _prints_to_journal():
         raise UserError("The token would go into the journal, which others can read. Add --token-file FILE.")
     feeds = [Feed(station=each) for each in station or []] + [Feed(connect=each) for each in connect or []]
-    named = os.environ.get("OPTAXON_STATION")
-    feeds = feeds or [Feed(Path(named) if named else None)]
+    feeds = feeds or [Feed(None)]
     token = guard.token_from_file(token_file) if token_file else guard.new_token()
     hosts = (listen.lower(),) if listen else guard.LOOPBACK_NAMES
     app = build_app(feeds, running_result, operator, read_protocol(protocol) if protocol else None)

@@ -73,9 +73,7 @@ class Measurement:
         self._good_s += min(period_s, self._longest_period_s)
         self._total += step.light
         self._placement.note_good_frame(step.light, frame.stamp_s)
-        self._flags.update(step.calibration_reasons)
-        if step.not_tissue:
-            self._flags.add(Reason.NOT_TISSUE)
+        self._flags.update(step.calibration_reasons, step.flags)
         self._last_good, self._quality = step, step.quality
         return True
 

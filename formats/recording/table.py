@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
 from ...core.errors import UserError
-from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text
+from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_success
 from ...core.settings import Probe
 from ...core.study import Study
 from ..tables.names import in_one_case
@@ -53,10 +53,11 @@ def read_records(recording: Recording, purpose: Purpose | None = "study") -> lis
 
 
 def _replaced(measurements: list[StoredMeasurement]) -> set[str | None]:
-    """A repeat voids what it repeats only once it, or a repeat of it, is complete."""
+    """A repeat voids what it repeats only once it, or a repeat of it, has succeeded."""
     replaced: set[str | None] = set()
     for stored in reversed(measurements):
-        if stored.opening.entry and (stored.ending == "completed" or stored.opening.id in replaced):
+        succeeded = is_success(stored.ending, stored.outcome.flags if stored.outcome else ())
+        if stored.opening.entry and (succeeded or stored.opening.id in replaced):
             replaced.add(stored.opening.entry.tags.get(REPLACES))
     return replaced
 

@@ -89,3 +89,22 @@ def test_without_pandas_a_frame_is_refused_plainly(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(optaxon.UserError, match="pandas"):
         made_up_study().to_frame()
+
+
+def test_an_edited_study_is_checked_and_its_columns_become_text(home):
+    study = optaxon.read_study("study.csv")
+    assert len(optaxon.predict("model.json", study.take(0))) == 1
+    for broken in (study.take([]), replace(study, spectra=study.spectra[5:]), replace(study, axis=study.axis[::-1])):
+        with pytest.raises(optaxon.UserError, match=r"study\.csv"):
+            optaxon.predict("model.json", broken)
+    numbered = replace(study, columns={**study.columns, "subject": [int(code) for code in study.column("subject")]})
+    with pytest.raises(optaxon.UserError, match="trained"):
+        optaxon.evaluate("model.json", numbered)
+
+
+def test_a_client_finds_the_station_that_the_commands_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPTAXON_STATION", str(tmp_path))
+    with optaxon.Client() as client:
+        assert client.place == str(tmp_path)
+        with pytest.raises(optaxon.UserError, match="topic"):
+            client.subscribe("results")

@@ -114,3 +114,19 @@ def test_the_daily_check_passes_fails_and_takes_a_new_baseline(station):
     station.stop()
     assert [each["passed"] for each in check("--history", 9)["history"]] == [True, True, False, True, True]
     assert ask(station, "records", "list")["attempted"] == 0
+
+
+def test_a_repeat_on_the_tile_does_not_void_the_good_try(station, tmp_path):
+    (tmp_path / "p.toml").write_text("separations_mm = [20]\nfibers_um = [1000]\ngoal.frames = 4")
+    visit = ("visit", "--protocol", "p.toml", "--subject", "007")
+
+    def states():
+        return [each["state"] for each in ask(station, "records", "list")["measurements"]]
+
+    lead(station.calibrate(), *visit)
+    station.scene(target="tile")
+    done = station.attempt(*visit, "--repeat", 1, "--no-move-scene", input="\nq\n")
+    assert "not on tissue" in done.stderr
+    assert states() == ["completed", "completed"]
+    lead(station, *visit, "--repeat", 1)
+    assert states() == ["voided", "voided", "completed"]

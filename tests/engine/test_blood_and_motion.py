@@ -28,7 +28,7 @@ def test_an_occlusion_and_its_release_are_no_fault(probe, integration_ms):
     steps = rig.run(5) + rig.change(cuff=True).run(40) + rig.change(cuff=False).run(15)
     levels = [step.light.sum() for step in steps]
     assert max(levels) > 1.15 * min(levels)
-    assert [step.faults for step in steps[1:] if step.faults or step.not_tissue] == []
+    assert [step.faults for step in steps[1:] if step.faults or step.flags] == []
     assert "lamp" in steps[-1].quality.not_assessed
 
 

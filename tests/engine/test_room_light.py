@@ -116,7 +116,7 @@ def test_visible_light_is_the_rooms_unless_there_is_as_much_as_the_bare_lamp_giv
 
     def judged(light):
         step = steps_of(setup, noisy(light, 6))[-1]
-        return step.faults, step.not_tissue
+        return step.faults, Reason.NOT_TISSUE in step.flags
 
     assert judged(tissue) == ([], False)
     assert judged(tissue + 900 * line(axis, 540, 50)) == ([Reason.ROOM_LIGHT], False)

@@ -110,7 +110,8 @@ def test_a_tile_is_known_by_sight_where_the_reference_is_the_phantoms():
     rig = Rig(1, NEAR, 3, **STILL)
     calibration = Calibration(dark=rig.dark(3), reference=taken("phantom", "phantom"), tile=taken())
     for target, flagged in (("tile", True), ("phantom", True), ("tissue", False)):
-        assert rig.place(target=target).start(calibration=calibration).steps(16)[-1].not_tissue == flagged
+        step = rig.place(target=target).start(calibration=calibration).steps(16)[-1]
+        assert (Reason.NOT_TISSUE in step.flags) == flagged
 
 
 @pytest.mark.parametrize(("separation_mm", "fiber_um"), [(5, 100), (10, 400), (20, 1000)])
@@ -118,7 +119,7 @@ def test_nobody_is_taken_for_a_tile(separation_mm, fiber_um):
     rig = Rig(1, Probe(separation_mm=separation_mm, fiber_um=fiber_um), 6, pixels=512).calibrate()
     for subject in range(1, 16):
         step = rig.place(subject=subject).start().steps(4)[-1]
-        assert (step.faults, step.not_tissue) == ([], False)
+        assert (step.faults, step.flags) == ([], [])
 
 
 @needs_shared_data

@@ -37,7 +37,7 @@ def test_instructions_name_only_what_changes():
 @pytest.mark.parametrize(
     "other",
     [{"state": state} for state in ("interrupted", "cancelled", "timed_out", "voided")]
-    + [{"subject": "7"}, {"visit": "2"}, {"protocol": "q"}],
+    + [{"subject": "7"}, {"visit": "2"}, {"protocol": "q"}, {"flags": "not_tissue"}],
 )
 def test_only_this_visits_completed_measurements_count(other):
     assert VISIT.remaining([stored(STEPS[0]), stored(STEPS[1], **other)]) == STEPS[1:]
