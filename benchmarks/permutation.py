@@ -66,7 +66,7 @@ def compare(subjects: int, pixels: int) -> None:
 
 
 if __name__ == "__main__":
-    print(f"{PERMUTATIONS} permutations, subjects x pixels. The target is 20x at 150 x 4255.")
+    print(f"{PERMUTATIONS} permutations, subjects x pixels. The target is 40x at 150 x 4255.")
     with threadpool_limits(1):
         for size in ((150, 4255), (40, 2048), (150, 288)):
             compare(*size)

@@ -129,14 +129,14 @@ def time_size(folder: Path, stage: Stage) -> None:
     )
     print(
         f"latency at 1,000 frames a second: median {ours[0]:.0f} us, p99 {ours[1]:.0f} us; "
-        f"script {theirs[0]:.0f} us, p99 {theirs[1]:.0f} us; {theirs[0] / ours[0]:.1f}x faster (target 2x)"
+        f"script {theirs[0]:.0f} us, p99 {theirs[1]:.0f} us; {theirs[0] / ours[0]:.1f}x faster (target 3x)"
     )
     script_hz = time_script(stage, folder, 0, RATE_FRAMES // 5)[1]
-    for name, config, target in (("not recording", "", 3), ("recording", RECORDING, 2)):
+    for name, config in (("not recording", ""), ("recording", RECORDING)):
         rate_hz = time_daemon(folder, 0, RATE_FRAMES, config)[1]
         print(
             f"{name}: {rate_hz:,.0f} frames a second; script {script_hz:,.0f}; "
-            f"{rate_hz / script_hz:.1f}x (target {target}x)"
+            f"{rate_hz / script_hz:.1f}x (target 5x while recording)"
         )
     watch_idle_cpu(folder)
 
