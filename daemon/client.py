@@ -235,8 +235,9 @@ class Client:
 
     def subscribe(self, *topics: Topic) -> "Subscription":
         """To every topic, if none is named."""
-        if unknown := set(topics) - MESSAGES.keys():
-            raise UserError(f"There is no topic {unknown.pop()!r}. Choose from {', '.join(MESSAGES)}.")
+        for topic in topics:
+            if not any(name.startswith(topic) for name in MESSAGES):  # ZeroMQ matches by prefix
+                raise UserError(f"There is no topic {topic!r}. Choose from {', '.join(MESSAGES)}.")
         return Subscription(self, topics or MESSAGES)
 
 
