@@ -23,8 +23,8 @@ def find_lit_masked_pixels(setup: Setup, dark: Dark) -> Script[list[int]]:
     if gains.max() <= least_gain:
         return []
     # An offset that has drifted since the dark raises them too. It stays at another exposure, and light does not.
-    shortest_ms, longest_ms = instrument.integration_range_ms or (np.inf, 0.0)
-    shortest_rung_ms = max(setup.exposure_ladder_ms[0], shortest_ms)
+    _, longest_ms = instrument.integration_range_ms or (0.0, 0.0)
+    shortest_rung_ms = setup.exposure_ladder_ms[0]
     other_ms = shortest_rung_ms if shortest_rung_ms <= dark.integration_ms / 2 else 2 * dark.integration_ms
     if other_ms <= longest_ms:
         at_other = yield from _mean_counts(setup, other_ms, pixels)

@@ -8,9 +8,7 @@ from ...core.errors import UserError
 from ...core.setup import Setup
 from ...models.optics.blood_band import shows_blood
 from ..quality.bands import Bands
-from ..quality.lines import LineSearch
-from ..quality.noise import NoiseModel
-from ..quality.room_light import ROOM_LIGHT_FRACTION, has_new_visible_light
+from ..quality.room_light import ROOM_LIGHT_FRACTION, has_new_lines, has_new_visible_light
 from ..quality.target import KnownTarget, Likeness
 from .background import look_with_shutter_closed
 from .script import Script, exposed
@@ -56,7 +54,7 @@ def refuse_wrong_target(setup: Setup, taken: Reference, earlier: Sequence[Refere
         )
     if is_new:
         return
-    if _has_lines(setup, taken, last) or (last and has_new_visible_light(setup.instrument.axis, taken, last)):
+    if has_new_lines(setup, taken, last) or (last and has_new_visible_light(setup.instrument.axis, taken, last)):
         found, cure = "The light has narrow lines or visible light, as a room's lights give", "Shield the probe"
     elif unlike_last:
         found, cure = f"{unlike_last}, so this is not {target} as it was", f"Put the probe on {target}"
@@ -103,9 +101,3 @@ def _difference(setup: Setup, taken: Reference, last: Reference) -> str | None:
     if likeness.misfit > _MOST_MISFIT or likeness.spread > _MOST_SPREAD:
         return f"The spectrum's shape differs from the last reference's by {likeness.spread:.0%}"
     return None
-
-
-def _has_lines(setup: Setup, taken: Reference, last: Reference | None) -> bool:
-    """A lamp's own lines divide out against the last reference."""
-    search = LineSearch(setup, NoiseModel(setup), last.counts if last else None)
-    return search.finds(taken.counts, float(taken.counts.max()), taken.frames)

@@ -32,9 +32,7 @@ class RoomLight:
         self._line_seen = False
         self._has_dark = calibration.dark is not None  # without one, its pattern could pass for lines
         # They may be the room's, and would then divide the same lines out of every frame.
-        self._reference_has_lines = reference is not None and LineSearch(setup, noise, None).finds(
-            reference.counts, float(reference.counts.max()), reference.frames
-        )
+        self._reference_has_lines = reference is not None and has_new_lines(setup, reference, None)
 
         guard = _guard_pixels(setup, corrector)
         self._guard_weights = None
@@ -102,6 +100,12 @@ def _guard_pixels(setup: Setup, corrector: Corrector) -> BoolArray:
 
 def _unlit(reference: Reference) -> BoolArray:
     return reference.counts < _UNLIT_FRACTION * float(reference.counts.max())
+
+
+def has_new_lines(setup: Setup, taken: Reference, last: Reference | None) -> bool:
+    """Whether a reference has lines. A lamp's own divide out against the last reference."""
+    search = LineSearch(setup, NoiseModel(setup), last.counts if last else None)
+    return search.finds(taken.counts, float(taken.counts.max()), taken.frames)
 
 
 def has_new_visible_light(axis_nm: FloatArray, taken: Reference, last: Reference) -> bool:
