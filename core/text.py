@@ -1,4 +1,12 @@
-"""Text on its way to a person."""
+"""Text on its way to a person, and when two pieces of it count as the same."""
+
+from unicodedata import normalize
+
+
+def folded(text: str) -> str:
+    """What is left of a code or label without its case and Unicode form. `p1` and `P1` fold to the same text."""
+    # Folding the case can undo the normal form, so that is taken again.
+    return normalize("NFKC", normalize("NFKC", text).casefold())
 
 
 def printable(text: str) -> str:
