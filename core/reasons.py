@@ -35,6 +35,7 @@ class Reason(StrEnum):
     MODEL_PROBE = "model_probe"
     MODEL_GEOMETRY = "model_geometry"
     MODEL_UNVALIDATED = "model_unvalidated"
+    MODEL_CONFOUNDED = "model_confounded"
     MODEL_SIMULATED = "model_simulated"
     UNLIKE_TRAINING = "unlike_training"
     UNDECIDED = "undecided"
@@ -71,6 +72,9 @@ ADVICE = {
     Reason.MODEL_PROBE: "The model is for another separation or fiber. Use that setting, or load another model.",
     Reason.MODEL_GEOMETRY: "The model is for another reference geometry. Take the reference as its study did.",
     Reason.MODEL_UNVALIDATED: "The model was not shown to beat chance. Train with validation, or on more subjects.",
+    Reason.MODEL_CONFOUNDED: (
+        "The model may have learned the time, operator or instrument. Measure the classes mixed, and train again."
+    ),
     Reason.MODEL_SIMULATED: "The model was trained on simulated data. Train one on real measurements.",
     Reason.UNLIKE_TRAINING: "This spectrum is unlike those that the model learned from. Place the probe again.",
     Reason.UNDECIDED: "The result is too close to call. Place the probe and measure again.",

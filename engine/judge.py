@@ -72,10 +72,9 @@ class Judge:
             Reason.MODEL_QUANTITY: not _can_give(setup.instrument, model.takes),
             Reason.MODEL_PROBE: bool(model.probes) and not knows_probe,
             Reason.MODEL_GEOMETRY: model.takes != "counts" and not knows_geometry,
-            Reason.MODEL_UNVALIDATED: not model.beat_chance,
             Reason.MODEL_SIMULATED: model.origin == "simulated" and setup.instrument.origin != "simulated",
         }
-        return tuple(reason for reason, found in findings.items() if found)
+        return in_order([*model.shortcomings, *(reason for reason, found in findings.items() if found)])
 
     def verdict(
         self, spectrum: FloatArray | None, reasons: list[Reason], noise: ScoreNoise | None = None, frames: int = 1

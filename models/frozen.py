@@ -6,8 +6,9 @@ weighted sums of a view's pixels. The head turns the readings into evidence for 
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -15,15 +16,17 @@ from pydantic import Field, model_validator
 
 from ..core.arrays import FloatArray, StoredFloat32, StoredFloat64
 from ..core.limits import MAX_PIXELS, MAX_TEXT_CHARACTERS
+from ..core.reasons import Reason
 from ..core.settings import Geometry, Origin, Probe, Quantity
 from ..core.value import Value
 from .fuzzy_network import FuzzyNetwork
 from .preprocessing import Preprocessing
 from .sum_head import SumHead
+from .training_subjects import TrainingSubjects
 from .validation_figures import Validation
 from .views import Normalisation, Tone
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 ShortText = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
 
@@ -94,7 +97,9 @@ class Feature(Value):
 
 
 class FrozenModel(Value):
-    format_version: Literal[1] = 1
+    """A field that only one format has is left out of the file while empty, so every model keeps its id."""
+
+    format_version: Literal[1, 2] = 2
     method: ShortText
     classes: tuple[ShortText, ...] = Field(min_length=2)
     positive: ShortText
@@ -106,9 +111,13 @@ class FrozenModel(Value):
     prevalence: tuple[Annotated[float, Field(gt=0, lt=1)], ...]  # of each class: probabilities assume it
     threshold: float | None = Field(gt=0, lt=1)  # with two classes, the probability above which `positive` wins
     undecided_band: float = Field(0.0, ge=0, lt=1)  # the lead over the runner-up that a verdict needs
-    subject_salt: ShortText = ""
-    subject_digests: tuple[ShortText, ...] = ()
+    subject_salt: ShortText = Field("", exclude_if=not_)  # this and the digests are of format 1 alone
+    subject_digests: tuple[ShortText, ...] = Field((), exclude_if=not_)
+    subject_count: int = Field(0, ge=0, exclude_if=not_)
+    training_subjects: TrainingSubjects | None = Field(None, exclude=True)  # saved in a file of its own
     validation: Validation | None = None
+    confounded_by: tuple[ShortText, ...] = Field((), exclude_if=not_)  # circumstances that explain its validation
+    ignored_columns: tuple[ShortText, ...] = Field((), exclude_if=not_)  # left out of the search for confounding
     explanation: tuple[ShortText, ...] = ()
     regions: tuple[Region, ...] = Field(min_length=1)
     features: tuple[Feature, ...]  # the scores, then one for each region
@@ -130,18 +139,17 @@ class FrozenModel(Value):
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     @property
-    def beat_chance(self) -> bool:
-        """False too where it was never validated."""
-        return self.validation is not None and self.validation.better_than_chance
+    def shortcomings(self) -> tuple[Reason, ...]:
+        """Why it gives no verdict on any spectrum."""
+        found = {
+            Reason.MODEL_UNVALIDATED: self.validation is None or not self.validation.better_than_chance,
+            Reason.MODEL_CONFOUNDED: bool(self.confounded_by),
+        }
+        return tuple(reason for reason, applies in found.items() if applies)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Unlike pydantic's copy, this one is validated and gets its own id."""
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | dict(update or {}))
-
-    def trained_on(self, subject_codes: Iterable[str]) -> list[str]:
-        """Those of the codes that were in the training study."""
-        known = set(self.subject_digests)
-        return [code for code in subject_codes if subject_digest(self.subject_salt, code) in known]
 
     @model_validator(mode="after")
     def _classes_agree(self) -> Self:
@@ -176,10 +184,6 @@ class FrozenModel(Value):
         if (rule.component_limits < 1).any():
             raise ValueError("the outlier rule has a limit below the residual's")
         return self
-
-
-def subject_digest(salt: str, code: str) -> str:
-    return hashlib.sha256(f"{salt}:{code}".encode()).hexdigest()[:16]
 
 
 def score_contrasts(classes: int) -> FloatArray:

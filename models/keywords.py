@@ -34,6 +34,8 @@ def options_from(kind: type[_Options], keywords: Mapping[str, Any]) -> _Options:
         selection[name] = _as_cells(selection.get(name, ()))
     if "positive" in selection:
         selection["positive"] = str(selection["positive"])
+    if "ignore" in fields:
+        fields["ignore"] = _as_cells(fields["ignore"])
     if "preprocess" in fields:
         fields["preprocessing"] = parse_preprocessing(str(fields.pop("preprocess")))
     try:

@@ -1,6 +1,8 @@
 """A frozen model as one JSON file. Reading one runs no code, and notices any change to its content."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -8,8 +10,9 @@ from ..core.errors import UserError
 from ..core.limits import MAX_MODEL_BYTES
 from ..core.python_use import AnyPath, as_path, naming_keywords
 from ..core.value import describe_invalid
-from ..formats.output import whole_file
+from ..formats.output import check_writable, whole_file
 from .frozen import FORMAT_VERSION, FrozenModel
+from .training_subjects import SUFFIX, TrainingSubjects
 
 _ADVICE = "Copy it again from where it was made, or make one with `optaxon train`."
 
@@ -17,6 +20,9 @@ _ADVICE = "Copy it again from where it was made, or make one with `optaxon train
 @naming_keywords()
 def save_model(model: FrozenModel, path: AnyPath, overwrite: bool = False) -> None:
     """Write a model as the JSON file that the daemon and the commands load.
+
+    The list of its training subjects goes beside it, as NAME.subjects.json. Keep that for `evaluate`, and deploy only
+    the model.
 
     Parameters
     ----------
@@ -37,8 +43,27 @@ def save_model(model: FrozenModel, path: AnyPath, overwrite: bool = False) -> No
     path, model = as_path(path), as_model(model)
     text = json.dumps({"id": model.id, **model.model_dump(mode="json")}, indent=1) + "\n"
     _check_size(len(text), str(path))
+    check_writable(path, overwrite)
+    if model.training_subjects:
+        # One that is already there belongs to the model being replaced, or to none.
+        with whole_file(subject_list_path(path), overwrite=True) as scratch:
+            scratch.touch(0o660)
+            scratch.write_text(model.training_subjects.model_copy(update={"model_id": model.id}).model_dump_json())
     with whole_file(path, overwrite) as scratch:
         scratch.write_text(text, encoding="ascii")
+
+
+def subject_list_path(model_path: Path) -> Path:
+    return model_path.with_name(model_path.name.removesuffix(".json") + SUFFIX)
+
+
+def with_subject_list(model: FrozenModel, folder: Path) -> FrozenModel:
+    """The model with its list of training subjects, if that is in the folder. It is known by the model's id."""
+    for path in folder.glob(f"*{SUFFIX}"):
+        with suppress(OSError, ValidationError):  # `evaluate` says that it found none
+            if model.id.encode() in (text := path.read_bytes()):
+                return model.model_copy(update={"training_subjects": TrainingSubjects.model_validate_json(text)})
+    return model
 
 
 def load_model(path: AnyPath) -> FrozenModel:
@@ -69,7 +94,7 @@ def load_model(path: AnyPath) -> FrozenModel:
         if not path.is_file():
             raise UserError(f"There is no model file at {path}. Check the path, or make one with `optaxon train`.")
         _check_size(path.stat().st_size, str(path))
-        return parse_model(path.read_bytes(), str(path))
+        return with_subject_list(parse_model(path.read_bytes(), str(path)), path.parent)
     except OSError as error:
         raise UserError(f"Cannot read the model {path}: {error.strerror}. Check its path and permissions.") from None
 
@@ -84,11 +109,13 @@ def parse_model(text: str | bytes, name: str) -> FrozenModel:
         fields = json.loads(text)
     except (ValueError, RecursionError):
         raise UserError(f"{name} is damaged or is not a model: it is not whole JSON. {_ADVICE}") from None
+    if name.endswith(SUFFIX):
+        raise UserError(f"{name} is a model's list of subjects. Give the model itself, which lies beside it.")
     if not isinstance(fields, dict) or not isinstance(fields.get("format_version"), int):
         raise UserError(f"{name} is not an optaxon model: it has no format version. {_ADVICE}")
     if fields["format_version"] > FORMAT_VERSION:
         raise UserError(
-            f"{name} was made by a newer optaxon: this one reads models of format {FORMAT_VERSION}. Upgrade optaxon."
+            f"{name} was made by a newer optaxon: this one reads formats up to {FORMAT_VERSION}. Upgrade optaxon."
         )
     stated_id = fields.pop("id", None)
     try:

@@ -1,5 +1,6 @@
 """Testing a frozen model on subjects that it has never seen."""
 
+import logging
 from typing import Unpack
 
 from ..core.python_use import AnyPath, naming_keywords
@@ -64,7 +65,10 @@ def evaluate(
     (20, True)
     """
     options = options_from(EvaluationOptions, {"different_subjects": different_subjects, **keywords})
-    return evaluate_model(as_model(model), as_study(study), options).evaluation
+    evaluation = evaluate_model(as_model(model), as_study(study), options).evaluation
+    for caution in evaluation.cautions:
+        logging.getLogger(__name__).warning(caution)
+    return evaluation
 
 
 def evaluate_model(
@@ -76,10 +80,10 @@ def evaluate_model(
     positive = choose_positive(model.classes, selection.positive or default_positive)
     test_set, notes = select_labelled(study, selection)
     refuse_blind(test_set)
-    require_test_set(test_set, model, options.different_subjects)
+    cautions = require_test_set(test_set, model, options.different_subjects)
     if stored:
         verdicts = [stored.by_id[each] for each in test_set.column("id")]
         notes = [*stored.notes, *notes]
     else:
         verdicts = judge_study(model, test_set)
-    return evaluate_verdicts(test_set, verdicts, model.classes, positive, selection.strata, notes)
+    return evaluate_verdicts(test_set, verdicts, model, positive, selection.strata, notes, cautions)

@@ -1,10 +1,12 @@
 """Training a model from Python, with the options of `optaxon train`."""
 
 import logging
+from collections.abc import Iterable
 from typing import Unpack
 
 from ..core.errors import UserError
 from ..core.python_use import AnyPath, naming_keywords
+from ..core.reasons import ADVICE
 from ..core.settings import Quantity
 from ..core.study import Study
 from ..formats.reader import as_study
@@ -23,6 +25,7 @@ class TrainKeywords(SelectionKeywords, total=False):
     takes: Quantity | None
     threshold: float | None
     undecided: float
+    ignore: Iterable[str] | None
     benchmarks: bool
     jobs: int | None
     seed: int
@@ -70,6 +73,8 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
         The probability at which the positive class wins. By default, its prevalence.
     undecided : float, default 0
         Withhold a verdict with a smaller lead in probability: 0.2 withholds from 0.4 to 0.6.
+    ignore : list of str, optional
+        Columns to leave out of the search for confounding, such as a score that the label was made from.
     benchmarks : bool, default True
         Also validate LDA, SVM and PLS-DA on the same folds.
     jobs : int, optional
@@ -104,8 +109,8 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
     trained = train_model(as_study(study), options)
     for note in (*trained.cohort.notes, *trained.confounding.cautions):
         _log.warning(note)
-    if not trained.model.beat_chance:
-        _log.warning("This model's verdicts will be withheld, since no validation has shown it to beat chance.")
+    for reason in trained.model.shortcomings:
+        _log.warning("This model's verdicts will be withheld. %s", ADVICE[reason])
     return trained.model
 
 

@@ -28,7 +28,7 @@ def evaluate(
     ] = None,
     station: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="In place of MODEL and STUDY: score the verdicts stored on this station."),
+        typer.Option(metavar="DIR", help="In place of STUDY: score the verdicts stored on this station."),
     ] = None,
     model_id: Annotated[str | None, typer.Option(metavar="ID", help="With --station, if it used several.")] = None,
     where: Where = None,
@@ -46,24 +46,25 @@ def evaluate(
 ) -> None:
     """Score a frozen model on a test set, with the verdicts that the live engine would give.
 
-    With --station, score the verdicts that were given at the time against the labels that came later.
+    With --station, score the verdicts that were given at the time against the labels that came later. The model's
+    list of subjects is then looked for beside MODEL or, without one, in the current folder.
 
     Example: optaxon evaluate model.json test.csv --report test.html
     """
     from ...display.reports.model_summary import summarise_evaluation
     from ...formats.reader import read_study
-    from ...models.model_file import load_model
+    from ...models.model_file import load_model, with_subject_list
     from ...study.evaluation import EvaluationOptions, evaluate_model
     from ...study.stored_verdicts import read_stored_verdicts
     from ..printing import print_summary
 
     # With --station, --where applies as the verdicts are read, so that it also narrows the count of attempts.
     selection = selection_from(None if station else where, classes, positive, strata, pool, rows_are_subjects)
-    if station and not model:
-        recording = recording_path(station)
-        check_outputs([report], [recording], force)
-        stored = read_stored_verdicts(recording, selection_from(where, None), model_id)
-        frozen, table = stored.model, stored.study
+    if station and not study:
+        recording, named = recording_path(station), load_model(model) if model else None
+        check_outputs([report], [recording, model], force)
+        stored = read_stored_verdicts(recording, selection_from(where, None), named.id if named else model_id)
+        frozen, table = named or with_subject_list(stored.model, Path()), stored.study
     elif model and study and not (station or model_id):
         check_outputs([report], [model, study], force)
         stored, frozen, table = None, load_model(model), read_study(study)

@@ -19,6 +19,7 @@ from ..study_options import (
     Where,
     check_outputs,
     selection_from,
+    split_commas,
 )
 
 
@@ -48,6 +49,10 @@ def train(
     classes: Classes = None,
     positive: Positive = None,
     strata: Strata = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Do not test this column for confounding. The model says so. Repeatable."),
+    ] = None,
     pool: Pool = False,
     rows_are_subjects: RowsAreSubjects = False,
     regions: Annotated[int | None, typer.Option(metavar="N", help="taxonomic: regions to sum. Default: 2.")] = None,
@@ -74,7 +79,7 @@ def train(
     """
     from ...display.reports.model_summary import summarise_training
     from ...formats.reader import read_study
-    from ...models.model_file import save_model
+    from ...models.model_file import save_model, subject_list_path
     from ...models.training.train import train_model
     from ...study.training import TrainKeywords, training_options
     from ..printing import print_summary, progress_bar
@@ -82,6 +87,7 @@ def train(
     # Each keyword of `optaxon.train` is an option above, under the same name.
     keywords = {name: context.params[name] for name in TrainKeywords.__annotations__}
     keywords.update(selection_from(where, classes, positive, strata, pool, rows_are_subjects))
+    keywords["ignore"] = split_commas(ignore)
     options = training_options(method, **keywords)
     check_outputs([out, report], [study], force)
     with progress_bar("Training") as progress:
@@ -96,6 +102,7 @@ def train(
         shown = {"method", "classes", "positive", "takes", "origin", "probes", "prevalence", "threshold"}
         shown |= {"undecided_band", "validation", "explanation", "regions"}
         facts = {"subjects": trained.cohort.subject_counts, "notes": trained.cohort.notes}
+        facts |= {"confounded_by": model.confounded_by, "ignored_columns": model.ignored_columns}
         confounding = trained.confounding.model_dump(mode="json")
         print_json(
             {"id": model.id, **model.model_dump(mode="json", include=shown), **facts, "confounding": confounding}
@@ -103,3 +110,4 @@ def train(
     else:
         print_summary(summarise_training(trained, verbose))
     note(f"Wrote {out} and {report}." if report else f"Wrote {out}.")
+    note(f"{subject_list_path(out)} lists its subjects for `evaluate`. Keep it private, and deploy only the model.")

@@ -67,10 +67,9 @@ def _objections(facts: StationFacts, frozen: FrozenModel) -> list[Reason]:
     real = (facts.device or "").startswith(("usb:", "serial:"))
     found = {
         Reason.MODEL_QUANTITY: real and frozen.takes is None,
-        Reason.MODEL_UNVALIDATED: not frozen.beat_chance,
         Reason.MODEL_SIMULATED: real and frozen.origin == "simulated",
     }
-    return [reason for reason, applies in found.items() if applies]
+    return [*frozen.shortcomings, *(reason for reason, applies in found.items() if applies)]
 
 
 def calibration(facts: StationFacts) -> Iterator[Finding]:

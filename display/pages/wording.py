@@ -34,6 +34,7 @@ REASONS = {
     Reason.MODEL_PROBE: "Model is for another probe",
     Reason.MODEL_GEOMETRY: "Model is for another reference",
     Reason.MODEL_UNVALIDATED: "Model not validated",
+    Reason.MODEL_CONFOUNDED: "Model not trusted",
     Reason.MODEL_SIMULATED: "Model is simulated",
     Reason.UNLIKE_TRAINING: "Unfamiliar spectrum",
     Reason.UNDECIDED: "Too close to call",

@@ -8,6 +8,7 @@ from ...models.cohort.columns import counted
 from ...models.training.auto_regions import describe_region
 from ...models.training.train import Trained
 from ...models.validation_figures import Estimate, Validation
+from ..descriptions.model import ignored_in_words
 from .summary import ABSENT, Summary, Table, confounding_tables, p_value, subjects_line
 
 
@@ -20,7 +21,7 @@ def summarise_training(trained: Trained, verbose: bool = False) -> Summary:
         *([f"For {'; '.join(map(str, model.probes))}."] if model.probes else []),
         *cohort.notes,
     ]
-    cautions = list(trained.confounding.cautions)
+    cautions = [*trained.confounding.cautions, *ignored_in_words(model.ignored_columns)]
     if model.origin == "simulated":
         cautions.append("A model of simulated spectra gives no verdict on real measurements.")
     if model.takes is None:
@@ -36,8 +37,10 @@ def summarise_training(trained: Trained, verbose: bool = False) -> Summary:
         f"({validation.chance:.0%}, p = {p_value(validation.p)}): "
         f"balanced accuracy {percent(validation.per_scan.balanced_accuracy)}."
     )
+    if model.confounded_by:
+        headline = f"This model gives no verdicts: {' or '.join(model.confounded_by)} could explain its accuracy."
     figures = _validation_tables(validation, model.method, model.classes, cohort.positive)
-    return Summary(headline, validation.better_than_chance, facts, cautions, [*figures, *tables])
+    return Summary(headline, not model.shortcomings, facts, cautions, [*figures, *tables])
 
 
 def _validation_tables(
@@ -82,7 +85,8 @@ def summarise_evaluation(evaluation: Evaluation) -> Summary:
         tables.append(Table("Why verdicts were withheld", ["Reason", "Scans", "What to do"], rows))
     tables += confounding_tables(evaluation.confounding)
     headline = _evaluation_headline(evaluation)
-    return Summary(headline, evaluation.better_than_chance, facts, evaluation.confounding.cautions, tables)
+    cautions = [*evaluation.cautions, *evaluation.confounding.cautions, *ignored_in_words(evaluation.ignored_columns)]
+    return Summary(headline, evaluation.better_than_chance, facts, cautions, tables)
 
 
 def _evaluation_headline(evaluation: Evaluation) -> str:

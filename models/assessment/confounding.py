@@ -9,7 +9,7 @@ from scipy import special
 from ...core.arrays import FloatArray, IntArray, TextArray
 from ...core.study import Study
 from ...core.value import Value
-from ..cohort.columns import alike, as_numbers, combine
+from ..cohort.columns import alike, as_numbers, combine, neighbours
 from ..cohort.units import Units
 from ..signal.permutation import p_values
 from ..signal.statistics import ALPHA
@@ -19,6 +19,8 @@ from .predictions import Predictions
 
 # The subject, its label, the row's id, and an earlier model's verdict on the same spectrum.
 NOT_CONFOUNDERS = frozenset({"subject", "label", "id", "model_id", "verdict", "probability", "withheld"})
+# These say how a spectrum was measured, and nothing about the person. A model that they explain gives no verdicts.
+CIRCUMSTANCES = ("time", "time of day", "operator", "instrument")
 FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN = 1_000, 200
 MOST_GROUPS = 50
 MOST_COLUMNS = 100
@@ -38,6 +40,7 @@ class Confounding(Value):
     columns: tuple[ColumnLink, ...] = ()  # those that vary, the most telling first
     columns_alone: float | None = None  # the cross-validated balanced accuracy of a model that sees no spectrum
     cautions: tuple[str, ...] = ()
+    explained_by: tuple[str, ...] = ()  # circumstances that explain the predictions
 
 
 def look_for_confounding(
@@ -46,19 +49,23 @@ def look_for_confounding(
     predictions: Predictions | None = None,
     folds: IntArray | None = None,
     strata: Sequence[str] = (),
+    ignored: Sequence[str] = (),
 ) -> Confounding:
     """`folds`, one for each row, say that the predictions were cross-validated. `strata` are already allowed for."""
-    names = [name for name, cells in study.columns.items() if name not in NOT_CONFOUNDERS and (cells != cells[0]).any()]
-    designs = {name: list(_designs(study.columns[name], units)) for name in names[:MOST_COLUMNS]}
+    columns = _columns_to_test(study, ignored)
+    designs = {name: list(_designs(cells, units)) for name, cells in columns.items()}
     designs = {name: bases for name, bases in designs.items() if bases}
     if not designs or np.unique(units.classes).size < 2:
         return Confounding()
     unstratified = replace(units, strata=np.zeros_like(units.strata))
     shuffles = max(FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN * len(designs))
     labellings = np.vstack([units.classes, unstratified.shuffled_classes(shuffles, np.random.default_rng(0))])
+    # However many other columns a study has, they must not hide a circumstance.
+    circumstances = sum(name in CIRCUMSTANCES for name in designs)
     scores, links = _scores(predictions, units) if predictions else None, []
     for name, own in designs.items():
-        label_p, label_share = _strongest([_label_test(basis, labellings) for basis in own], len(designs))
+        family = circumstances if name in CIRCUMSTANCES else len(designs)
+        label_p, label_share = _strongest([_label_test(basis, labellings) for basis in own], family)
         score_p = score_share = None
         if scores is not None:
             score_p, score_share = _strongest([_score_test(each, scores, units.classes) for each in own], len(designs))
@@ -67,11 +74,30 @@ def look_for_confounding(
         )
     links.sort(key=lambda link: (link.label_p, -link.label_share))
     alone = _columns_alone(np.hstack([basis for own in designs.values() for basis in own]), units, folds)
-    allowed_for = {name.lower() for name in strata}
+    allowed_for = {name.lower() for name in strata} - set(CIRCUMSTANCES)
     linked = [link.column for link in links if link.label_p <= ALPHA and link.column not in allowed_for]
     fold_count = 0 if folds is None else np.unique(folds).size
-    cautions = [_caution(name, study.columns[name], predictions, fold_count) for name in linked]
-    return Confounding(columns=tuple(links), columns_alone=alone, cautions=tuple(cautions))
+    survives: dict[str, bool] = {}
+    if linked and predictions and chance_of(predictions, fold_count).beaten:
+        for name in linked:
+            among_alike = replace(predictions, strata=neighbours(columns[name], predictions.subjects))
+            survives[name] = chance_of(among_alike, fold_count).beaten
+    return Confounding(
+        columns=tuple(links),
+        columns_alone=alone,
+        cautions=tuple(_caution(name[:60], survives.get(name)) for name in linked),
+        explained_by=tuple(name for name in CIRCUMSTANCES if survives.get(name) is False),
+    )
+
+
+def _columns_to_test(study: Study, ignored: Sequence[str]) -> dict[str, TextArray]:
+    columns = {name: cells for name, cells in study.columns.items() if name not in {*NOT_CONFOUNDERS, *ignored}}
+    days = as_numbers(columns["time"]) if "time" in columns else None
+    if days is not None and np.nanmax(days) - np.nanmin(days) > 1:
+        columns["time of day"] = np.where(np.isnan(days), "", (days % 1).round(4).astype(str))  # a lamp warms daily
+    varying = [name for name, cells in columns.items() if (cells != cells[0]).any()]
+    varying.sort(key=lambda name: name not in CIRCUMSTANCES)
+    return {name: columns[name] for name in varying[:MOST_COLUMNS]}
 
 
 def _scores(predictions: Predictions, units: Units) -> FloatArray:
@@ -149,12 +175,13 @@ def _columns_alone(design: FloatArray, units: Units, row_folds: IntArray | None)
     return balanced_accuracy(units.classes, guesses)
 
 
-def _caution(name: str, cells: TextArray, predictions: Predictions | None, folds: int) -> str:
-    differ, name = f"The classes differ in '{name[:60]}'", name[:60]
-    if predictions is None or not chance_of(predictions, folds).beaten:
-        return f"{differ}, so a difference between their spectra may come from that. Try --strata {name}."
-    among_alike = replace(predictions, strata=alike(cells, predictions.subjects))
-    if chance_of(among_alike, folds).beaten:
+def _caution(name: str, survives: bool | None) -> str:
+    """`survives` is whether the model beats chance among alike subjects, or None where it never beat chance."""
+    differ = f"The classes differ in '{name}'"
+    if survives is None:
+        advice = "Measure both classes under the same conditions." if name in CIRCUMSTANCES else f"Try --strata {name}."
+        return f"{differ}, so a difference between their spectra may come from that. {advice}"
+    if survives:
         return f"{differ}, but the model still beats chance among subjects alike in it."
     return (
         f"{differ}, and among subjects alike in it the model does not beat chance: it may have learned "

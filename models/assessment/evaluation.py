@@ -12,9 +12,10 @@ from ...core.reasons import in_order
 from ...core.study import Study
 from ...core.value import Value
 from ...core.verdict import Verdict
-from ..cohort.columns import combine
+from ..cohort.people import people_of, shared_people_notes
 from ..cohort.selection import strata_of
 from ..cohort.unseen import require_known_labels
+from ..frozen import FrozenModel
 from ..validation_figures import Estimate, Figures
 from .chance import chance_of
 from .confounding import Confounding, look_for_confounding
@@ -40,7 +41,9 @@ class Evaluation(Value):
     better_than_chance: bool  # of the verdicts that were given
     p: float | None
     confounding: Confounding
+    ignored_columns: tuple[str, ...] = ()  # those that training was told to leave out of the search for confounding
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()  # what could not be checked
 
     def __repr__(self) -> str:
         accuracy = self.answered.per_scan.balanced_accuracy if self.answered else None
@@ -69,13 +72,14 @@ class Evaluated:
 def evaluate_verdicts(
     study: Study,
     verdicts: Sequence[Verdict],
-    classes: Sequence[str],
+    model: FrozenModel,
     positive: str | None,
     strata: Sequence[str] = (),
     notes: Sequence[str] = (),
+    cautions: Sequence[str] = (),
 ) -> Evaluated:
-    """One verdict for each row. Only the study's columns are read: every row needs a `subject` and a `label`."""
-    guessed = _predictions(study, verdicts, tuple(classes), positive, strata)
+    """One verdict for each row. Every row needs a `subject` and a `label`."""
+    guessed = _predictions(study, verdicts, model.classes, positive, strata)
     given = np.array([verdict.label is not None for verdict in verdicts])
     withheld_as_wrong = replace(
         guessed,
@@ -85,6 +89,7 @@ def evaluate_verdicts(
     answered = guessed.take(given)
     chance = chance_of(answered) if np.unique(answered.classes).size > 1 else None
     reasons = Counter(reason for verdict in verdicts for reason in verdict.withheld)
+    ignored = model.ignored_columns
     evaluation = Evaluation(
         classes=guessed.class_names,
         positive=positive,
@@ -98,11 +103,13 @@ def evaluate_verdicts(
         better_than_chance=chance is not None and chance.beaten,
         p=chance.p if chance else None,
         confounding=(
-            look_for_confounding(study.take(given), answered.units, answered, strata=strata)
+            look_for_confounding(study.take(given), answered.units, answered, strata=strata, ignored=ignored)
             if chance
-            else look_for_confounding(study, guessed.units, strata=strata)
+            else look_for_confounding(study, guessed.units, strata=strata, ignored=ignored)
         ),
-        notes=tuple(notes),
+        ignored_columns=ignored,
+        notes=(*notes, *shared_people_notes(study, guessed.subjects)),
+        cautions=tuple(cautions),
     )
     return Evaluated(evaluation, answered, study)
 
@@ -114,7 +121,7 @@ def _predictions(
     if not labels:
         raise UserError(f"{study.name} has no labelled measurement to score. Give the subjects their labels first.")
     require_known_labels(study, names)
-    subjects = combine([study.column("subject")])
+    subjects = people_of(study)
     return Predictions(
         class_names=names,
         positive=positive,

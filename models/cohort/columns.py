@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def canonical(cells: TextArray) -> TextArray:
 
 
 def as_numbers(cells: TextArray) -> FloatArray | None:
-    """Numbers, or ISO dates and times in days, with NaN where blank. None for a column of other text."""
+    """Numbers, or dates and times in days, with NaN where blank. None for a column of other text."""
     numbers = _parse(cells, float)
     return _days(cells) if numbers is None else numbers
 
@@ -40,6 +41,18 @@ def alike(cells: TextArray, subjects: IntArray) -> IntArray:
     if np.unique(numbers[known]).size > max(count // 4, 4):
         bands = min(max(count // SUBJECTS_PER_BAND, 2), MOST_BANDS)
         edges = np.quantile(numbers[known], np.arange(1, bands) / bands)
+        numbers = np.where(known, np.searchsorted(edges, numbers), np.nan)
+    return combine([numbers])
+
+
+def neighbours(cells: TextArray, subjects: IntArray) -> IntArray:
+    """A group for each row: its text or, for numbers and times, a run of about eight subjects, however many runs."""
+    numbers = as_numbers(cells)
+    if numbers is None:
+        return combine([cells])
+    runs, known = max(np.unique(subjects).size // SUBJECTS_PER_BAND, 2), ~np.isnan(numbers)
+    if np.unique(numbers[known]).size > runs:
+        edges = np.quantile(numbers[known], np.arange(1, runs) / runs)
         numbers = np.where(known, np.searchsorted(edges, numbers), np.nan)
     return combine([numbers])
 
@@ -64,11 +77,26 @@ def counted(count: int, thing: str) -> str:
 
 
 def _days(cells: TextArray) -> FloatArray | None:
-    def day(cell: str) -> float:
-        moment = datetime.fromisoformat(cell)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / DAY_S
+    """A spreadsheet rewrites dates in its own order. Of day first and month first, the true one spans less time."""
+    readers = [datetime.fromisoformat, *(partial(_local_time, order) for order in ("%d/%m/", "%m/%d/", ""))]
+    readings = [_parse(cells, partial(_day, reader)) for reader in readers]
+    return min((days for days in readings if days is not None), key=np.nanstd, default=None)
 
-    return _parse(cells, day)
+
+def _day(read: Callable[[str], datetime], cell: str) -> float:
+    moment = read(cell)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / DAY_S
+
+
+def _local_time(order: str, cell: str) -> datetime:
+    date, _, clock = cell.partition(" ")
+    date = date.replace(".", "/").replace("-", "/")
+    year = "%Y" if date[-4:].isdigit() else "%y"
+    date_form = order + year if order else "%Y/%m/%d"
+    clock_form = ":".join(["%H", "%M", "%S"][: clock.count(":") + 1]) if clock else ""
+    if clock.upper().endswith("M"):
+        clock_form = clock_form.replace("%H", "%I") + " %p"
+    return datetime.strptime(f"{date} {clock}", f"{date_form} {clock_form}").replace(tzinfo=UTC)
 
 
 def _parse(cells: TextArray, number: Callable[[str], float]) -> FloatArray | None:

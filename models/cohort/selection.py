@@ -1,6 +1,5 @@
 """Choosing the rows of a study to analyse, and refusing those that cannot be compared."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +15,7 @@ from ...core.value import Value, describe_invalid
 from .classes import choose_positive, name_classes
 from .columns import alike, canonical, combine, counted, listed
 from .gaps import close_gaps
+from .people import made_up_code, people_of, refuse_spellings, shared_people_notes
 from .units import Units, units_of
 
 PROBE_COLUMNS = ("separation_mm", "fiber_um")
@@ -36,6 +36,7 @@ class Cohort:
     """Labelled, finite spectra of known subjects."""
 
     study: Study
+    as_given: Study  # the chosen rows, before their gaps were closed
     class_names: tuple[str, ...]
     positive: str | None
     classes: IntArray
@@ -70,20 +71,21 @@ class Cohort:
 
 def select_cohort(study: Study, selection: Selection, compared: Sequence[str] = ()) -> Cohort:
     """The rows to learn from. The `compared` columns are kept apart by the caller, so they may be mixed."""
-    study, notes = select_labelled(study, selection, compared)
-    study, mended = close_gaps(study)
+    as_given, notes = select_labelled(study, selection, compared)
+    study, mended = close_gaps(as_given)
     names = name_classes(study)
-    subjects = combine([study.column("subject")])
-    mended += _check_spectra(study, subjects)
+    _check_spectra(study)
+    subjects = people_of(study)
     return Cohort(
         study=study,
+        as_given=as_given,
         class_names=names,
         positive=choose_positive(names, selection.positive),
         classes=combine([study.column("label")]),
         subjects=subjects,
         strata=strata_of(study, selection.strata, subjects),
         quantity=study.quantity,
-        notes=(*notes, *mended),
+        notes=(*notes, *mended, *shared_people_notes(study, subjects)),
     )
 
 
@@ -93,6 +95,7 @@ def select_labelled(study: Study, selection: Selection, compared: Sequence[str] 
     blank = study.column("label") == ""
     if blank.all():
         raise UserError(f"No row of {study.name} has a label yet. Give the subjects their labels first.")
+    refuse_spellings(study.take(~blank))
     study = study.take(_matching(study, "label", selection.classes) if selection.classes else ~blank)
     if not selection.pool:
         _refuse_mixed(study, [name for name in PROBE_COLUMNS if name not in compared])
@@ -123,7 +126,7 @@ def with_subjects(study: Study, selection: Selection) -> Study:
             f"{study.name} has {lack}, so repeated scans of one subject cannot be kept "
             "together. Name each row's subject, or add --rows-are-subjects if every such row is a different one."
         )
-    made_up = [_code_for(spectrum.tobytes()) for spectrum in study.spectra]
+    made_up = [made_up_code(spectrum) for spectrum in study.spectra]
     return replace(study, columns={**study.columns, "subject": np.where(blank, made_up, codes)})
 
 
@@ -142,20 +145,11 @@ def probes_of(study: Study) -> tuple[Probe, ...]:
     return () if probes == (Probe(),) else probes
 
 
-def _check_spectra(study: Study, subjects: IntArray) -> list[str]:
+def _check_spectra(study: Study) -> None:
     if (size := max(study.spectra.max(), -study.spectra.min())) > LARGEST_VALUE:
         raise UserError(f"{study.name} holds a value of size {size:.3g}. Blank it, if it stands for a missing one.")
-    contents = combine([np.array([_code_for(spectrum.tobytes()) for spectrum in study.spectra])])
-    if not contents.any():
+    if (study.spectra == study.spectra[0]).all():
         raise UserError(f"Every spectrum in {study.name} is the same. Check that it holds the measured values.")
-    copies = int(combine([contents, subjects]).max() - contents.max())
-    note = f"Found another subject's exact spectrum in {counted(copies, 'row')}. Such copies flatter every figure."
-    return [note] if copies else []
-
-
-def _code_for(spectrum: bytes) -> str:
-    # Made from the content, so that a row is known again in another table, and a copied row is the same subject.
-    return f"row-{hashlib.sha256(spectrum).hexdigest()[:16]}"
 
 
 def _matching(study: Study, name: str, values: Sequence[str]) -> BoolArray:

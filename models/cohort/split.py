@@ -7,6 +7,7 @@ import numpy as np
 from ...core.errors import UserError
 from ...core.study import Study
 from .columns import combine
+from .people import people_of, shared_people_notes
 from .selection import Selection, select_labelled, strata_of
 from .units import units_of
 
@@ -16,7 +17,8 @@ def split_study(study: Study, selection: Selection, test_share: float, seed: int
     if not 0 < test_share < 1:
         raise UserError(f"The test share is {test_share:g}. Give a number between 0 and 1, such as 0.3.")
     study, notes = select_labelled(study, selection.model_copy(update={"pool": True}))
-    subjects, classes = combine([study.column("subject")]), combine([study.column("label")])
+    subjects, classes = people_of(study), combine([study.column("label")])
+    notes += shared_people_notes(study, subjects)
     units = units_of(subjects, classes, strata_of(study, selection.strata, subjects))
     sizes = np.bincount(units.classes)
     if sizes.min() < 2:

@@ -47,8 +47,8 @@ def preprocessing_for(cohort: Cohort, options: SignalOptions) -> Preprocessing:
 def targets_to_confirm(cohort: Cohort, model: FrozenModel, options: SignalOptions) -> tuple[Cohort, list[Target]]:
     if options.regions or options.preprocessing:
         raise UserError("--from takes the regions and the preprocessing from the model. Leave out those options.")
-    require_test_set(cohort.study, model, options.different_subjects)
-    return frozen_targets(cohort, model)
+    cautions = require_test_set(cohort.as_given, model, options.different_subjects)
+    return frozen_targets(replace(cohort, notes=(*cautions, *cohort.notes)), model)
 
 
 def frozen_targets(cohort: Cohort, model: FrozenModel) -> tuple[Cohort, list[Target]]:

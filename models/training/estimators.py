@@ -16,6 +16,7 @@ from ...core.errors import UserError
 from ...core.python_use import AnyPath
 from ...core.study import Study
 from ...core.value import describe_invalid
+from ..cohort.selection import Selection
 from ..model_file import save_model
 from ..preprocessing import parse_preprocessing
 from ..scoring import Scorer, Scores
@@ -40,8 +41,7 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         check_consistent_length(labels, groups)
         self.classes_, indices = np.unique(labels, return_inverse=True)
         names = self.classes_.astype(str)
-        subjects = np.arange(len(labels)) if groups is None else np.ravel(groups)
-        columns = {"label": names[indices], "subject": subjects.astype(str)}
+        columns = {"label": names[indices]} | ({} if groups is None else {"subject": np.ravel(groups).astype(str)})
         study = Study(self._checked_axis(), spectra, columns, "the data")
         try:
             self.model_ = train_model(study, self._options()).model
@@ -89,9 +89,11 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _options(self) -> TrainOptions:
         steps = None if self.preprocess is None else parse_preprocessing(self.preprocess)
+        shared: dict[str, Any]
         shared = {"preprocessing": steps, "takes": self.takes, "folds": self.folds, "seed": self.random_state}
         jobs = None if self.folds else 1  # single fits are spread by the `n_jobs` of whatever makes many of them
-        return TrainOptions.model_validate(shared | {"jobs": jobs} | self._method_options())
+        shared |= {"jobs": jobs, "selection": Selection(rows_are_subjects=True)}
+        return TrainOptions.model_validate(shared | self._method_options())
 
     @abstractmethod
     def _method_options(self) -> dict[str, Any]: ...

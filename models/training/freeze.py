@@ -1,7 +1,6 @@
 """Completing what a method found into a frozen model."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.settings import Geometry, Origin, Probe
-from ..frozen import Block, FrozenModel, View, subject_digest
+from ..frozen import Block, FrozenModel, View
 from ..views import viewed
 from .features import region_feature, region_rows, score_features
 from .fit import FittedMethod, LinearMap
@@ -28,7 +27,6 @@ def freeze(
     origin: Origin = "instrument",
     probes: Sequence[Probe] = (),
     reference_geometries: Sequence[Geometry] = (),
-    subject_codes: Iterable[str] = (),
     threshold: float | None = None,
     undecided_band: float = 0.0,
 ) -> FrozenModel:
@@ -54,7 +52,6 @@ def freeze(
     prevalence = _prevalence(data)
     if threshold is None and len(prevalence) == 2:
         threshold = prevalence[data.class_names.index(positive)]
-    salt = hashlib.sha256(spectra.tobytes()).hexdigest()[:32]  # from the data, so that a seed gives one model
     return FrozenModel(
         method=fit.method,
         classes=data.class_names,
@@ -67,8 +64,7 @@ def freeze(
         prevalence=prevalence,
         threshold=threshold,
         undecided_band=undecided_band,
-        subject_salt=salt,
-        subject_digests=tuple(sorted({subject_digest(salt, code) for code in subject_codes})),
+        subject_count=np.unique(data.subjects).size,
         explanation=fit.explanation,
         regions=fit.regions,
         features=(

@@ -22,10 +22,16 @@ class TrainOptions(Value):
     takes: Quantity | None = None  # for a study that does not state its quantity
     threshold: float | None = Field(None, gt=0, lt=1)
     undecided_band: float = Field(0.0, ge=0, lt=1)
+    ignore: tuple[str, ...] = ()  # columns to leave out of the search for confounding
     benchmarks: bool = True
     jobs: int | None = Field(None, ge=1, le=256)  # None is every core, where the work repays starting them
     regions: int = Field(2, ge=1, le=12)  # of the taxonomic method
     flnd: FlndOptions = FlndOptions()
+
+    @field_validator("ignore")
+    @classmethod
+    def _as_column_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name.strip().lower() for name in names))
 
     @field_validator("folds")
     @classmethod

@@ -14,6 +14,7 @@ from ..assessment.confounding import Confounding, look_for_confounding
 from ..assessment.predictions import Predictions
 from ..cohort.columns import listed
 from ..cohort.selection import Cohort, probes_of, select_cohort
+from ..cohort.unseen import list_subjects
 from ..frozen import FrozenModel
 from ..progress import Progress, stepper
 from .fit import FittedMethod
@@ -42,12 +43,13 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
     """The same study and options give the same model, on any number of cores."""
     cohort = select_cohort(study, options.selection)
     data = _training_set(cohort, options)
+    for name in options.ignore:
+        study.column(name)  # a misspelled name is refused before the long work
     make_model = partial(_make_model, options=options, positive=cohort.positive)
     facts = {
         "origin": cohort.study.origin,
         "probes": probes_of(cohort.study),
         "reference_geometries": _geometries(cohort.study),
-        "subject_codes": cohort.study.distinct("subject"),
     }
     folds = subject_folds(data, options.folds, options.seed) if options.folds else np.empty(0, int)
     tasks: list[Callable[[], Any]] = [partial(make_model, data, **facts)]
@@ -57,13 +59,17 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
         results.append(result)
         advance(1)
     model, *held_out = results
-    strata = options.selection.strata
-    if not held_out:
-        return Trained(model, cohort, None, look_for_confounding(cohort.study, cohort.units, strata=strata))
-    predictions = gather(held_out, data, cohort.positive)
-    confounding = look_for_confounding(cohort.study, cohort.units, predictions, folds, strata)
-    validation = validation_of(predictions, held_out, confounding.cautions)
-    return Trained(model.model_copy(update={"validation": validation}), cohort, predictions, confounding)
+    predictions = gather(held_out, data, cohort.positive) if held_out else None
+    confounding = look_for_confounding(
+        cohort.study, cohort.units, predictions, folds if held_out else None, options.selection.strata, options.ignore
+    )
+    findings = {
+        "validation": validation_of(predictions, held_out, confounding.cautions) if predictions else None,
+        "confounded_by": confounding.explained_by,
+        "ignored_columns": options.ignore,
+        "training_subjects": list_subjects(cohort.as_given),
+    }
+    return Trained(model.model_copy(update=findings), cohort, predictions, confounding)
 
 
 def _training_set(cohort: Cohort, options: TrainOptions) -> TrainingSet:

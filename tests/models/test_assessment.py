@@ -13,9 +13,14 @@ from optaxon.models.assessment.figures import figures_of, roc_curve
 from optaxon.models.assessment.intervals import area_under_roc, proportion
 from optaxon.models.assessment.predictions import Predictions
 from optaxon.models.cohort.selection import Selection, select_cohort
+from support.spectra import banded_model
 from support.studies import made_up_study, with_columns
 
 CLASSES = ("control", "ill")
+
+
+def model_of(classes):
+    return banded_model().model_copy(update={"classes": classes, "positive": classes[-1]})
 
 
 def predictions_from(scores, classes, subjects):
@@ -93,7 +98,7 @@ def test_withheld_scans_are_left_out_once_and_counted_wrong_once():
         *(verdict("ill"), verdict("ill")),
         *(verdict("ill", Reason.UNDECIDED, Reason.MOTION), verdict(None, Reason.BAD_FRAME)),
     ]
-    evaluation = evaluate_verdicts(study, verdicts, CLASSES, "ill").evaluation
+    evaluation = evaluate_verdicts(study, verdicts, model_of(CLASSES), "ill").evaluation
     assert (evaluation.withheld, evaluation.reasons) == (3, {"bad_frame": 1, "motion": 1, "undecided": 2})
     answered, strict = evaluation.answered, evaluation.withheld_as_wrong
     assert (answered.per_scan.sensitivity.value, answered.per_scan.specificity.value) == (1, 2 / 3)
@@ -105,13 +110,15 @@ def test_withheld_scans_are_left_out_once_and_counted_wrong_once():
 
 def test_an_evaluation_with_no_verdicts_or_one_class_claims_nothing():
     study = made_up_study(subjects=4)
-    silent = evaluate_verdicts(study, [verdict(None, Reason.MODEL_RANGE)] * 8, CLASSES, "ill").evaluation
+    silent = evaluate_verdicts(study, [verdict(None, Reason.MODEL_RANGE)] * 8, model_of(CLASSES), "ill").evaluation
     assert (silent.answered, silent.best_guesses, silent.better_than_chance) == (None, None, False)
-    controls = evaluate_verdicts(study.take(np.arange(4)), [verdict("control")] * 4, CLASSES, "ill").evaluation
+    controls = evaluate_verdicts(
+        study.take(np.arange(4)), [verdict("control")] * 4, model_of(CLASSES), "ill"
+    ).evaluation
     figures = controls.answered.per_scan
     assert (figures.specificity.value, figures.sensitivity, figures.balanced_accuracy) == (1, None, None)
     with pytest.raises(UserError, match="does not know: ill"):
-        evaluate_verdicts(study, [verdict("control")] * 8, ("control", "AD"), "AD")
+        evaluate_verdicts(study, [verdict("control")] * 8, model_of(("control", "AD")), "AD")
 
 
 def test_columns_that_go_with_the_label_are_told_from_those_that_do_not():

@@ -33,7 +33,7 @@ def test_blank_labels_are_counted_and_skipped():
 def test_a_spectrum_filed_under_two_subjects_is_noted():
     spectra = STUDY.spectra[[0, 0, 0, *range(3, 40)]]  # the first two rows are one subject's
     (note,) = select_cohort(replace(STUDY, spectra=spectra), Selection()).notes
-    assert "1 row" in note
+    assert "1 code" in note
     assert "copies" in note
 
 

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 from contextlib import suppress
@@ -39,12 +38,6 @@ def test_a_model_comes_back_the_same(text):
     assert parse_model(json.dumps(json.loads(text), sort_keys=True), "m").id == model.id
 
 
-def test_subjects_are_known_without_their_codes(text):
-    assert "alice" not in text
-    assert hashlib.sha256(b"alice").hexdigest()[:16] not in text
-    assert parse_model(text, "m").trained_on(["carol", "alice"]) == ["alice"]
-
-
 def test_a_changed_copy_is_validated_and_gets_its_own_id():
     model = banded_model()
     assert model.id == model.model_copy().id != model.model_copy(update={"undecided_band": 0.1}).id
@@ -59,7 +52,7 @@ def test_a_changed_copy_is_validated_and_gets_its_own_id():
         (lambda text: "[" * 100_000, "not whole JSON"),
         (lambda text: b"\x80\x04pickle", "not whole JSON"),
         (lambda text: "[]", "not an optaxon model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2, "new": 0'), "newer optaxon"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3, "new": 0'), "newer optaxon"),
         (lambda text: text.replace('"origin": "instrument"', '"origin": "simulated"'), "altered"),
         (lambda text: text.replace('"positive": "b"', '"positive": "z"'), "damaged: the classes"),
     ],

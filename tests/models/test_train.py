@@ -109,8 +109,6 @@ def test_the_model_records_the_study_and_the_options():
     assert model.probes == (Probe(separation_mm=25), Probe(separation_mm=30))
     assert (model.positive, model.takes, model.threshold, model.undecided_band) == ("control", "counts", 0.3, 0.2)
     assert (model.reference_geometries, model.validation) == (("sphere",), None)
-    assert model.trained_on(["s001", "new"]) == ["s001"]
-    assert '"s001"' not in model.model_dump_json()
 
 
 @pytest.mark.parametrize("pixels", [1, 3, 20])

@@ -36,4 +36,4 @@ def auto_model(data, preprocess=None, seed=0, **facts):
 
 @cache
 def banded_model(preprocess=None):
-    return auto_model(banded_set(), preprocess, subject_codes=["alice", "bob"])
+    return auto_model(banded_set(), preprocess)
