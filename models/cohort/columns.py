@@ -78,7 +78,8 @@ def counted(count: int, thing: str) -> str:
 
 def _days(cells: TextArray) -> FloatArray | None:
     """A spreadsheet rewrites dates in its own order. Of day first and month first, the true one spans less time."""
-    readers = [datetime.fromisoformat, *(partial(_local_time, order) for order in ("%d/%m/", "%m/%d/", ""))]
+    readers: list[Callable[[str], datetime]] = [partial(_local_time, order) for order in ("%d/%m/", "%m/%d/", "")]
+    readers.append(datetime.fromisoformat)
     readings = [_parse(cells, partial(_day, reader)) for reader in readers]
     return min((days for days in readings if days is not None), key=np.nanstd, default=None)
 

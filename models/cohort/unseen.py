@@ -37,10 +37,13 @@ def require_test_set(study: Study, model: FrozenModel, different_subjects: bool)
         )
     subjects = model.training_subjects
     if subjects and (copied := np.isin(_spectrum_digests(study), subjects.spectrum_digests)).any():
-        raise UserError(
-            f"The model was trained on the very spectra of {counted(int(copied.sum()), 'row')} of {study.name} "
-            f"({listed(study.take(copied).distinct('subject'))}). Use a test set made by `optaxon split`."
+        copies = (
+            f"The model was trained on the very spectra of {counted(int(copied.sum()), 'row')} of {study.name}, "
+            "which flatters it."
         )
+        if different_subjects:
+            return [copies]
+        raise UserError(f"{copies} Take out {listed(study.take(copied).distinct('subject'))}, or use `optaxon split`.")
     unknown = "Cannot tell whether the model was trained on any of these subjects, which would flatter it: "
     if different_subjects:
         return []

@@ -185,8 +185,9 @@ def test_the_stored_model_and_frames_give_the_stored_verdicts(unblinded, desk):
             assert again["probabilities"][again["label"]] == pytest.approx(float(then["probability"]), abs=1e-5)
 
 
-def test_a_subject_that_the_model_was_trained_on_cannot_test_it(station, desk, unblinded):
+def test_a_subject_that_the_model_was_trained_on_cannot_test_it(station, desk, unblinded, monkeypatch):
     trainee = (desk / "study-discovery.csv").read_text().splitlines()[1].split(",")[1]
     ask(station, "measure", "--subject", trainee, "--frames", 4)
+    monkeypatch.chdir(desk)  # where the list of subjects is
     with pytest.raises(UserError, match="trained on 1 "):
         invoke("evaluate", "--station", station.path)

@@ -114,7 +114,7 @@ def test_the_model_file_holds_no_trace_of_codes_and_evaluate_still_knows_them(tm
     with pytest.raises(UserError, match="trained on 30 subjects"):
         optaxon.evaluate(path, recoded(measured_again, "{}.0".format))
     with pytest.raises(UserError, match="very spectra of 60 rows"):
-        optaxon.evaluate(path, recoded(study, "x{}".format), different_subjects=True)
+        optaxon.evaluate(path, recoded(study, "x{}".format))
     assert optaxon.evaluate(path, made_up_study(seed=1)).cautions == ()
     deployed.parent.mkdir()
     shutil.copy(path, deployed)
