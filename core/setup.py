@@ -1,9 +1,12 @@
 """Everything that turns frames into results, the model apart. Stored with each measurement."""
 
 import math
+from collections.abc import Iterable
+from typing import Self
 
 from .calibration import Calibration
 from .instrument import Instrument
+from .reasons import Reason, in_order
 from .rules import Rules
 from .settings import Geometry, Probe, Settings
 from .value import Value
@@ -17,6 +20,19 @@ class Setup(Value):
     rules: Rules = Rules()
     lamp_on_s: float | None = None  # when our own line last switched the lamp on
     stated_geometry: Geometry | None = None  # of finished spectra
+    carried: tuple[Reason, ...] = ()  # of stored frames: why the station that took them gave no verdict
+
+    def carrying(self, reasons: Iterable[Reason]) -> Self:
+        return self.model_copy(update={"carried": in_order([*self.carried, *reasons])})
+
+    @property
+    def blind(self) -> bool:
+        return Reason.BLIND in self.carried
+
+    @property
+    def carried_flags(self) -> list[Reason]:
+        """For a new measurement of these frames. Blindness is no fault of a spectrum."""
+        return [reason for reason in self.carried if reason != Reason.BLIND]
 
     @property
     def geometry(self) -> Geometry | None:

@@ -62,7 +62,9 @@ class Channel:
 
     @property
     def blind(self) -> bool:
-        return self._saved_state.choices.blind or bool(self._passage and self._passage.blind)
+        return self._saved_state.choices.blind or bool(
+            self._passage and self._passage.setup and self._passage.setup.blind
+        )
 
     @property
     def replaying(self) -> bool:

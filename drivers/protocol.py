@@ -23,7 +23,6 @@ class Replayed(Readout):
 
     stamp_s: float = 0.0
     setup: Setup | None = None  # given with the first frame that it applies to
-    blind: bool = False
 
 
 class Spectrometer(Protocol):

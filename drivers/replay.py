@@ -83,7 +83,7 @@ class Replay:
         elif self._period_s:
             self._wait(self._period_s)
         self._last_stamp_s = frame.stamp_s
-        return Replayed(frame.counts, frame.detector_c, frame.stamp_s, passage.setup if begins else None, passage.blind)
+        return Replayed(frame.counts, frame.detector_c, frame.stamp_s, passage.setup if begins else None)
 
     def _wait(self, spacing_s: float) -> None:
         now_s = time.monotonic()

@@ -39,7 +39,7 @@ def trace_passages(passages: Iterable[Passage]) -> Iterator[TracedFrame]:
             yield TracedFrame(
                 time_s=frame.stamp_s,
                 measurement=passage.measurement,
-                withheld=(step.verdict.blinded() if passage.blind else step.verdict).withheld,
+                withheld=step.verdict.withheld,
                 usable=not step.faults,
                 averaged_frames=step.averaged_frames,
                 quality=step.quality,

@@ -24,6 +24,7 @@ class FinishedEngine:
         self._quality = Quality(not_assessed=get_args(Check))
         self._spectrum: FloatArray = np.zeros(setup.instrument.axis.size, np.float32)
         self._missing = np.zeros(self._spectrum.size, bool)
+        self._flags, self._blind = setup.carried_flags, setup.blind
         self.set_judge(judge)
 
     def set_judge(self, judge: Judge) -> None:
@@ -42,10 +43,12 @@ class FinishedEngine:
         reasons = [Reason.BAD_FRAME] if flat or gap_in_use else []
         faults = [Reason.BAD_FRAME] if flat or gap else []  # a measurement must suit any later model
         self._spectrum = spectrum
-        return Step(self.verdict(spectrum, reasons, None, 1), self._quality, 1, spectrum, faults, [])
+        verdict = self.verdict(spectrum, reasons + self._flags, None, 1)
+        return Step(verdict, self._quality, 1, spectrum, faults, [], flags=self._flags)
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
-        return self.judge.verdict(convert(light, self.quantity, self._takes), [*reasons, *self._objections])
+        verdict = self.judge.verdict(convert(light, self.quantity, self._takes), [*reasons, *self._objections])
+        return verdict.blinded() if self._blind else verdict
 
     def corrected(self, light: FloatArray) -> FloatArray:
         return light

@@ -47,6 +47,7 @@ class RawEngine:
         self._faults: list[Reason] = []
         self._brightest_band = 0.0
         self._bare_lamp = self._on_known_target = self._lines_in_mean = False
+        self._carried_flags, self._blind = setup.carried_flags, setup.blind
         self.set_judge(judge)
 
     def set_judge(self, judge: Judge) -> None:
@@ -79,6 +80,7 @@ class RawEngine:
         calibration_reasons = self._calibration.reasons(frame, masked_level)
         calibration_reasons += self._room.shutter_reasons(self._brightest_band)
         flags = [Reason.NOT_TISSUE] if self._bare_lamp or self._on_known_target else []
+        flags += self._carried_flags
         reasons = faults + calibration_reasons + flags
         if frames < SETTLE_FRAMES:
             reasons.append(Reason.SETTLING)
@@ -91,7 +93,8 @@ class RawEngine:
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
         spectrum = self._corrector.spectrum(light, self._takes) if self._takes else None
-        return self.judge.verdict(spectrum, [*reasons, *self._objections], noise, frames)
+        verdict = self.judge.verdict(spectrum, [*reasons, *self._objections], noise, frames)
+        return verdict.blinded() if self._blind else verdict
 
     def corrected(self, light: FloatArray) -> FloatArray:
         return self._corrector.spectrum(light, self._corrector.quantity)

@@ -1,13 +1,14 @@
 """A file as a run of frames, for `predict`, `trace` and the replay device alike."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import cast, get_args
 
 import numpy as np
 
+from ..core.carried import carried_by_frames, carried_by_rows
 from ..core.errors import UserError
 from ..core.frame import Frame
 from ..core.instrument import Instrument
@@ -20,6 +21,7 @@ from .raw_frames.table import RawTable, read_raw_table
 from .raw_frames.times import unbroken_runs
 from .reader import file_kind, read_study
 from .recording.reader import Recording
+from .recording.table import RecordWithHistory, read_records
 from .source import quoted
 
 
@@ -29,7 +31,6 @@ class Passage:
 
     setup: Setup
     frames: Iterator[Frame]
-    blind: bool = False
     measurement: str | None = None  # its id, in a recording
 
 
@@ -47,7 +48,10 @@ class Playback:
                     f"Leave out {' and '.join(map(spell, raw.given()))}."
                 )
         elif raw:
-            table = read_raw_table(read_study(path), raw, spell)
+            study = read_study(path)
+            table = read_raw_table(study, raw, spell)
+            # One average runs through all the rows, so what marks any of them marks all.
+            table = replace(table, setup=table.setup.carrying(chain.from_iterable(carried_by_rows(study))))
             self._table, self.raw_setup = _TableFrames(table), table.setup
         else:
             self._table = _TableFrames(read_study(path))
@@ -57,9 +61,15 @@ class Playback:
             yield from self._table.passages()
             return
         with Recording(self._path) as recording:
-            for record in recording.measurements(continuous=True):
-                frames = (frame for frame, _ in recording.frames(record))
-                yield Passage(recording.setup(record), frames, record.hidden, record.opening.id)
+            for record in read_records(recording, purpose=None):
+                yield recorded_passage(recording, record)
+
+
+def recorded_passage(recording: Recording, record: RecordWithHistory) -> Passage:
+    """With the record's corrections, and the reasons that travel with it."""
+    setup = recording.setup(record.stored).model_copy(update={"probe": record.probe})
+    frames = (frame for frame, _ in recording.frames(record.stored))
+    return Passage(setup.carrying(carried_by_frames(record)), frames, record.id)
 
 
 def study_passages(study: Study) -> Iterator[Passage]:
@@ -84,7 +94,7 @@ class _TableFrames:
 
 
 def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
-    """A new run begins wherever a row's probe or reference geometry differs from the last row's."""
+    """A new run begins wherever a row's probe, reference geometry or carried reasons differ from the last row's."""
     instrument = Instrument(
         model="table",
         serial="",
@@ -97,10 +107,12 @@ def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
         may_hold_dark=study.quantity is None and "time_s" in study.columns,
     )
     blank = np.full(len(study), "")
-    stated = np.stack([study.columns.get(name, blank) for name in ("separation_mm", "fiber_um", "reference_geometry")])
+    carried = carried_by_rows(study)
+    settings = [study.columns.get(name, blank) for name in ("separation_mm", "fiber_um", "reference_geometry")]
+    stated = np.stack([*settings, np.array([" ".join(reasons) for reasons in carried], str)])
     starts = [0, *(np.flatnonzero((stated[:, 1:] != stated[:, :-1]).any(axis=0)) + 1).tolist()]
     for start, stop in pairwise([*starts, len(study)]):
-        separation_mm, fiber_um, geometry = stated[:, start].tolist()
+        separation_mm, fiber_um, geometry, _ = stated[:, start].tolist()
         try:
             probe = Probe.model_validate({"separation_mm": separation_mm or None, "fiber_um": fiber_um or None})
         except ValueError:
@@ -109,4 +121,5 @@ def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
                 "separation_mm and a fiber_um. Give each as a plain number, or leave it blank."
             ) from None
         known_geometry = cast(Geometry, geometry.lower()) if geometry.lower() in get_args(Geometry) else None
-        yield Setup(instrument=instrument, probe=probe, stated_geometry=known_geometry), range(start, stop)
+        setup = Setup(instrument=instrument, probe=probe, stated_geometry=known_geometry, carried=carried[start])
+        yield setup, range(start, stop)

@@ -9,6 +9,7 @@ from ..core.settings import Probe
 from ..core.study import Study
 from ..core.value import Value
 from .cohort.columns import as_numbers, canonical, combine
+from .cohort.screening import sound_rows
 from .cohort.selection import PROBE_COLUMNS, probes_of
 
 NO_BEST_SETTING = (
@@ -36,19 +37,21 @@ class SettingFigures(Value):
 
 class SettingsSummary(Value):
     settings: tuple[SettingFigures, ...]
+    notes: tuple[str, ...] = ()  # of the rows left out
     limit: str = NO_BEST_SETTING
 
 
 def summarise_settings(study: Study) -> SettingsSummary:
-    """By fiber, then separation. Rows with no spectrum are left out."""
+    """By fiber, then separation. Rows with no spectrum, or an unsound one, are left out."""
+    study, notes = sound_rows(study)
     study = study.take(np.flatnonzero(np.isfinite(study.spectra).any(axis=1)))
     if not len(study):
-        return SettingsSummary(settings=())
+        return SettingsSummary(settings=(), notes=tuple(notes))
     blank = np.full(len(study), "")
     setting = combine([canonical(study.columns.get(name, blank)) for name in PROBE_COLUMNS])
     figures = [_figures(study.take(setting == index)) for index in range(setting.max() + 1)]
     figures.sort(key=lambda each: (each.probe.fiber_um or 0, each.probe.separation_mm or 0))
-    return SettingsSummary(settings=tuple(figures))
+    return SettingsSummary(settings=tuple(figures), notes=tuple(notes))
 
 
 def _figures(study: Study) -> SettingFigures:

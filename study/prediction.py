@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..core.errors import UserError
 from ..core.python_use import AnyPath, DataFrame, data_frame, naming_keywords
-from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
 from ..engine.batch import judge_study, remeasure
+from ..formats.playback import recorded_passage
 from ..formats.reader import as_study, file_kind, study_file
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import read_records
@@ -56,8 +56,8 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
         From `train` or `load_model`, or a model file.
     study : Study or path
         A path may name a table, a spectrum file, a recording or a station's folder. The measurements of the last
-        two are worked out again from their raw frames, which a Study lacks. Those that are blind stay blind,
-        as do the rows of a table that are marked so.
+        two are worked out again from their raw frames, which a Study lacks. What the station withheld for
+        the signal, voided or kept blind stays so, in an exported table too.
 
     Returns
     -------
@@ -89,11 +89,8 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
 
 
 def _judge_table(model: FrozenModel, study: Study) -> Iterator[tuple[str | None, Verdict]]:
-    """A table may have come from a blind station, and exporting it must not lift the blinding."""
     subjects = study.columns["subject"].tolist() if "subject" in study.columns else [None] * len(study)
-    for row, (subject, verdict) in enumerate(zip(subjects, judge_study(model, study), strict=True)):
-        blind = "withheld" in study.columns and Reason.BLIND in study.columns["withheld"][row].split()
-        yield subject, verdict.blinded() if blind else verdict
+    return zip(subjects, judge_study(model, study), strict=True)
 
 
 def _judge_recording(model: FrozenModel, path: Path) -> Iterator[tuple[str | None, Verdict]]:
@@ -102,7 +99,5 @@ def _judge_recording(model: FrozenModel, path: Path) -> Iterator[tuple[str | Non
         if not records:
             raise UserError(f"{path} holds no finished measurements. Play its frames with `--device replay:{path}`.")
         for record in records:
-            setup = recording.setup(record.stored).model_copy(update={"probe": record.probe})
-            frames = (frame for frame, _ in recording.frames(record.stored))
-            verdict = remeasure(model, setup, frames, record.stored.ending).verdict
-            yield record.subject, verdict.blinded() if record.stored.hidden else verdict
+            passage = recorded_passage(recording, record)
+            yield record.subject, remeasure(model, passage.setup, passage.frames, record.stored.ending).verdict

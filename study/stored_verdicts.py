@@ -1,11 +1,12 @@
 """The verdicts that a station gave at the time, gathered for `optaxon evaluate --station`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..core.carried import carried_by_record, carried_by_rows
 from ..core.errors import UserError
-from ..core.reasons import Reason
+from ..core.reasons import Reason, in_order
 from ..core.study import Study
 from ..core.verdict import Verdict
 from ..formats.recording.reader import Blinding, Recording
@@ -36,7 +37,11 @@ def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None)
         if hidden := sum(record.stored.hidden for record in kept):
             raise _still_blind(hidden, str(path))
         study, events = records_to_study(recording, kept), recording.blinding()
-    verdicts = {record.id: record.stored.outcome.verdict for record in kept if record.stored.outcome}
+    verdicts = {  # a later correction may have added a reason
+        record.id: replace(outcome.verdict, withheld=in_order([*outcome.verdict.withheld, *carried_by_record(record)]))
+        for record in kept
+        if (outcome := record.stored.outcome)
+    }
     notes = [f"Verdicts as the model {model_id} gave them at the time. {tally(records)}"]
     if seen := sum(not record.blind for record in kept):
         notes.append(f"{seen} of {len(kept)} measurements were not taken blind. --where blind=yes leaves them out.")
@@ -46,16 +51,15 @@ def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None)
 
 
 def refuse_blind(study: Study) -> None:
-    """Judging blind measurements afresh would unblind them with no record of it."""
-    cells = study.columns["withheld"].tolist() if "withheld" in study.columns else []
-    if hidden := sum(Reason.BLIND in cell.split() for cell in cells):
+    """A test is scored once it has been unblinded on record, and not in part before."""
+    if hidden := sum(Reason.BLIND in reasons for reasons in carried_by_rows(study)):
         raise _still_blind(hidden, study.name)
 
 
 def _still_blind(count: int, name: str) -> UserError:
     return UserError(
         f"{count} measurement(s) in {name} are still blind. Once the labels are in, run "
-        "`optaxon ctl unblind --reason TEXT`, and then `optaxon evaluate --station DIR`."
+        "`optaxon ctl unblind --reason TEXT`, and then export again or run `optaxon evaluate --station DIR`."
     )
 
 

@@ -22,7 +22,8 @@ class SurveyResult:
         fields = {"origin": self.origin, "figures": self.figures.model_dump(mode="json")["settings"]}
         if self.comparison:
             return fields | self.comparison.model_dump(mode="json", by_alias=True, exclude={"axis", "t"})
-        return fields | {"settings": [], "best": None, "conclusion": self.figures.limit, "notes": [self.obstacle]}
+        notes = [self.obstacle, *self.figures.notes]
+        return fields | {"settings": [], "best": None, "conclusion": self.figures.limit, "notes": notes}
 
 
 def analyse_survey(study: Study, options: SignalOptions, progress: Progress) -> SurveyResult:

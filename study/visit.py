@@ -14,6 +14,7 @@ from ..core.errors import UserError
 from ..core.measurement import Code, Entry, Goal
 from ..core.record import TAGS, MeasurementRecord
 from ..core.settings import Probe
+from ..core.surveyed import SURVEYED
 from ..core.value import Value
 
 MAX_VISIT_STEPS = 1000
@@ -79,6 +80,7 @@ class Visit(Value):
     name: Code = "1"  # tells one subject's visits apart
     label: Code | None = None
     operator: Code | None = None
+    survey: bool = False  # it helps to choose the setting
 
     def _holds(self, record: MeasurementRecord) -> bool:
         marks = (record.subject, record.tags.get("protocol"), record.tags.get("visit"))
@@ -86,12 +88,13 @@ class Visit(Value):
 
     def entry(self, step: VisitStep, replaces: str | None = None) -> Entry:
         values = (self.protocol.name, self.name, step.number, step.placement, replaces)
+        tags = {name: str(value) for name, value in zip(TAGS, values, strict=True) if value}
         return Entry(
             subject=self.subject,
             label=self.label,
             site=step.site,
             operator=self.operator,
-            tags={name: str(value) for name, value in zip(TAGS, values, strict=True) if value},
+            tags=tags | {SURVEYED: "yes"} if self.survey else tags,
         )
 
     def taken(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...core.errors import UserError
+from ...core.surveyed import SURVEY_PROTOCOL
 from ..options import AsJson, Connect, Force, Operator, StationFolder, note, parse_range, print_json
 from ..remote import caution, connected, login_name
 from ..study_options import Preprocess, Report, check_outputs, checked, split_commas
@@ -69,14 +70,19 @@ def survey(
                 raise UserError("The station has no declared fiber. Give --fibers-um.")
             planned = checked(
                 VisitProtocol,
-                name="survey",
+                name=SURVEY_PROTOCOL,
                 separations_mm=split_commas(separations_mm),
                 fibers_um=split_commas(fibers_um) or (declared_um,),
                 placements=2 if placements is None else placements,
                 goal={"seconds": _SECONDS if seconds is None else seconds},
             )
         plan = Visit(
-            protocol=planned, subject=subject, name=name, label=label or None, operator=operator or login_name()
+            protocol=planned,
+            subject=subject,
+            name=name,
+            label=label or None,
+            operator=operator or login_name(),
+            survey=True,
         )
         progress = VisitDialogue(client, plan, repeat or [], move_scene).conduct(calibrate=True)
         study = client.study(GetRecords(where={"protocol": planned.name}), caution)

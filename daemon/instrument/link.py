@@ -45,7 +45,6 @@ class Notice(Value):
     message: str = ""
     instrument: Instrument | None = None
     setup: Setup | None = None
-    blind: bool = False
 
 
 @dataclass(slots=True)

@@ -24,7 +24,7 @@ def settings_table(summary: SettingsSummary) -> Table:
         for each in summary.settings
     ]
     caption = "Level and Shape are the scatter between placements on one subject and site. Shape includes the noise."
-    return Table("Light, noise and repeatability", header, rows, caption)
+    return Table("Light, noise and repeatability", header, rows, " ".join([caption, *summary.notes]))
 
 
 def summarise_survey(result: SurveyResult) -> Summary:

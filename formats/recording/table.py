@@ -10,15 +10,16 @@ import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
 from ...core.errors import UserError
+from ...core.reasons import Reason
 from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_success
 from ...core.settings import Probe
 from ...core.study import Study
+from ...core.surveyed import SURVEYED, surveyed_rows
 from ..tables.names import in_one_case
 from .reader import Purpose, Recording, StoredMeasurement
 from .writer import Amendment
 
 VOID = "void"  # the field whose amendment voids a measurement ("yes") or restores it ("")
-OTHER_REFERENCE = "reference_of_other_setting"  # flags a corrected setting: the spectrum is not worked out again
 
 
 class RecordWithHistory(MeasurementRecord):
@@ -38,7 +39,7 @@ def read_records(recording: Recording, purpose: Purpose | None = "study") -> lis
     for order, (amendment, after_measurement) in enumerate(recording.amendments()):
         by_target[amendment.measurement_id, amendment.subject].append((order, amendment, after_measurement))
     measurements = [each for each in recording.measurements(continuous=True) if purpose in (None, each.purpose)]
-    replaced, records = _replaced(measurements), []
+    replaced, rows, histories = _replaced(measurements), [], []
     for stored in measurements:
         entered, own = _entered_cells(stored), by_target[stored.opening.id, None]
         subject = next((each.value for _, each, _ in reversed(own) if each.field == "subject"), entered["subject"])
@@ -47,9 +48,13 @@ def read_records(recording: Recording, purpose: Purpose | None = "study") -> lis
             for _, each, after_measurement in sorted(own + by_target[None, subject])
             if stored.number <= after_measurement or not entered.get(each.field)
         )
-        cells = _amended(entered, amendments, stored.opening.id in replaced)
-        records.append(RecordWithHistory.from_cells(cells, stored=stored, entered=entered, amendments=amendments))
-    return records
+        rows.append(_amended(entered, amendments, stored.opening.id in replaced))
+        histories.append({"stored": stored, "entered": entered, "amendments": amendments})
+    # Every row of a surveyed subject says so, or an export without the survey's own rows would forget it.
+    return [
+        RecordWithHistory.from_cells(cells | {SURVEYED: "yes"} if surveyed else cells, **history)
+        for cells, surveyed, history in zip(rows, surveyed_rows(rows), histories, strict=True)
+    ]
 
 
 def _replaced(measurements: list[StoredMeasurement]) -> set[str | None]:
@@ -68,7 +73,8 @@ def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced:
         cells["state"] = "voided"
     deciding = ("fiber_um",) if cells["reference_geometry"] == "sphere" else tuple(Probe.model_fields)
     if cells["reference_id"] and any(cells[name] != entered[name] for name in deciding):
-        cells["flags"] = f"{cells['flags']} {OTHER_REFERENCE}".strip()
+        # The spectrum is not worked out again.
+        cells["flags"] = f"{cells['flags']} reference_of_other_setting".strip()
     return cells
 
 
@@ -79,6 +85,7 @@ def _entered_cells(stored: StoredMeasurement) -> dict[str, str]:
         "time": time_text(opening.started_unix_s),
         "axis_id": stored.axis_id[:8],
         "state": stored.ending if entry else "continuous",
+        "withheld": (Reason.BLIND,) if stored.hidden else (),  # frames with no outcome are blind too
     }
     if outcome:
         label, probabilities = outcome.verdict.label, outcome.verdict.probabilities
