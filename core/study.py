@@ -7,9 +7,19 @@ from typing import cast, get_args
 import numpy as np
 
 from .arrays import BoolArray, FloatArray, IntArray, TextArray
+from .blanks import blanked
 from .errors import UserError
 from .python_use import DataFrame, data_frame
 from .settings import Origin, Quantity
+
+
+def _as_text(cells: object) -> TextArray:
+    """Python's None is a blank, like NaN and pandas' NA. The word "None" is not."""
+    given = np.asarray(cells)
+    if given.dtype == object:
+        given = np.array(["" if cell is None else cell for cell in given.flat], object).reshape(given.shape)
+    spellings, places = np.unique(np.strings.strip(given.astype(str)), return_inverse=True)
+    return np.array([blanked(text) for text in spellings.tolist()], str)[places].reshape(given.shape)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,9 +71,7 @@ class Study:
     def checked(self) -> "Study":
         """For a study that a program has made or edited: its parts must agree, and its columns become text."""
         axis, spectra = np.asarray(self.axis, float), np.asarray(self.spectra)
-        columns = {
-            name.lower(): np.strings.strip(np.asarray(cells).astype(str)) for name, cells in self.columns.items()
-        }
+        columns = {name.lower(): _as_text(cells) for name, cells in self.columns.items()}
         if spectra.ndim != 2 or not spectra.size or axis.shape != spectra.shape[1:] or not (np.diff(axis) > 0).all():
             raise UserError(f"{self.name} needs one or more rows of spectra, and a rising axis of the same width.")
         for name, cells in columns.items():

@@ -1,15 +1,18 @@
 """A file's bytes, and its text as numbered lines."""
 
+import logging
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from ..core.errors import UserError
 from ..core.limits import MAX_FILE_BYTES, MAX_SPECTRA
 from ..core.text import printable
 
 _MAX_LINES = 2 * MAX_SPECTRA  # leaves room for titles and empty lines
+_BINARY = re.compile(r"[\x01-\x08]|(?:[^\0]\0){8}")  # control codes, or a NUL in every other place
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it takes an empty file for one that it cannot decode
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,10 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
 
 def as_text(data: bytes) -> str | None:
     """None if it is not text."""
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return None if match is None else str(match)
+    from bs4 import UnicodeDammit  # most commands read no text file, and start sooner without
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return None if text is None or _BINARY.search(text, 0, 4096) else text
 
 
 def decode(data: bytes, name: str) -> Text:

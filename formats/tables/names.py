@@ -8,8 +8,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...core.arrays import TextArray
+from ...core.blanks import blanked
 from ...core.errors import UserError
 from ...core.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS
+from ...core.text import folded
 from ..source import quoted
 from ..spreadsheet_text import protect, restore
 from .axis import resembles_axis_value
@@ -50,7 +52,7 @@ def text_columns(
     for index, (name, column) in enumerate(zip(names, columns, strict=True)):
         if name in named:
             raise name_fault(index, f"two columns are named {quoted(name)}. Rename or delete one.")
-        spellings = {cell: _clean(cell) for cell in set(column)}
+        spellings = {cell: blanked(_clean(cell)) for cell in set(column)}
         if name == "label":
             spellings = in_one_case(spellings, column)
         elif name not in _CODES and _has_decimal_commas(list(spellings.values()), decimal_comma):
@@ -71,8 +73,8 @@ def in_one_case(spellings: dict[str, str], column: Sequence[str]) -> dict[str, s
     """Healthy and healthy are one class, under its commonest spelling."""
     commonest: dict[str, str] = {}
     for text, _ in Counter(spellings[cell] for cell in column).most_common():
-        commonest.setdefault(text.casefold(), text)
-    return {cell: commonest[text.casefold()] for cell, text in spellings.items()}
+        commonest.setdefault(folded(text), text)
+    return {cell: commonest[folded(text)] for cell, text in spellings.items()}
 
 
 def _has_decimal_commas(cells: list[str], stated: bool | None) -> bool:
