@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import UserError
+from ..formats.output import make_folder
 from ..formats.station_files import DAMAGED_RECORDINGS, RECORDING_NAME
 
 SYSTEM_STATION = Path("/var/lib/optaxon")
@@ -85,7 +86,7 @@ class Folder:
         sockets = self.control_socket.parent
         for folder in (self.path, sockets, self.calibrations, self.models):
             if not folder.is_dir():
-                folder.mkdir(0o770, parents=True)
+                make_folder(folder)
                 folder.chmod(0o770 | (folder.stat().st_mode & stat.S_ISGID))
         sockets.chmod(0o750 | (sockets.stat().st_mode & stat.S_ISGID))
 

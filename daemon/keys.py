@@ -1,6 +1,5 @@
 """CURVE keys: the station's own, those that it has enrolled, and the ticket that a client carries away."""
 
-import os
 import re
 import struct
 from contextlib import suppress
@@ -14,6 +13,7 @@ from zmq.utils import z85
 from ..core.errors import UserError
 from ..core.limits import MAX_REQUEST_BYTES
 from ..core.value import Value
+from ..formats.output import make_folder, remove, write_private
 
 
 def _decodable(key: str) -> str:
@@ -65,19 +65,10 @@ def check_name(name: str) -> str:
 
 def write_key_file(path: Path, value: Value, mode: int = 0o600) -> None:
     """A secret is never readable by others, even for a moment. Nothing is overwritten."""
-    path.parent.mkdir(0o770, parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.part")
-    with open(scratch, "w", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        os.fchmod(file.fileno(), mode)  # an operator's umask must not hide an enrolment from the daemon
-        file.write(value.model_dump_json(indent=1) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    try:
-        if path.exists():
-            raise UserError(f"{path} already exists. Choose another name, or remove it first.")
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    make_folder(path.parent)
+    if path.exists():
+        raise UserError(f"{path} already exists. Choose another name, or remove it first.")
+    write_private(path, value.model_dump_json(indent=1) + "\n", mode)
 
 
 def read_key_file(path: Path, kind: type[KeyFile]) -> KeyFile:
@@ -132,13 +123,13 @@ class KeyRing:
         path = self.path / "station.key"
         if not path.exists():
             write_key_file(path, KeyPair.create())
-        self._enrolled.mkdir(0o770, exist_ok=True)  # under the daemon's umask, so that all of its group may enrol
+        make_folder(self._enrolled)  # under the daemon's umask, so that all of its group may enrol
         return read_key_file(path, KeyPair)
 
     def enrolments(self) -> list[Enrolment]:
-        """A file that cannot be read admits nobody."""
+        """A file that cannot be read admits nobody. Nor does the scratch file of an enrolment that was cut short."""
         found = []
-        for path in sorted(self._enrolled.glob("*.json")):
+        for path in sorted(self._enrolled.glob("[!.]*.json")):
             with suppress(UserError, OSError):
                 found.append(read_key_file(path, Enrolment))
         return found
@@ -164,6 +155,6 @@ class KeyRing:
 
     def revoke(self, name: str) -> None:
         try:
-            (self._enrolled / f"{check_name(name)}.json").unlink()
+            remove(self._enrolled / f"{check_name(name)}.json")
         except FileNotFoundError:
             raise UserError(f"'{name}' is not enrolled. See `optaxon keys list`.") from None

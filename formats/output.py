@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and never over one that exists unless asked."""
+"""Changing files so that a power cut cannot undo it. A file is written whole or not at all."""
 
 import os
 import secrets
@@ -37,6 +37,27 @@ def whole_file(path: Path, overwrite: bool) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def make_folder(path: Path, mode: int = 0o770) -> None:
+    """With any that are missing above it. A synced file is still lost if its folder's own name is not on disk."""
+    missing = [folder for folder in (path, *path.parents) if not folder.is_dir()]
+    path.mkdir(mode, parents=True, exist_ok=True)
+    for folder in missing:
+        sync(folder.parent)
+
+
+def write_private(path: Path, text: str, mode: int = 0o600) -> None:
+    """A new file that others can never read, even for a moment. It has this mode whatever the umask."""
+    with whole_file(path, overwrite=False) as scratch:
+        scratch.touch(mode, exist_ok=False)
+        scratch.chmod(mode)
+        scratch.write_text(text, encoding="utf-8")
+
+
+def remove(path: Path) -> None:
+    path.unlink()
+    sync(path.parent)
 
 
 def sync(path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from ..core.errors import UserError
 from ..core.value import Value
-from .output import whole_file
+from .output import sync, whole_file
 
 
 class Sealed(Value):
@@ -56,4 +56,5 @@ def set_aside(path: Path) -> Path:
     for ending in ("-wal", "-shm", ""):
         if (part := Path(f"{path}{ending}")).exists():
             part.rename(f"{kept}{ending}")
+    sync(path.parent)
     return kept

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..core.errors import UserError
-from ..formats.output import whole_file
+from ..formats.output import make_folder, whole_file
 
 USER = "optaxon"
 Name = Literal["daemon", "display", "users", "udev", "config", "display-config"]
@@ -77,7 +77,7 @@ def _write(path: Path, text: str) -> None:
     """The service's users must be able to read it, whatever the administrator's umask."""
     for folder in reversed(path.parents):
         if not folder.exists():
-            folder.mkdir()
+            make_folder(folder)
             folder.chmod(0o755)
     with whole_file(path, overwrite=True) as scratch:
         scratch.write_text(text, encoding="utf-8")

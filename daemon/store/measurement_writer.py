@@ -15,7 +15,7 @@ from ...core.errors import UserError
 from ...core.frame import Frame
 from ...core.measurement import Opening, Outcome
 from ...core.setup import Setup
-from ...formats.output import sync
+from ...formats.output import make_folder, sync
 from ...formats.recording.database import DamagedRecording
 from ...formats.recording.reader import Recording
 from ...formats.recording.writer import RecordingWriter
@@ -110,7 +110,7 @@ class MeasurementWriter:
             self.failure = UserError(f"Cannot write {self._path}: {error}. Check the disk's free space and rights.")
 
     def _begin(self, opening: Opening, setup: Setup, model_json: bytes | None) -> None:
-        self._path.parent.mkdir(0o770, exist_ok=True)
+        make_folder(self._path.parent)
         self._writer = open_writer(self._path)
         self._inode = self._path.stat().st_ino
         sync(self._path.parent)

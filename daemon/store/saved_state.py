@@ -12,7 +12,7 @@ import structlog
 from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ...core.settings import Probe
-from ...formats.output import whole_file
+from ...formats.output import make_folder, whole_file
 from ...formats.recording.reader import Recording
 from ...formats.sealed import Sealed, read_sealed, set_aside, write_sealed
 from ...models.frozen import FrozenModel
@@ -88,7 +88,7 @@ class SavedState:
         """Keep a copy, to load after a restart. Unlike a choice, this is not tried again if it fails."""
 
         def write() -> None:
-            self._folder.models.mkdir(0o770, exist_ok=True)
+            make_folder(self._folder.models)
             with whole_file(self._folder.model_file(model.model.id), overwrite=True) as scratch:
                 scratch.write_bytes(model.file_bytes)
 
@@ -108,7 +108,7 @@ class SavedState:
         path = calibration_path(self._folder.calibrations, instrument)
 
         def write() -> None:
-            path.parent.mkdir(0o770, exist_ok=True)
+            make_folder(path.parent)
             write_sealed(path, calibrations)
 
         self.clear_problem("calibration")

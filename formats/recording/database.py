@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import UserError
+from ..output import sync
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"optx")
@@ -86,6 +87,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     with plain_errors(path):
         if not path.exists():
             path.touch(0o660)  # SQLite would leave the group out, and gives its side files the same rights
+            sync(path.parent)
         connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S)
         with _closed_on_error(connection):
             if not connection.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
