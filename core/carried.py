@@ -12,9 +12,9 @@ _BY_STATE = {
     "timed_out": Reason.INCOMPLETE,
     "cancelled": Reason.INCOMPLETE,
     "interrupted": Reason.INCOMPLETE,
-    "voided": Reason.INCOMPLETE,
+    "voided": Reason.VOIDED,
 }
-_BY_NAME = {reason.value: reason for reason in Reason} | {"reference_of_other_setting": Reason.REFERENCE_MISSING}
+_BY_NAME = {reason.value: reason for reason in Reason}
 _OF_THE_MODEL = frozenset(
     {Reason.NO_MODEL, Reason.UNLIKE_TRAINING, Reason.UNDECIDED} | {each for each in Reason if each.startswith("model_")}
 )

@@ -29,6 +29,8 @@ class Reason(StrEnum):
     TOO_NOISY = "too_noisy"
     PROBE_MOVED = "probe_moved"
     INCOMPLETE = "incomplete"
+    REFERENCE_OF_OTHER_SETTING = "reference_of_other_setting"
+    VOIDED = "voided"
     NO_MODEL = "no_model"
     MODEL_RANGE = "model_range"
     MODEL_QUANTITY = "model_quantity"
@@ -63,6 +65,10 @@ ADVICE = {
     Reason.TOO_NOISY: "Noise would sway the result. Hold still for longer, or raise the exposure.",
     Reason.PROBE_MOVED: "The probe left its place during the measurement, which stopped there. Measure again.",
     Reason.INCOMPLETE: "The measurement ended before it had enough good frames. Measure again.",
+    Reason.REFERENCE_OF_OTHER_SETTING: (
+        "The separation or fiber was corrected afterwards, so the reference was another setting's. Measure again."
+    ),
+    Reason.VOIDED: "The measurement was voided. Measure again, or restore it.",
     Reason.NO_MODEL: "No model is loaded. Train one and load it.",
     Reason.MODEL_RANGE: "The model needs wavelengths that this source lacks. Load a model for this range.",
     Reason.MODEL_QUANTITY: (

@@ -10,6 +10,7 @@ from ..engine.batch import judge_study
 from ..formats.reader import as_study
 from ..models.assessment.evaluation import Evaluated, Evaluation, evaluate_verdicts
 from ..models.cohort.classes import choose_positive
+from ..models.cohort.screening import rows_to_test_on
 from ..models.cohort.selection import Selection, select_labelled
 from ..models.cohort.unseen import require_test_set
 from ..models.frozen import FrozenModel
@@ -78,7 +79,7 @@ def evaluate_model(
     selection = options.selection
     default_positive = model.positive if len(model.classes) == 2 else None
     positive = choose_positive(model.classes, selection.positive or default_positive)
-    test_set, notes = select_labelled(study, selection)
+    test_set, notes = select_labelled(study, selection, screen=rows_to_test_on)
     refuse_blind(test_set)
     cautions = require_test_set(test_set, model, options.different_subjects)
     if stored:

@@ -28,6 +28,8 @@ REASONS = {
     Reason.TOO_NOISY: "Too noisy",
     Reason.PROBE_MOVED: "The probe left its place",
     Reason.INCOMPLETE: "Too few good frames",
+    Reason.REFERENCE_OF_OTHER_SETTING: "Taken with another setting's reference",
+    Reason.VOIDED: "Measurement voided",
     Reason.NO_MODEL: "No model",
     Reason.MODEL_RANGE: "Model is for other wavelengths",
     Reason.MODEL_QUANTITY: "Model is for another quantity",

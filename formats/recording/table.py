@@ -74,7 +74,7 @@ def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced:
     deciding = ("fiber_um",) if cells["reference_geometry"] == "sphere" else tuple(Probe.model_fields)
     if cells["reference_id"] and any(cells[name] != entered[name] for name in deciding):
         # The spectrum is not worked out again.
-        cells["flags"] = f"{cells['flags']} reference_of_other_setting".strip()
+        cells["flags"] = f"{cells['flags']} {Reason.REFERENCE_OF_OTHER_SETTING}".strip()
     return cells
 
 

@@ -15,7 +15,7 @@ from ...core.surveyed import SURVEYED, surveyed_rows
 from .columns import counted
 
 # Such a spectrum is wrong, where one with any other flag is only noisier or in doubt.
-_UNSOUND = CALIBRATION_REASONS | {Reason.NOT_TISSUE}
+_UNSOUND = CALIBRATION_REASONS | {Reason.REFERENCE_OF_OTHER_SETTING, Reason.NOT_TISSUE, Reason.VOIDED}
 _UNBLIND = "To use them, unblind the station and, for a table, export it again."
 
 

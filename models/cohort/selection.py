@@ -1,6 +1,6 @@
 """Choosing the rows of a study to analyse, and refusing those that cannot be compared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,10 +16,12 @@ from .classes import choose_positive, name_classes
 from .columns import alike, canonical, combine, counted, listed
 from .gaps import close_gaps
 from .people import made_up_code, people_of, refuse_spellings, shared_people_notes
+from .screening import rows_to_learn_from, with_surveyed_marked
 from .units import Units, units_of
 
 PROBE_COLUMNS = ("separation_mm", "fiber_um")
 LARGEST_VALUE = 1e30
+Screen = Callable[[Study], tuple[Study, list[str]]]  # gives the rows that are fit for a purpose, and notes of the rest
 
 
 class Selection(Value):
@@ -69,9 +71,11 @@ class Cohort:
             )
 
 
-def select_cohort(study: Study, selection: Selection, compared: Sequence[str] = ()) -> Cohort:
+def select_cohort(
+    study: Study, selection: Selection, compared: Sequence[str] = (), screen: Screen = rows_to_learn_from
+) -> Cohort:
     """The rows to learn from. The `compared` columns are kept apart by the caller, so they may be mixed."""
-    as_given, notes = select_labelled(study, selection, compared)
+    as_given, notes = select_labelled(study, selection, compared, screen)
     study, mended = close_gaps(as_given)
     names = name_classes(study)
     _check_spectra(study)
@@ -89,17 +93,21 @@ def select_cohort(study: Study, selection: Selection, compared: Sequence[str] = 
     )
 
 
-def select_labelled(study: Study, selection: Selection, compared: Sequence[str] = ()) -> tuple[Study, list[str]]:
-    """The chosen rows that have a label, each with a subject, and a note of those skipped."""
-    study = select_where(study, selection)
+def select_labelled(
+    study: Study, selection: Selection, compared: Sequence[str] = (), screen: Screen = rows_to_learn_from
+) -> tuple[Study, list[str]]:
+    """The chosen rows that have a label and pass `screen`, each with a subject, and a note of those skipped."""
+    study = select_where(with_surveyed_marked(study), selection)
     blank = study.column("label") == ""
     if blank.all():
         raise UserError(f"No row of {study.name} has a label yet. Give the subjects their labels first.")
     refuse_spellings(study.take(~blank))
     study = study.take(_matching(study, "label", selection.classes) if selection.classes else ~blank)
+    study, screened = screen(study)
     if not selection.pool:
         _refuse_mixed(study, [name for name in PROBE_COLUMNS if name not in compared])
     notes = [f"Skipped {counted(int(blank.sum()), 'row')} with no label."] if blank.any() else []
+    notes += screened
     if study.origin == "simulated":
         notes.append("The spectra are simulated, and say nothing about real tissue.")
     return with_subjects(study, selection), notes

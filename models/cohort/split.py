@@ -6,8 +6,9 @@ import numpy as np
 
 from ...core.errors import UserError
 from ...core.study import Study
-from .columns import combine
+from .columns import combine, counted
 from .people import people_of, shared_people_notes
+from .screening import is_surveyed
 from .selection import Selection, select_labelled, strata_of
 from .units import units_of
 
@@ -31,10 +32,21 @@ def split_study(study: Study, selection: Selection, test_share: float, seed: int
     dealt_as = by_rarity[np.unique(units.subjects[by_rarity], return_index=True)[1]]
     random = np.random.default_rng(seed)
     tested = np.zeros(dealt_as.size, bool)
+    surveyed = np.bincount(subjects, is_surveyed(study)) > 0
+    if surveyed.any():
+        kept = counted(int(surveyed.sum()), "subject")
+        notes.append(f"Kept {kept} of a survey in the discovery set, since they helped to choose the setting.")
     for index in np.unique(units.classes[dealt_as]):
         members = random.permutation(np.flatnonzero(units.classes[dealt_as] == index))
         members = members[np.argsort(units.strata[dealt_as[members]], kind="stable")]
         count = min(max(round(test_share * members.size), 1), members.size - 1)
+        if surveyed[members].all():
+            raise UserError(
+                f"Every subject of class '{study.distinct('label')[index]}' took part in a survey, and so helped to "
+                "choose the setting. Measure new subjects for the test set."
+            )
+        members = members[~surveyed[members]]
+        count = min(count, members.size)
         tested[members[((np.arange(count) + random.random()) * members.size / count).astype(int)]] = True
     rows = tested[subjects]
     return study.take(~rows), study.take(rows), notes

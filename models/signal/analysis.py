@@ -14,6 +14,7 @@ from ...core.python_use import AnyPath, DataFrame, naming_keywords
 from ...core.study import Study
 from ...formats.reader import as_study
 from ..assessment.confounding import look_for_confounding
+from ..cohort.screening import rows_to_confirm_on, rows_to_learn_from
 from ..cohort.selection import Cohort, select_cohort
 from ..cohort.units import units_of
 from ..frozen import FrozenModel
@@ -119,7 +120,9 @@ def analyse_signal(
     elif keywords or not isinstance(options, SignalOptions):
         raise UserError("Give the options either as keywords, such as model=..., or as one SignalOptions.")
     model = None if model is None else as_model(model)
-    cohort = select_cohort(as_study(study), options.selection)
+    cohort = select_cohort(
+        as_study(study), options.selection, screen=rows_to_confirm_on if model else rows_to_learn_from
+    )
     cohort.require_subjects(FEWEST_SUBJECTS, "the signal")
     cohort.require_mixed_strata()
     pairs = _pairs(cohort)
