@@ -13,7 +13,7 @@ from .options import note, print_json
 
 if TYPE_CHECKING:
     from ..daemon.client import Client
-    from ..daemon.commands import Action
+    from ..daemon.commands import Action, Measure
     from ..daemon.messages import Job
 
 
@@ -45,6 +45,18 @@ def carry_out(client: "Client", action: "Action", attachment: bytes | None = Non
         return client.run(
             action, attachment, lambda job: bar.update(task, completed=job.progress, description=job.message)
         )
+
+
+def take_measurement(client: "Client", action: "Measure") -> "Job":
+    """Gives the job of any measurement that ran to its end and is stored, though it may have failed."""
+    from ..daemon.client import JobFailed
+
+    try:
+        return carry_out(client, action)
+    except JobFailed as failure:
+        if not failure.job.result:
+            raise
+        return failure.job
 
 
 def report(job: "Job", as_json: bool) -> None:

@@ -13,16 +13,16 @@ from ..core.scene import Target
 from ..core.settings import Probe
 from ..core.text import printable
 from ..daemon.client import Client, Unreachable
-from ..daemon.commands import GetRecords, MoveScene, Set, TakeDark, TakeReference
-from ..daemon.messages import MeasurementReport
+from ..daemon.commands import GetRecords, Measure, MoveScene, Set, TakeDark, TakeReference
+from ..daemon.messages import MeasurementReport, Status
 from ..display.next_action_text import PREPARATIONS, calibration_prompt
 from ..display.status_text import measurement_lines
 from ..study.count_rate import count_rate_warning
 from ..study.next_action import NextAction, next_action
-from ..study.preparation import MissingCalibration, find_missing_calibration, streaming_status
+from ..study.preparation import MissingCalibration, find_missing_calibration, settled_status, streaming_status
 from ..study.visit import Visit, VisitStep
 from .options import note
-from .remote import carry_out, caution
+from .remote import carry_out, caution, take_measurement
 
 
 class Quit(Exception):
@@ -58,7 +58,7 @@ class VisitDialogue:
     """With `move_scene`, it also does on the simulator what it tells the operator to do."""
 
     def __init__(self, client: Client, visit: Visit, repeat: list[int], move_scene: bool) -> None:
-        self._client, self._repeat, self._total = client, repeat, len(visit.protocol.steps)
+        self._client, self._repeat, self._total = client, set(repeat), len(visit.protocol.steps)
         if not all(1 <= number <= self._total for number in repeat):
             name = visit.protocol.name
             raise UserError(f"The protocol {name} has steps 1 to {self._total}. Give --repeat one of those.")
@@ -98,8 +98,9 @@ class VisitDialogue:
         elif missing.one_dark_only:
             caution("there is a dark for only one exposure. Quit, and add --calibrate to take the others.")
         while missing.needed:
-            action = next_action(self._client.status(), missing=missing)
-            instruction, doing = calibration_prompt(action)
+            status = self._client.status()
+            action = next_action(status, missing=missing)
+            instruction, doing = calibration_prompt(action, status)
             say(instruction)
             ask({"": doing})
             if _attempt(partial(self._capture, action)):
@@ -110,21 +111,29 @@ class VisitDialogue:
         self._place(PREPARATIONS[action.kind].target, action.probe)
         say(carry_out(self._client, TakeDark() if action.kind == "dark" else TakeReference()).message)
 
-    def _decide(self, chosen: int | None) -> NextAction:
-        status = self._client.status()
-        return next_action(status, self._visit, self._records, chosen=chosen, repeat=self._repeat, passed=self._passed)
+    def _decide(self, chosen: int | None) -> tuple[NextAction, Status]:
+        status, visit = settled_status(self._client), self._visit
+        action = next_action(status, visit, self._records, chosen=chosen, repeat=self._repeat, passed=self._passed)
+        return action, status
 
     def _take_steps(self) -> None:
-        """A step that fails is offered again. Raises Quit if the operator stops."""
+        """A step that fails, or needs a calibration first, is offered again. Raises Quit if the operator stops."""
         chosen: int | None = None
         last_taken: VisitStep | None = None
         probe_at: VisitStep | None = None  # None unless it is known where the probe is
         self._client.run(Set(subject=self._visit.subject))
-        while (step := self._decide(chosen).step) or last_taken:
+        while True:
+            action, status = self._decide(chosen)
+            step, calibrating = action.step, _needs_the_operator(action, status)
+            if not (step or last_taken):
+                return
             choices = {"": "measure", "s": "skip"} if step else {"": "finish"}
             if last_taken:
                 choices["r"] = f"repeat step {last_taken.number}"
-            if step:
+            if calibrating:
+                instruction, choices[""] = calibration_prompt(action, status)
+                say(instruction)
+            elif step:
                 say(f"Step {step.number} of {self._total}: {step}.")
                 say(f"  {step.instruction(probe_at)}")
             answer, probe_at = ask(choices), None
@@ -135,8 +144,11 @@ class VisitDialogue:
             elif answer == "s":
                 self._passed.add(step.number)
                 chosen = None
+            elif calibrating:
+                _attempt(partial(self._capture, action))
             elif _attempt(partial(self._measure, step)):
                 self._passed.add(step.number)
+                self._repeat.discard(step.number)
                 chosen, last_taken, probe_at = None, step, step
 
     def _place(self, target: Target, probe: Probe | None) -> None:
@@ -147,19 +159,27 @@ class VisitDialogue:
             self._client.run(MoveScene(target=target, place_again=True, **setting))
 
     def _measure(self, step: VisitStep) -> None:
+        self._repeat.add(step.number)  # until it succeeds, or an earlier try would pass for this one
         self._place("tissue", step.probe)
-        for command in self._decide(step.number).step_commands:  # afresh: the instrument may have been away before
-            job = carry_out(self._client, command)
+        action, status = self._decide(step.number)  # afresh: the setting has changed, and time has passed
+        if _needs_the_operator(action, status):
+            raise UserError(f"This step needs a new {action.kind} first.")
+        if action.kind == "dark" and not status.replayed:
+            carry_out(self._client, TakeDark())
+        for command in action.step_commands:
+            job = (
+                take_measurement(self._client, command)
+                if isinstance(command, Measure)
+                else carry_out(self._client, command)
+            )
         report = MeasurementReport.model_validate(job.result)
         if report.verdict and report.verdict.withheld == (Reason.NO_MODEL,):  # usual while a cohort is gathered
             report = report.model_copy(update={"verdict": None})
         for line in measurement_lines(report):
             say(f"  {line}")
         self._records = self._client.records(GetRecords(), lambda _: None)  # damage was reported at the start
-        if report.state != "completed":
-            raise UserError("It had too few good frames. Measure it again, or skip it to keep what there is.")
-        if Reason.NOT_TISSUE in job.result["flags"]:
-            raise UserError("The probe was not on tissue. Place it on the skin, and measure again.")
+        if report.shortfall:
+            raise UserError(f"Step {step.number} needs another try. If you skip it, what there is stays on record.")
         measured = self._visit.taken(self._records).get(step)
         if measured is None or measured.id != report.id:
             raise UserError(f"It was stored at another setting than {step.probe}, so it does not count for this step.")
@@ -167,6 +187,12 @@ class VisitDialogue:
         if warning := count_rate_warning(measured, self._records):
             self._warnings[step] = f"Step {step.number}: {warning}"
             say(f"  WARNING: {warning} If it was wrong, press r.")
+
+
+def _needs_the_operator(action: NextAction, status: Status) -> bool:
+    """Whether it is a calibration for which the probe must leave the subject."""
+    blocks_light = status.instrument is not None and status.instrument.blocks_light
+    return not status.replayed and (action.kind == "reference" or (action.kind == "dark" and not blocks_light))
 
 
 def _attempt(act: Callable[[], None]) -> bool:

@@ -7,6 +7,8 @@ from .rules import Rules
 from .settings import Geometry, Probe
 from .value import Value
 
+_NOTICE_S, _NOTICE_SHARE = 120.0, 0.25  # before a capture expires; the share is of a life that is set very short
+
 
 class Capture(Value):
     id: str
@@ -15,6 +17,10 @@ class Capture(Value):
     integration_ms: float
     frames: int
     counts: StoredFloat32
+
+    def expires_soon(self, now_s: float, max_age_s: float) -> bool:
+        """It might not last while a probe is placed and its exposure is found."""
+        return now_s - self.taken_s > max_age_s - min(_NOTICE_S, _NOTICE_SHARE * max_age_s)
 
 
 class Dark(Capture):

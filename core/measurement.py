@@ -24,7 +24,7 @@ Code = Annotated[
     AfterValidator(_printable),
 ]
 Note = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS)]
-Ending = Literal["completed", "timed_out", "cancelled", "interrupted"]
+Ending = Literal["completed", "timed_out", "probe_moved", "cancelled", "interrupted"]
 
 
 class Entry(Value):

@@ -41,7 +41,7 @@ class MeasurementRecord(Value):
     snr_median: float | None = None
     count_rate_per_s: float | None = None
     rejected_frames: int | None = None
-    state: Ending | Literal["voided", "continuous"]
+    state: Ending | Literal["measuring", "voided", "continuous"]
     flags: tuple[str, ...] = ()
     model_id: str = ""
     blind: bool = False
@@ -56,8 +56,8 @@ class MeasurementRecord(Value):
 
     @property
     def in_study(self) -> bool:
-        """One that timed out is kept, and flagged. One that was cut short or voided is not."""
-        return self.state in ("completed", "timed_out")
+        """One that ran out of time, or whose probe moved, is kept and flagged. One cancelled or voided is not."""
+        return self.state in ("completed", "timed_out", "probe_moved")
 
     @property
     def succeeded(self) -> bool:

@@ -33,6 +33,14 @@ _JOB_POLL_S = (0.005, 0.05)
 _CLOCK_VALID_S = 30.0
 
 
+class JobFailed(UserError):
+    """A measurement that fell short is stored all the same, and `job.result` then describes it."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job.message)
+        self.job = job
+
+
 class Unreachable(UserError):
     """No daemon answered. A later try may do better."""
 
@@ -184,7 +192,7 @@ class Client:
         return job
 
     def follow(self, job: Job, on_progress: Callable[[Job], None] | None = None) -> Job:
-        """Wait for a job's end. Raises UserError if it failed, or the daemon died."""
+        """Wait for a job's end. Raises JobFailed if it failed, and Unreachable if the daemon died."""
         pause_s = _JOB_POLL_S[0]
         while job.state == "running":
             if on_progress:
@@ -198,7 +206,7 @@ class Client:
                     f"The daemon was lost during `{job.command}`, so do not count on it. {error}"
                 ) from None
         if job.state == "failed":
-            raise UserError(job.message)
+            raise JobFailed(job)
         return job
 
     def run(

@@ -91,7 +91,7 @@ class MeasurementReport(Message):
     id: str
     subject: str
     purpose: Literal["study", "check"]
-    state: Literal["measuring", "saving", "failed"] | Ending
+    state: Literal["measuring", "saving", "failed", "withdrawn"] | Ending
     progress: float
     frames: int
     rejected: dict[Reason, int]
@@ -99,6 +99,7 @@ class MeasurementReport(Message):
     quality: Quality
     verdict: WireVerdict | None
     error: str | None = None
+    shortfall: str | None = Field(None, description="Why it does not count as a success, though it is stored.")
 
 
 class Job(Published):
@@ -128,6 +129,9 @@ class CalibrationSummary(Published):
     reference_age_s: float | None = None
     reference_geometry: Geometry | None = None
     background_age_s: float | None = None
+    expiring: tuple[Literal["dark", "reference"], ...] = Field(
+        (), description="Those of the present setting that the operator should renew before a visit's next step."
+    )
 
 
 class ModelSummary(Published):
@@ -172,6 +176,7 @@ class Status(Message):
     job: Job | None
     measurement: MeasurementReport | None = Field(description="The latest, while it is valid and its subject current.")
     measurements_ended: int = Field(description="Since the daemon started. Read the records again when it changes.")
+    amendments: int = Field(0, description="How many the recording holds. Read the records again when it changes.")
 
 
 MESSAGES: dict[str, type[Message]] = {kind.topic: kind for kind in (Result, Spectrum, MeasurementReport, Status)}

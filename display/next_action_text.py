@@ -57,7 +57,7 @@ def page_prompt(
         title, target, placing = PREPARATIONS[action.kind]
         if action.kind == "dark" and status.instrument and status.instrument.blocks_light:
             return PagePrompt(title, "The instrument blocks the lamp by itself. Keep room light out.", "dark")
-        return PagePrompt(title, f"{placing} first.", action.kind, target)
+        return PagePrompt(title, f"{_renewal(action, status)}{placing} first.", action.kind, target)
     if action.obstacle:
         return PagePrompt(wording.REASONS[action.obstacle], ADVICE[action.obstacle], target="tissue")
     title, text = "Ready to measure", "Check the subject code, place the probe and hold it still."
@@ -78,8 +78,16 @@ def next_command(action: NextAction, status: Status) -> str:
     return "Do as the state says." if action.kind == "connect" else "optaxon measure --subject ID"
 
 
-def calibration_prompt(action: NextAction) -> tuple[str, str]:
+def _renewal(action: NextAction, status: Status) -> str:
+    """Why a visit breaks off for a calibration that it already had."""
+    if action.step and action.kind in status.calibration.expiring:
+        return f"The {action.kind} is too old to last through step {action.step.number}. "
+    return ""
+
+
+def calibration_prompt(action: NextAction, status: Status) -> tuple[str, str]:
     """What a visit in the terminal asks for, and what Enter then does."""
     if action.kind == "dark":
-        return f"{PREPARATIONS['dark'].placing}.", "take the darks"
-    return f"Set the probe to {action.probe}, and put it on the white tile.", "take the reference"
+        return f"{_renewal(action, status)}{PREPARATIONS['dark'].placing}.", "take the darks"
+    placing = f"Set the probe to {action.probe}, and put it on the white tile."
+    return _renewal(action, status) + placing, "take the reference"

@@ -77,10 +77,8 @@ def status_lines(status: Status) -> list[str]:
 
 def measurement_lines(report: MeasurementReport) -> list[str]:
     left_out = ", ".join(f"{count} {reason}" for reason, count in report.rejected.items() if reason != "settling")
-    ending = "Recorded" if report.state == "completed" else "Stopped short, and saved with a flag:"
-    lines = [
-        f"{ending} {report.id} for {report.subject}: {report.frames} frames at {report.probe}.{source_marks(report)}"
-    ]
+    what = f"{report.id} for {report.subject}: {report.frames} frames at {report.probe}.{source_marks(report)}"
+    lines = [f"Failed. {report.shortfall}", f"Kept, with a flag: {what}"] if report.shortfall else [f"Recorded {what}"]
     if left_out:
         lines.append(f"Frames left out: {left_out}.")
-    return [*lines, verdict_text(report.verdict)] if report.verdict else lines
+    return [*lines, verdict_text(report.verdict)] if report.verdict and not report.shortfall else lines

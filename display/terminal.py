@@ -113,6 +113,8 @@ def _verdict_panel(result: Result | None, status: Status) -> Panel:
 
 def measurement_text(report: MeasurementReport) -> str:
     outcome = verdict_text(report.verdict) if report.verdict else report.error or f"{report.progress:.0%}"
+    if report.shortfall:
+        return printable(f"Subject {report.subject}, failed. {report.shortfall}")
     return printable(f"Subject {report.subject}, {report.state}. {outcome}")
 
 

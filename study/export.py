@@ -27,7 +27,7 @@ def export_records(
     overwrite: bool,
 ) -> tuple[int, AttemptTally]:
     """A path that ends in .npz gets raw frames. Returns how many were written, and the tally of all `records`."""
-    optional_states = {"interrupted": interrupted, "cancelled": interrupted, "voided": voided}
+    optional_states = dict.fromkeys(("interrupted", "cancelled", "measuring"), interrupted) | {"voided": voided}
     chosen, counts = [record for record in records if optional_states.get(record.state, True)], tally(records)
     if not chosen:
         hint = f"{counts} See --interrupted and --voided." if records else "Check --station and --purpose."

@@ -15,7 +15,7 @@ from ..daemon.commands import GetRecords
 from ..daemon.messages import Status
 from .count_rate import count_rate_warning
 
-_REREAD_S = 30.0  # a correction to the records is not announced
+_REREAD_S = 30.0  # the day changes, and a recording may be restored, unannounced
 _RETRY_S = 1.0
 
 
@@ -31,7 +31,8 @@ class RecordsSnapshot:
     edition: str  # changes with `today`, and with blinding
 
     def may_be_shown_with(self, status: Status) -> bool:
-        return (self.status.boot_id, self.status.blind) == (status.boot_id, status.blind)
+        then = self.status
+        return (then.boot_id, then.blind, then.amendments) == (status.boot_id, status.blind, status.amendments)
 
     def is_up_to(self, status: Status) -> bool:
         return self.may_be_shown_with(status) and self.status.measurements_ended == status.measurements_ended
@@ -69,9 +70,7 @@ class Ledger:
     def _read(self, status: Status) -> None:
         cautions: list[str] = []
         with self._open_client() as client:
-            records = client.records(GetRecords(), cautions.append)
-        if status.measurement and status.measurement.state in ("measuring", "saving"):
-            records = [each for each in records if each.id != status.measurement.id]  # it would read as interrupted
+            records = [each for each in client.records(GetRecords(), cautions.append) if each.state != "measuring"]
         by_subject = defaultdict(list)
         for record in records:
             by_subject[record.subject].append(record)

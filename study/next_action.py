@@ -39,7 +39,8 @@ def next_action(
 
     The operator may overrule the protocol by step number: `chosen` is taken next, those in `repeat` are taken again,
     and those in `passed` are no longer offered. The status tells only of the present setting's calibration. With
-    `missing`, that of the whole visit comes first, so that the probe need not leave the subject later.
+    `missing`, that of the whole visit comes first, so that the probe need not leave the subject later. One that
+    is about to expire is renewed before a step.
     """
     if missing and missing.darks:
         return NextAction("dark")
@@ -56,6 +57,8 @@ def next_action(
         return replace(action, kind="wait")
     if action.kind != "measure":
         return action
+    if action.step and status.calibration.expiring and status.next_step != "dark":
+        return replace(action, kind=status.calibration.expiring[0])
     if status.next_step == "autoexpose" and AutoExpose() in action.step_commands:
         return action
     reason = first_signal_reason(status.withheld)

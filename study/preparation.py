@@ -27,10 +27,17 @@ class MissingCalibration:
         return ["darks", *references] if self.darks else references
 
 
-def streaming_status(client: Client) -> Status:
-    status = client.status()
+def streaming_status(client: Client, settled: bool = False) -> Status:
+    status = settled_status(client) if settled else client.status()
     if status.state != "streaming":
         raise UserError(f"The instrument is not streaming. {status.detail}")
+    return status
+
+
+def settled_status(client: Client) -> Status:
+    """After any change there are no reasons until the next frame, so this waits for that frame."""
+    while (status := client.status()).state == "streaming" and status.quality is None:
+        time.sleep(_STATUS_POLL_S)
     return status
 
 
@@ -48,8 +55,7 @@ def find_missing_calibration(client: Client, probes: Sequence[Probe]) -> Missing
     for probe in sorted(probes, key=ages_s.__getitem__, reverse=True):  # if an old reference holds, newer ones do
         if not (unusable and ages_s[probe] == math.inf):  # one answer serves all probes that have no reference
             client.run(Set(**probe.model_dump()))
-            while (status := streaming_status(client)).quality is None:  # there are no reasons until the next frame
-                time.sleep(_STATUS_POLL_S)
+            status = streaming_status(client, settled=True)
             reasons = set(status.withheld)
         if not reasons & REFERENCE_REASONS:
             break

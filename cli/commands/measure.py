@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from ..options import AsJson, Connect, StationFolder, print_json
-from ..remote import carry_out, connected, login_name
+from ..remote import connected, login_name, take_measurement
+
+FAILED_EXIT = 3
 
 
 def measure(
@@ -25,7 +27,8 @@ def measure(
 ) -> None:
     """Take one measurement, and return once it is safe on disk.
 
-    Frames with a bad signal are stored and left out. Ctrl-C cancels.
+    Frames with a bad signal are stored and left out. Ctrl-C cancels. If the time runs out, or the probe moves or is
+    not on tissue, what there is stays on record with a flag, and the exit status is 3.
 
     Example: optaxon measure --subject S017 --site "left temple"
     """
@@ -39,8 +42,10 @@ def measure(
             subject=subject, label=label or None, site=site or None, note=note, operator=operator or login_name()
         )
         goal = Goal(frames=frames, seconds=seconds, snr=snr, timeout_s=timeout_s)
-        result = carry_out(client, Measure(entry=entry, goal=goal, uncalibrated=uncalibrated)).result
+        job = take_measurement(client, Measure(entry=entry, goal=goal, uncalibrated=uncalibrated))
     if as_json:
-        print_json(result)
+        print_json({"message": job.message, **job.result})
     else:
-        print("\n".join(measurement_lines(MeasurementReport.model_validate(result))))
+        print("\n".join(measurement_lines(MeasurementReport.model_validate(job.result))))
+    if job.state == "failed":
+        raise typer.Exit(FAILED_EXIT)

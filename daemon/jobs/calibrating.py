@@ -63,9 +63,10 @@ def usable_dark(channel: Channel, settings: Settings) -> Part[Dark | None]:
     setup = channel.setup(settings)
     frame: Frame = yield Want(settings, "Checking the dark")
     masked_level = Linearizer(setup.instrument, None).masked_level(frame.counts)
-    if not CalibrationChecks(setup, False).reasons(frame, masked_level):
-        return setup.calibration.dark
-    return (yield from _own_dark(channel, settings)) if takes_own_darks(channel) else None
+    held = None if CalibrationChecks(setup, False).reasons(frame, masked_level) else setup.calibration.dark
+    if takes_own_darks(channel) and (held is None or held.expires_soon(frame.stamp_s, held.max_age_s(setup.rules))):
+        return (yield from _own_dark(channel, settings))
+    return held
 
 
 def _own_dark(channel: Channel, settings: Settings) -> Part[Dark | None]:

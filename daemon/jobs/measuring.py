@@ -6,6 +6,7 @@ from ...core.frame import Frame
 from ...core.measurement import Ending, Outcome
 from ...core.quality import Quality
 from ...core.reasons import ADVICE, Reason
+from ...core.record import is_success
 from ...engine.captures.measurement import Measurement, time_allowed_s
 from ...engine.captures.script import Want
 from ..channel import new_id
@@ -43,9 +44,26 @@ class Measuring:
         finally:
             self._subject.end_measurement()
         verdict = outcome.verdict.blinded() if blind else outcome.verdict
-        report = self._report(outcome.ending, verdict=WireVerdict.model_validate(verdict, from_attributes=True))
+        shortfall = self._shortfall(outcome)
+        report = self._report(outcome.ending, WireVerdict.model_validate(verdict, from_attributes=True), shortfall)
         details = outcome.model_dump(mode="json", include={"duration_s", "flags", "quantity"})
-        return Done("Recorded.", report.model_dump(mode="json") | details | entry.model_dump(mode="json"))
+        result = report.model_dump(mode="json") | details | entry.model_dump(mode="json")
+        return Done(shortfall or "Recorded.", result, failed=shortfall is not None)
+
+    def _shortfall(self, outcome: Outcome) -> str | None:
+        """What went wrong and what to do, or None for a success."""
+        assert self._measurement is not None
+        is_check = self._request.entry.purpose == "check"  # a phantom is no tissue
+        if is_success(outcome.ending, () if is_check else outcome.flags):
+            return None
+        if outcome.ending == "completed":
+            return "The probe was not on tissue. Place it on the skin, and measure again."
+        gathered = f"{outcome.frames} good frame(s)" if outcome.frames else "no good frame"
+        if outcome.ending == "probe_moved":
+            return f"The probe left its place after {gathered}. Place it, and measure again."
+        hindrance = self._measurement.hindrance
+        advice = f"{ADVICE[hindrance]} Then measure again." if hindrance else "Allow more time, or ask for less."
+        return f"The time ran out with {gathered}. {advice}"
 
     def _gather_and_store(self) -> Part[tuple[Outcome, bool]]:
         station, channel, request = self._station, self._channel, self._request
@@ -124,7 +142,9 @@ class Measuring:
             faults = channel.step.faults
             frame = yield Want(channel.applied, ADVICE[faults[0]] if faults else "Measuring", measurement.progress)
 
-    def _report(self, state: str, verdict: WireVerdict | None = None, error: str | None = None) -> MeasurementReport:
+    def _report(
+        self, state: str, verdict: WireVerdict | None = None, shortfall: str | None = None, error: str | None = None
+    ) -> MeasurementReport:
         channel, measurement, entry = self._channel, self._measurement, self._request.entry
         self._reported_s = steady_s()
         frames_due_s = channel.supervisor.period_s * (1 if measurement else 6)
@@ -143,6 +163,7 @@ class Measuring:
             quality=measurement.quality if measurement else Quality(),
             verdict=verdict,
             error=error,
+            shortfall=shortfall,
         )
         self._subject.set_report(report)
         return report

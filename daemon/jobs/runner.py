@@ -27,6 +27,7 @@ log = structlog.get_logger()
 class Done:
     message: str
     result: dict[str, Any] = field(default_factory=dict)
+    failed: bool = False  # it ran to its end and has a result, but did not do what was asked
 
 
 # A job yields a Want to get a frame taken with those settings, None to get any next frame, or a Future for its result.
@@ -127,7 +128,7 @@ class JobRunner:
         try:
             job.waiting = job.work.throw(error) if error else job.work.send(value)
         except StopIteration as stop:
-            self._end(job, "done", stop.value)
+            self._end(job, "failed" if stop.value.failed else "done", stop.value)
         except UserError as failure:
             self._end(job, "failed", Done(str(failure)))
         except OSError as failure:

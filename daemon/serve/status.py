@@ -2,11 +2,15 @@
 
 import time
 from collections import deque
+from collections.abc import Iterator
+from typing import Literal
 
 from ...core.calibration import Capture
 from ...core.clock import steady_s
 from ...core.reasons import DARK_REASONS, REFERENCE_REASONS, Reason
 from ...core.verdict import Verdict
+from ...engine.quality.calibration_checks import is_reference_needed
+from ..jobs.calibrating import takes_own_darks
 from ..jobs.runner import JobRunner
 from ..messages import (
     STATUS_PERIOD_S,
@@ -143,7 +147,22 @@ class StatusReporter:
             reference_age_s=age_s(reference),
             reference_geometry=reference and reference.geometry,
             background_age_s=age_s(self._station.subject.background),
+            expiring=tuple(self._expiring(now_s)),
         )
+
+    def _expiring(self, now_s: float) -> Iterator[Literal["dark", "reference"]]:
+        channel, rules, model = self._channel, self._channel.rules, self._station.saved_state.frozen_model
+        if channel.replaying:
+            return
+        dark, reference = (
+            channel.calibrations.dark_for(channel.settings),
+            channel.calibrations.reference_for(channel.probe),
+        )
+        if dark and dark.expires_soon(now_s, dark.max_age_s(rules)) and not takes_own_darks(channel):
+            yield "dark"
+        is_needed = is_reference_needed(rules, model.takes if model else None)
+        if is_needed and reference and reference.expires_soon(now_s, rules.reference_max_age_s):
+            yield "reference"
 
     def _model(self) -> ModelSummary | None:
         model = self._station.saved_state.frozen_model

@@ -5,7 +5,13 @@ from ...core.record import MeasurementRecord, cell_text
 from ...core.text import percent
 from . import wording
 
-_ENDINGS = {"timed_out": "Timed out", "cancelled": "Cancelled", "interrupted": "Interrupted", "voided": "Voided"}
+_ENDINGS = {
+    "timed_out": "Timed out",
+    "probe_moved": "Probe moved",
+    "cancelled": "Cancelled",
+    "interrupted": "Interrupted",
+    "voided": "Voided",
+}
 _SHOWN = ("time", "subject", "label", "site", "note", "separation_mm", "fiber_um", "frames", "snr_median", "origin")
 
 

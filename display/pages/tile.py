@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...core.reasons import ADVICE, Reason, first_signal_reason
+from ...core.reasons import ADVICE, CALIBRATION_REASONS, Reason, first_signal_reason
 from ...core.text import percent
 from ...daemon.client import Received
 from ...daemon.messages import MeasurementReport, Result, Status
@@ -100,7 +100,8 @@ def _of_station(status: Status) -> TileNotice:
 def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> TileNotice:
     check, verdict, when = report.purpose == "check", report.verdict, wording.age(age_s)
     if report.state in ("measuring", "saving"):
-        reason = first_signal_reason(status.withheld)
+        # A calibration that expires meanwhile does not cost the measurement, and lifting the probe would.
+        reason = first_signal_reason(each for each in status.withheld if each not in CALIBRATION_REASONS)
         doing = "Saving." if report.state == "saving" else ADVICE[reason] if reason else "Hold the probe still."
         if check:
             return TileNotice("busy", "Instrument check", advice=doing, progress=report.progress)
@@ -108,6 +109,8 @@ def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> 
     if verdict is None:
         cause = "cancelled" if report.state == "cancelled" else "not completed"
         return TileNotice("withheld", "No verdict", f"Measurement {cause}", "Measure again when ready.")
+    if report.shortfall:
+        return TileNotice("withheld", "No verdict", "Check failed" if check else "Measurement failed", report.shortfall)
     if check:
         return TileNotice("recorded", "Check recorded", advice="An instrument check has no verdict.")
     reasons = verdict.withheld or ((Reason.BLIND,) if status.blind else ())

@@ -18,6 +18,9 @@ from ..result import Engine, Step
 _SPARE_S = 30.0
 _SPARE_SHARE = 3  # of the time that the goal should take
 _SNR_TIMEOUT_FRAMES = 256
+_BLAMED_SHARE = 0.1  # of all frames: a fault that cost fewer is not why the time ran out
+_GRACE_S = 1800.0  # for so long, a measurement keeps a calibration that was young enough as it began
+_AGEING = frozenset({Reason.DARK_OLD, Reason.REFERENCE_OLD})
 
 
 def _stated(goal: Goal, setup: Setup) -> Goal:
@@ -53,16 +56,21 @@ class Measurement:
         self._upsets: set[Reason] = set()  # since the last good frame
         self._placement = PlacementWatch(setup)
         self._moved = False
+        self._forgiven = _AGEING
 
     def add(self, frame: Frame, step: Step) -> bool:
         """Whether the frame counts."""
         if math.isnan(self._first_s):
             self._first_s = self._latest_s = frame.stamp_s
+            self._forgiven = _AGEING.difference(step.calibration_reasons)
+        elif frame.stamp_s - self._first_s > _GRACE_S:
+            self._forgiven = frozenset()
         period_s, self._latest_s = frame.stamp_s - self._latest_s, frame.stamp_s
         faults = step.faults
         if self.frames and faults and not self._moved:
             self._upsets.update(faults)
             self._placement.note_moving_frame(step.light, frame.stamp_s, jumped=step.averaged_frames == 1)
+            self._moved = Reason.LOW_SIGNAL in faults  # once lifted, it may come down on another person
         elif self._upsets and not self._moved:
             self._moved, self._upsets = self._is_elsewhere(frame, step), set()
         if faults or self._moved:
@@ -73,14 +81,12 @@ class Measurement:
         self._good_s += min(period_s, self._longest_period_s)
         self._total += step.light
         self._placement.note_good_frame(step.light, frame.stamp_s)
-        self._flags.update(step.calibration_reasons, step.flags)
+        self._flags.update(set(step.calibration_reasons) - self._forgiven, step.flags)
         self._last_good, self._quality = step, step.quality
         return True
 
     def _is_elsewhere(self, frame: Frame, step: Step) -> bool:
-        """A probe that was lifted, or came to rest on other tissue, may be on another person."""
-        if Reason.LOW_SIGNAL in self._upsets:
-            return True
+        """A probe that came to rest on other tissue may be on another person."""
         return Reason.MOTION in self._upsets and self._placement.is_elsewhere(step.light, frame.stamp_s)
 
     @property
@@ -98,21 +104,31 @@ class Measurement:
     def ending(self) -> Ending | None:
         if self.progress >= 1:
             return "completed"
+        if self._moved:
+            return "probe_moved"
         sure_to_end = not (self._goal.timeout_s or self._goal.snr)  # then only time on bad frames is held against it
         too_long = self._latest_s - self._first_s - (self._good_s if sure_to_end else 0) > self._timeout_s
         too_many = self.frames + self.rejected.total() >= 2 * MAX_MEASUREMENT_FRAMES
-        return "timed_out" if self._moved or too_long or too_many else None
+        return "timed_out" if too_long or too_many else None
 
     @property
     def light(self) -> FloatArray | None:
         """The mean of the good frames, corrected as far as the dark."""
         return (self._total / self.frames).astype(np.float32) if self.frames else None
 
+    @property
+    def hindrance(self) -> Reason | None:
+        """What kept it from its goal, if anything but time did. Every measurement loses a frame to settling."""
+        if self._moved:
+            return Reason.PROBE_MOVED
+        least = _BLAMED_SHARE * (self.frames + self.rejected.total())
+        costly = (reason for reason, count in self.rejected.most_common() if count >= least)
+        return next((reason for reason in costly if reason != Reason.SETTLING), None)
+
     def outcome(self, ending: Ending) -> Outcome:
         flags = list(self._flags)
         if ending != "completed":
-            causes = [Reason.PROBE_MOVED] if self._moved else [reason for reason, _ in self.rejected.most_common(1)]
-            flags += [Reason.INCOMPLETE, *causes]
+            flags += filter(None, [Reason.INCOMPLETE, self.hindrance])
         light, last_good = self.light, self._last_good
         if light is None or last_good is None:
             verdict = self.engine.judge.verdict(None, flags)

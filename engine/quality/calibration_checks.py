@@ -2,7 +2,13 @@
 
 from ...core.frame import Frame
 from ...core.reasons import Reason
+from ...core.rules import Rules
+from ...core.settings import Quantity
 from ...core.setup import Setup
+
+
+def is_reference_needed(rules: Rules, model_takes: Quantity | None) -> bool:
+    return rules.needs_reference if model_takes is None else model_takes != "counts"
 
 
 class CalibrationChecks:
@@ -17,12 +23,14 @@ class CalibrationChecks:
         reasons = []
         if self._dark is None:
             reasons.append(Reason.DARK_MISSING)
-        elif frame.stamp_s - self._dark.taken_s > self._dark_max_age_s:
-            reasons.append(Reason.DARK_OLD)
-        elif _apart(masked_level, self._dark.masked_level, self._most_drift) or _apart(
-            frame.detector_c, self._dark.detector_c, self._rules.dark_max_drift_c
-        ):
-            reasons.append(Reason.DARK_DRIFTED)
+        else:
+            if frame.stamp_s - self._dark.taken_s > self._dark_max_age_s:
+                reasons.append(Reason.DARK_OLD)
+            # Age must not hide drift, since a measurement may outlast its dark.
+            if _apart(masked_level, self._dark.masked_level, self._most_drift) or _apart(
+                frame.detector_c, self._dark.detector_c, self._rules.dark_max_drift_c
+            ):
+                reasons.append(Reason.DARK_DRIFTED)
         if self._needs_reference:
             if self._reference is None:
                 reasons.append(Reason.REFERENCE_MISSING)

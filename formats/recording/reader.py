@@ -6,7 +6,7 @@ import math
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,6 +18,7 @@ from ...core.frame import Frame
 from ...core.measurement import Ending, Opening, Outcome
 from ...core.setup import Setup
 from .database import STAMP_TYPE, DamagedRecording, blinding_bytes, crc, open_for_reading, plain_errors
+from .running import running_id
 from .writer import Amendment
 
 Purpose = Literal["study", "check", "continuous"]
@@ -34,6 +35,7 @@ class StoredMeasurement:
     setup_id: str
     axis_id: str
     model_document_id: str | None
+    running: bool = False  # it has no outcome yet, and is still being written
 
     @property
     def ending(self) -> Ending:
@@ -74,7 +76,9 @@ class Recording:
         self.path, self._on_damage = path, on_damage
         self._axes: dict[str, FloatArray] = {}
         self._last_setup: tuple[str, Setup] | None = None  # measurements in a row often share one
+        running_before = running_id(path)
         self._connection = open_for_reading(path)
+        self._running_ids = (running_before, running_id(path))  # one may begin or end just as this is opened
 
     def __enter__(self) -> Self:
         return self
@@ -134,11 +138,18 @@ class Recording:
                 amendments.append((Amendment.model_validate_json(text), after_measurement))
         return amendments
 
-    def measurements(self, continuous: bool = False) -> list[StoredMeasurement]:
+    def count_amendments(self) -> int:
+        return int(next(self._rows("SELECT max(number) FROM amendments"))[0] or 0)
+
+    def number_of(self, measurement_id: str) -> int | None:
+        rows = self._rows("SELECT number FROM measurements WHERE id = ?", measurement_id)
+        return next((int(number) for (number,) in rows), None)
+
+    def measurements(self, continuous: bool = False, first_number: int = 1) -> list[StoredMeasurement]:
         """Oldest first. With `continuous`, stretches of continuous recording too."""
         unblinded_to = max((event.after_measurement for event in self.blinding() if not event.blind), default=0)
         measurements = []
-        for number in range(1, self._count() + 1):  # each row by itself, so a bad page costs only its own rows
+        for number in range(first_number, self._count() + 1):  # each by itself, so a bad page costs only its own rows
             with self.tolerating(f"measurement number {number}"):
                 measurements.append(self._measurement(number, unblinded_to))
         return [stored for stored in measurements if continuous or stored.opening.entry]
@@ -183,7 +194,8 @@ class Recording:
             outcome = outcome.model_copy(update={"verdict": outcome.verdict.blinded()}) if hidden else outcome
         if None in ids[:2]:
             raise DamagedRecording(self.path, f"measurement {number} has lost its setup")
-        return StoredMeasurement(number, opening, outcome, hidden, *ids)
+        stored = StoredMeasurement(number, opening, outcome, hidden, *ids)
+        return replace(stored, running=True) if outcome is None and opening.id in self._running_ids else stored
 
     def document(self, document_id: str) -> bytes:
         for (content,) in self._rows("SELECT content FROM documents WHERE id = ?", document_id):

@@ -7,17 +7,19 @@ from ...core.reasons import Reason
 from ...core.value import Value
 from .table import RecordWithHistory
 
-_STATES = ("completed", "timed_out", "cancelled", "interrupted", "voided")
+_STATES = ("completed", "timed_out", "probe_moved", "cancelled", "interrupted", "voided", "measuring")
 
 
 class AttemptTally(Value):
     attempted: int
     completed: int
     timed_out: int
+    probe_moved: int
     cancelled: int
-    interrupted: int  # one that is still being measured counts here
+    interrupted: int
     voided: int
-    # The rest are of the completed and the timed out.
+    measuring: int
+    # The rest are of those in the study.
     withheld: int  # for any reason but blindness
     withheld_reasons: dict[str, int]
     blind: int  # not yet unblinded

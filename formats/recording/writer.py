@@ -16,6 +16,7 @@ from ...core.measurement import Code, Note, Opening, Outcome
 from ...core.setup import Setup
 from ...core.value import Value
 from .database import STAMP_TYPE, blinding_bytes, crc, open_for_writing, plain_errors
+from .running import RunningMark
 
 
 class Amendment(Value):
@@ -34,9 +35,12 @@ class RecordingWriter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection = open_for_writing(path)
+        self._mark: RunningMark | None = None
 
     def close(self) -> None:
         self._connection.close()
+        if self._mark:
+            self._mark.close()
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -45,7 +49,9 @@ class RecordingWriter:
             yield self._connection
 
     def begin(self, opening: Opening, setup: Setup, model_json: bytes | None) -> int:
-        """Gives the measurement's number. Until `finish`, it reads as interrupted."""
+        """Gives the measurement's number. Until `finish` it reads as measuring, and after `close` as interrupted."""
+        if opening.entry:
+            self._mark = RunningMark(self.path, opening.id)
         text = opening.model_dump_json()
         with self._transaction() as database:
             setup_id = self._keep(setup.model_dump_json().encode())

@@ -13,6 +13,7 @@ from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.core.reasons import ADVICE, Reason
 from optaxon.daemon import commands
+from optaxon.daemon.client import JobFailed
 from optaxon.daemon.store.calibrations import CalibrationStore, calibration_path
 from optaxon.formats.recording.reader import Recording
 from optaxon.formats.sealed import read_sealed, write_sealed
@@ -26,6 +27,12 @@ STILL_SIMULATOR = FAST_SIMULATOR + "&pixels=512&pulse=0&vasomotion=0"
 def measure(station, subject="S1", uncalibrated=False, **goal):
     request = commands.Measure(entry=Entry(subject=subject), goal=Goal(frames=8, **goal), uncalibrated=uncalibrated)
     return station.client.run(request).result
+
+
+def failed(station, words, *args, **goal):
+    with pytest.raises(JobFailed, match=words) as failure:
+        measure(station, *args, **goal)
+    return failure.value.job.result
 
 
 def reflectance(station, measured):
@@ -46,7 +53,7 @@ def test_a_wrong_reference_never_replaces_the_tiles_even_after_a_restart():
 
         station.scene(target="tile")
         station.client.run(commands.AutoExpose())
-        tile = measure(station, "S2")
+        tile = failed(station, "not on tissue", "S2")
         assert (tile["state"], tile["flags"], tile["verdict"]["label"]) == ("completed", ["not_tissue"], None)
         assert reflectance(station, tile) == pytest.approx(1, abs=0.01)
 
@@ -91,7 +98,7 @@ def test_a_changed_lamp_outdates_the_other_settings_and_a_new_one_drops_them():
 def test_the_shutter_finds_daylight_once_the_probe_is_placed_and_sees_it_go():
     with Station(STILL_SIMULATOR + "&shutter=true") as station:
         station.calibrate().scene(target="air")
-        lifted = measure(station, timeout_s=0.2)
+        lifted = failed(station, "no good frame. Too little lamp light", timeout_s=0.2)
         assert (lifted["state"], lifted["flags"]) == ("timed_out", ["low_signal", "incomplete"])
         assert "smooth_room_light" in lifted["quality"]["not_assessed"]
 

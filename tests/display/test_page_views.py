@@ -71,3 +71,15 @@ def test_a_picture_is_small_and_keeps_one_clipped_pixel(pixels):
     assert len(raw.axis) == len(raw.values) == len(raw.flags) <= MOST_POINTS
     assert (raw.values[-1], raw.flags[-1], sum(map(bool, raw.flags))) == (65535, flags[-1], 1)
     assert all(value == 1000 or np.isnan(value) for value in corrected.values)
+
+
+@pytest.mark.parametrize("purpose", ["study", "check"])
+def test_a_measurement_that_fell_short_is_not_shown_as_recorded(purpose):
+    short = report(state="timed_out", purpose=purpose, verdict=verdict("incomplete"), shortfall="The time ran out.")
+    notice = tile(measurement=short).notice
+    assert (notice.kind, notice.advice) == ("withheld", "The time ran out.")
+
+
+def test_a_reference_that_expires_during_a_measurement_does_not_call_the_probe_away():
+    shown = tile(withheld=["reference_old"], measurement=report(state="measuring", verdict=None))
+    assert shown.notice.advice == "Hold the probe still."

@@ -152,16 +152,41 @@ def test_bad_frames_stay_out_of_a_measurement_and_the_model_has_no_say():
     assert np.abs(judged[:100].mean()) < 40  # the stray light's level: none of the room's
 
 
-def test_a_measurement_that_times_out_or_outlives_its_dark_keeps_its_spectrum_and_is_flagged():
+@pytest.mark.parametrize(
+    ("change", "ending", "blamed"),
+    [
+        ({}, "timed_out", ()),
+        ({"faults": ("room_light",)}, "timed_out", (Reason.ROOM_LIGHT,)),
+        ({"target": "air"}, "probe_moved", (Reason.PROBE_MOVED,)),
+    ],
+)
+def test_a_measurement_that_falls_short_keeps_its_spectrum_and_blames_only_what_happened(change, ending, blamed):
     rig = Rig().calibrate().start(simulated_model())
-    measurement, outcome = measure(rig, Goal(timeout_s=3), lambda m: m.frames == 10 and rig.change(target="air"))
-    assert (outcome.ending, outcome.flags) == ("timed_out", (Reason.LOW_SIGNAL, Reason.INCOMPLETE))
+    goal = Goal(frames=1000, timeout_s=3)
+    measurement, outcome = measure(rig, goal, lambda m: change and m.frames == 10 and rig.change(**change))
+    assert (outcome.ending, outcome.flags) == (ending, (*blamed, Reason.INCOMPLETE))
     assert measurement.light.max() > 10_000
     assert outcome.verdict.label is None
 
-    rig.place(target="tissue").now_s = rig.setup.calibration.dark.taken_s + 4 * 3600 - 1
-    _, outcome = measure(rig.start(simulated_model()), Goal())
-    assert (outcome.ending, outcome.frames, outcome.verdict.withheld) == ("completed", 64, (Reason.DARK_OLD,))
+
+@pytest.mark.parametrize(
+    ("left_s", "pause_s", "flags"),
+    [(1, 0, ()), (-1, 0, (Reason.DARK_OLD, Reason.REFERENCE_OLD)), (1, 3600, (Reason.DARK_OLD, Reason.REFERENCE_OLD))],
+)
+def test_a_calibration_that_holds_as_a_measurement_begins_holds_through_it_but_not_for_hours(left_s, pause_s, flags):
+    rig = Rig().calibrate()
+    dark, reference = rig.setup.calibration.dark, rig.setup.calibration.reference
+    rig.now_s = reference.taken_s + 600
+    lives = {"dark_max_age_s": rig.now_s - dark.taken_s + left_s, "reference_max_age_s": 600 + left_s}
+    rig.setup = rig.setup.model_copy(update={"rules": rig.setup.rules.model_copy(update=lives)})
+
+    def pause(measurement):
+        if measurement.frames == 1:
+            rig.now_s += pause_s
+
+    _, outcome = measure(rig.start(simulated_model()), Goal(timeout_s=86_400), pause)
+    assert outcome.duration_s > 1
+    assert (outcome.ending, outcome.flags, outcome.verdict.label) == ("completed", flags, None if flags else "control")
 
 
 def test_a_measurement_never_mixes_two_people_but_outlasts_a_wobble():
@@ -169,7 +194,7 @@ def test_a_measurement_never_mixes_two_people_but_outlasts_a_wobble():
     _, outcome = measure(
         rig, Goal(), lambda m: m.frames == 20 and not m.rejected[Reason.LOW_SIGNAL] and rig.change(subject=2)
     )
-    assert (outcome.ending, outcome.frames, outcome.verdict.label) == ("timed_out", 20, None)
+    assert (outcome.ending, outcome.frames, outcome.verdict.label) == ("probe_moved", 20, None)
     assert outcome.flags == (Reason.PROBE_MOVED, Reason.INCOMPLETE)
 
     def wobble(measurement):

@@ -4,6 +4,7 @@ import pytest
 
 from optaxon.core.record import MeasurementRecord
 from optaxon.core.settings import Probe
+from optaxon.display.next_action_text import page_prompt
 from optaxon.study.next_action import next_action
 from optaxon.study.preparation import MissingCalibration
 from optaxon.study.visit import Visit, VisitProtocol
@@ -94,3 +95,13 @@ def test_a_whole_visit_is_calibrated_darks_first():
     assert next_action(status(), missing=MissingCalibration(True, [FAR])).kind == "dark"
     action = next_action(status(), missing=MissingCalibration(False, [FAR, NEAR]))
     assert (action.kind, action.probe) == ("reference", FAR)
+
+
+@pytest.mark.parametrize("expiring", [("dark",), ("reference",), ("dark", "reference")])
+def test_a_calibration_about_to_expire_is_renewed_before_the_same_step(expiring):
+    ageing = status(calibration={"expiring": expiring})
+    action = next_action(ageing, VISIT, taken(1, 2), chosen=1)
+    assert (action.kind, action.step.number) == (expiring[0], 1)
+    assert page_prompt(action, ageing).button == expiring[0]
+    assert "too old to last through step 1" in page_prompt(action, ageing).text
+    assert next_action(ageing, VISIT, taken(1, 2, 3, 4)).kind == "finish"

@@ -1,0 +1,82 @@
+"""Measurements that fail, are amended or outlive their reference, on a daemon with the simulator and a model."""
+
+import json
+import subprocess
+
+import pytest
+
+from optaxon.core.measurement import Entry, Goal
+from optaxon.daemon.client import JobFailed
+from optaxon.daemon.commands import Measure
+from optaxon.display.terminal import measurement_text
+from optaxon.models.model_file import save_model
+from support.command import OPTAXON
+from support.in_process import invoke, invoke_json
+from support.rig import simulated_model
+from support.station import QUICK, Station
+
+SIMULATOR = "sim:?seed=1&speed=4&pixels=288"
+PROTOCOL = "separations_mm = [20]\nfibers_um = [1000]\ngoal.frames = 16"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("setbacks")
+    save_model(simulated_model(pixels=288), path / "model.json")
+    (path / "p.toml").write_text(PROTOCOL)
+    return path
+
+
+@pytest.fixture(scope="module")
+def daemon(folder):
+    with Station(SIMULATOR, "--model", folder / "model.json") as running:
+        yield running.calibrate()
+
+
+@pytest.fixture
+def station(daemon, monkeypatch):
+    monkeypatch.setenv("OPTAXON_STATION", str(daemon.path))
+    daemon.scene(target="tissue")
+    return daemon
+
+
+def listed(subject):
+    return invoke_json("records", "list", "--where", f"subject={subject}")["measurements"]
+
+
+def test_a_timeout_is_a_failure_that_blames_the_time_and_keeps_the_frames(station):
+    endless = ("measure", "--subject", "still", "--frames", 100_000, "--timeout-s", 0.3)
+    said = invoke(*endless, status=3).stdout
+    assert said.startswith("Failed. The time ran out with")
+    assert "restarted" not in said
+    result = invoke_json(*endless, status=3)
+    assert (result["state"], result["flags"], result["message"]) == ("timed_out", ["incomplete"], result["shortfall"])
+    assert "failed. The time ran out" in measurement_text(station.status().measurement)
+    assert listed("still")[-1]["frames"] == str(result["frames"])
+
+
+def test_a_lifted_probe_ends_the_measurement_at_once_under_its_own_name(station):
+    job = station.client.start(Measure(entry=Entry(subject="lifted"), goal=Goal(frames=100_000)))
+    station.wait_for_status(lambda status: status.measurement and status.measurement.frames > 4, "some frames")
+    station.scene(target="air")
+    with pytest.raises(JobFailed, match="The probe left its place"):
+        station.client.follow(job)
+    assert [(each["state"], each["flags"]) for each in listed("lifted")] == [("probe_moved", "probe_moved incomplete")]
+
+
+def test_a_visit_leads_through_a_new_reference_and_returns_to_its_step(folder):
+    config = f"{QUICK}reference_max_age_s = 4"
+    with Station(SIMULATOR, "--model", folder / "model.json", config=config) as station:
+        visit = ("visit", "--protocol", folder / "p.toml", "--subject", "S", "--calibrate", "--station", station.path)
+        with subprocess.Popen([OPTAXON, *visit], stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as led:
+            for line in led.stderr:
+                if line.startswith("Step 1 of 1"):
+                    break
+                if "Enter to" in line:
+                    print(file=led.stdin, flush=True)
+            station.wait_for_status(lambda status: status.calibration.expiring, "the reference to age")
+            said = led.communicate("\n" * 20, timeout=60)[1]
+        assert led.returncode == 0, said
+        assert said.index("too old to last through step 1") < said.index("Took the") < said.rindex("Step 1 of 1")
+        (record,) = json.loads(station.attempt("records", "list", "--json").stdout)["measurements"]
+        assert (record["state"], record["flags"], record["verdict"]) == ("completed", "", "control")
