@@ -29,7 +29,8 @@ def split(
     Parameters
     ----------
     study : Study or path
-        Spectra with `subject` and `label` columns. Rows with no label are left out, with a logged warning.
+        Spectra with `subject` and `label` columns. Rows that have no label, are still blind or are unsound (voided,
+        badly calibrated or not tissue) are left out, with a logged warning.
     test_share : float, default 0.33
         The share of each class's subjects that goes into the test set, between 0 and 1.
     seed : int, default 0
@@ -42,7 +43,7 @@ def split(
     Returns
     -------
     discovery, test : Study
-        No subject is in both.
+        No subject is in both. Those of a survey are in the discovery set.
 
     Examples
     --------

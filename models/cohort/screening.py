@@ -29,7 +29,9 @@ def rows_to_learn_from(study: Study) -> tuple[Study, list[str]]:
     study, unsound = sound_rows(_without(study, blind))
     if not len(study):
         raise UserError(f"No chosen row of {study.name} can be used. {unsound[0]} Measure again.")
-    flagged = [reasons for reasons in carried_by_rows(study) if reasons]
+    rows_with_reasons = zip(study.spectra, carried_by_rows(study), strict=True)
+    # One with no good frame is blank, and is skipped and counted later.
+    flagged = [reasons for spectrum, reasons in rows_with_reasons if reasons and np.isfinite(spectrum).any()]
     kept = [f"Kept {counted(len(flagged), 'flagged row')} ({_tally(flagged)})."] if flagged else []
     return study, [*notes, *unsound, *kept]
 

@@ -150,6 +150,12 @@ def test_analyses_leave_out_and_count_unsound_and_blind_rows(model, caplog):
         assert all(part in said for part in ("1 blind row", "8 unsound rows", "Kept 1 flagged row (1 incomplete)"))
 
 
+def test_a_flagged_row_with_no_spectrum_is_not_said_to_be_kept():
+    study = first_rows(made_up_study(), "flags", "incomplete")
+    study.spectra[0] = np.nan
+    assert "Kept" not in " ".join(optaxon.analyse_signal(study, permutations=99).findings.notes)
+
+
 def test_nothing_is_learned_from_a_study_that_is_all_blind_or_unsound(model):
     study = made_up_study(prefix="n", seed=1)
     for analyse in (optaxon.train, optaxon.split, lambda rows: optaxon.analyse_signal(rows, model=model)):
