@@ -16,6 +16,15 @@ SYSTEM_STATION = Path("/var/lib/optaxon")
 _MOST_SOCKET_PATH_BYTES = 107
 
 
+def bedside_token_file(operator_token_file: Path | None = None) -> Path:
+    """Where a display keeps its bedside token: beside the operator's, or else with the user's own state."""
+    if operator_token_file:
+        return operator_token_file.parent / f"bedside-{operator_token_file.name}"
+    from platformdirs import user_state_path
+
+    return user_state_path("optaxon") / "bedside-token"
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -10,6 +10,7 @@ from ..core.errors import UserError
 from ..formats.output import make_folder, whole_file
 
 USER = "optaxon"
+DISPLAY_TOKEN_FILE = Path("/var/lib/optaxon-display/token")  # as optaxon-display.service names it
 Name = Literal["daemon", "display", "users", "udev", "config", "display-config"]
 Outcome = Literal["written", "replaced", "unchanged", "kept"]
 

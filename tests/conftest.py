@@ -1,8 +1,15 @@
+import atexit
 import os
+import shutil
+import tempfile
 
 # Set before NumPy loads, and inherited by every command. Tests already fill the cores, so more threads only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# A display keeps its bedside token here, and the tests must leave the developer's own alone.
+os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="optaxon-state-")
+atexit.register(shutil.rmtree, os.environ["XDG_STATE_HOME"], ignore_errors=True)
 
 # Hundreds of commands are started, and each would otherwise compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -29,7 +29,10 @@ def display(
         bool, typer.Option("--running-result", help="Show the running result too, marked provisional.")
     ] = False,
     token_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep the token here, made if absent, and never print it.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Keep the operator's token here, the bedside's beside it, and print neither."
+        ),
     ] = None,
     listen: Annotated[
         str | None, typer.Option(metavar="NAME", help="Serve a tablet at this name of this machine, not on loopback.")
@@ -43,30 +46,38 @@ def display(
 
     Example: optaxon display --operator
     """
+    from ...daemon.folder import bedside_token_file
     from ...display.feed import Feed
-    from ...display.pages import guard, server
-    from ...display.pages.app import OPERATOR_API, build_app
+    from ...display.pages import guard, server, tokens
+    from ...display.pages.app import build_app
     from ...study.protocol_file import read_protocol
 
     operator = operator or protocol is not None
     if bool(listen) != bool(certificate):
         raise UserError("--listen and --certificate go together: pages leave this machine only over HTTPS.")
-    if (operator or listen) and not token_file and _prints_to_journal():
+    if operator and not token_file and _prints_to_journal():
         raise UserError("The token would go into the journal, which others can read. Add --token-file FILE.")
     feeds = [Feed(station=each) for each in station or []] + [Feed(connect=each) for each in connect or []]
     feeds = feeds or [Feed(None)]
-    token = guard.token_from_file(token_file) if token_file else guard.new_token()
+    operator_token = tokens.token_from_file(token_file) if token_file else tokens.new_token()
+    bedside_file = bedside_token_file(token_file)
+    bedside_token = tokens.token_from_file(bedside_file)
+    if bedside_token == operator_token:
+        raise UserError(f"{bedside_file} holds the operator's token. Delete it, and a read-only one will be made.")
+    # The bedside token outlasts this run, so it is kept out of whatever may be a log.
+    prints_bedside_token = not token_file and (as_json or sys.stdout.isatty()) and not _prints_to_journal()
+    files = {"bedside": None if prints_bedside_token else bedside_file, "operator's": token_file if operator else None}
     hosts = (listen.lower(),) if listen else guard.LOOPBACK_NAMES
     app = build_app(feeds, running_result, operator, read_protocol(protocol) if protocol else None)
     with server.listen(hosts[0], port) as listener:
         root = f"{'https' if listen else 'http'}://{hosts[0]}:{listener.getsockname()[1]}/"
-        fragment = "" if token_file else f"#token={token}"
+        fragment = "" if token_file else f"#token={operator_token}"
         urls = {
-            "bedside_url": root + (fragment if listen else ""),
+            "bedside_url": root + (f"#token={bedside_token}" if prints_bedside_token else ""),
             "operator_url": f"{root}operator{fragment}" if operator else None,
         }
-        guarded = guard.Guard(app, hosts, token, "/api/" if listen else OPERATOR_API)
-        server.serve(guarded, listener, certificate, feeds, lambda: _announce(urls, token_file, as_json))
+        guarded = guard.Guard(app, hosts, operator_token, bedside_token)
+        server.serve(guarded, listener, certificate, feeds, lambda: _announce(urls, files, as_json))
 
 
 def _prints_to_journal() -> bool:
@@ -75,11 +86,13 @@ def _prints_to_journal() -> bool:
     return os.environ.get("JOURNAL_STREAM") == f"{stdout.st_dev}:{stdout.st_ino}"
 
 
-def _announce(urls: dict[str, str | None], token_file: Path | None, as_json: bool) -> None:
+def _announce(urls: dict[str, str | None], token_files: dict[str, Path | None], as_json: bool) -> None:
     if as_json:
         print_json(urls)
         return
     print(f"Bedside page:  {urls['bedside_url']}")
     print(f"Operator page: {urls['operator_url'] or 'off (add --operator)'}")
-    token_place = f"The token is in {token_file}. " if token_file else ""
-    print(f"{token_place}Ctrl-C stops the display.", flush=True)
+    for whose, path in token_files.items():
+        if path:
+            print(f"The {whose} token is in {path}.")
+    print("Ctrl-C stops the display.", flush=True)

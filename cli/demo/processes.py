@@ -14,6 +14,8 @@ from threading import Thread
 from typing import TYPE_CHECKING
 
 from ...core.errors import UserError
+from ...daemon.folder import bedside_token_file
+from ...formats.output import write_private
 
 if TYPE_CHECKING:
     from ...daemon.client import Client
@@ -41,7 +43,8 @@ class DemoProcesses:
         configuration = folder / "optaxon.toml"
         configuration.write_text(_CONFIGURATION)
         self._daemon = self._launch("run", "--config", configuration)
-        self._display = self._launch("display", "--port", 0, "--operator", "--json")
+        self._token_file = folder / "token"  # the user's own bedside token stays out of the demo
+        self._display = self._launch("display", "--port", 0, "--operator", "--token-file", self._token_file, "--json")
 
     def _launch(self, *arguments: object) -> "subprocess.Popen[str]":
         """In a session of its own, so that Ctrl-C reaches the demo alone, which then ends each child in order."""
@@ -76,7 +79,8 @@ class DemoProcesses:
         assert self._display.stdout is not None
         if not (line := self._display.stdout.readline()):
             raise UserError("The demo's pages did not start. Their own message, if any, is above.")
-        urls = json.loads(line)
+        files = {"bedside_url": bedside_token_file(self._token_file), "operator_url": self._token_file}
+        urls = {name: f"{json.loads(line)[name]}#token={file.read_text().strip()}" for name, file in files.items()}
         say(f"Bedside page:  {urls['bedside_url']}")
         say(f"Operator page: {urls['operator_url']}")
         say(f"Terminal view: optaxon watch --station {self.folder}")
@@ -84,5 +88,8 @@ class DemoProcesses:
         if browser and any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
             with suppress(webbrowser.Error):
                 found = webbrowser.get()  # here, since two threads that look for it at once can miss it
-                for url in urls.values():
-                    Thread(target=found.open, args=(url,), daemon=True).start()
+                for name, url in urls.items():
+                    # Every user can see a browser's arguments, so it is given a private page that leads to the link.
+                    launcher = self.folder / f"{name}.html"
+                    write_private(launcher, f'<meta http-equiv="refresh" content="0;url={url}">')
+                    Thread(target=found.open, args=(launcher.as_uri(),), daemon=True).start()

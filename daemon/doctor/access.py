@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...systemd.files import USER
+from ...systemd.files import DISPLAY_TOKEN_FILE, USER
+from ..folder import bedside_token_file
 from .facts import StationFacts
 from .finding import Finding, failed, ok, warning
 
@@ -84,6 +85,17 @@ def permissions(facts: StationFacts) -> Iterator[Finding]:
         yield ok(f"{path} will be made at the first start.")
     else:
         yield failed(f"You cannot make {path}. Choose another folder with --station.")
+
+
+def page_tokens(facts: StationFacts) -> Iterator[Finding]:
+    """The service's folder is closed to all but root, and what cannot be seen in it is private."""
+    bedside = bedside_token_file(DISPLAY_TOKEN_FILE if facts.is_system else None)
+    paths = (bedside, DISPLAY_TOKEN_FILE) if facts.is_system else (bedside,)
+    exposed = [path for path in paths if os.path.exists(path) and path.stat().st_mode & stat.S_IRWXO]  # noqa: PTH110
+    for path in exposed:
+        yield failed(f"The token in {path} is not private. Delete the file, and restart the display for a new one.")
+    if not exposed:
+        yield ok(f"The bedside page asks for the token that the display keeps in {bedside}.")
 
 
 def _how_to_join(folder: Path) -> str:

@@ -27,6 +27,7 @@ def examine(facts: StationFacts) -> Iterator[tuple[str, Finding]]:
         "recording": stored.recording,
         "disk": stored.disk,
         "keys": remote.keys,
+        "display": access.page_tokens,
     }
     for name, check in checks.items():
         if facts.reachability == "forbidden" and name in _NEED_ACCESS:

@@ -18,9 +18,9 @@ from ...core.limits import MAX_REQUEST_BYTES
 from ...study.visit import VisitProtocol
 from ..feed import Feed
 from . import wording
+from .guard import BEDSIDE_API
 from .tile import make_tile
 
-OPERATOR_API = "/api/operator"
 _STATIC = Path(__file__).with_name("static")
 
 
@@ -45,7 +45,7 @@ def build_app(feeds: Sequence[Feed], running_result: bool, operator: bool, proto
 
     routes: list[BaseRoute] = [
         _page("/", "bedside.html"),
-        Route("/api/tiles", tiles),
+        Route(BEDSIDE_API, tiles),
         Mount("/static", StaticFiles(directory=_STATIC, follow_symlink=True)),  # an editable install is links
     ]
     if operator:
@@ -81,7 +81,7 @@ def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: Visi
                 raise UserError(f"A command is at most {MAX_REQUEST_BYTES} bytes.")
         return _json(await run_in_threadpool(pass_on, console_of(request).feed, body))
 
-    api = OPERATOR_API + "/{station:int}"
+    api = "/api/operator/{station:int}"
     return [
         _page("/operator", "operator.html"),
         Route(f"{api}/live", live),

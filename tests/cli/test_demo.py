@@ -46,7 +46,7 @@ def alive(cmdline):
 
 def test_it_walks_through_every_case_opens_its_pages_and_leaves_nothing_behind(tmp_path):
     opened, browser = tmp_path / "opened", tmp_path / "browser"
-    browser.write_text(f'#!/bin/sh\necho "$1" >> {opened}\n')
+    browser.write_text(f'#!/bin/sh\necho "$1" >> {opened}; cat "${{1#file://}}" >> {opened}.pages\n')
     browser.chmod(0o700)
     with demo("--seconds", "2", BROWSER=str(browser)) as process:
         lines = read_until(process, "Terminal view")
@@ -60,7 +60,8 @@ def test_it_walks_through_every_case_opens_its_pages_and_leaves_nothing_behind(t
     assert outcomes == ["Verdict: control", "Verdict: disease", lifted, "Verdict: control"]
     urls = re.findall(r"http://127\.0\.0\.1:\S+", said)
     assert len(urls) == 2
-    assert sorted(opened.read_text().split()) == sorted(urls)
+    assert "token" not in opened.read_text()  # any user can see a browser's arguments
+    assert sorted(re.findall(r'url=([^"]+)', Path(f"{opened}.pages").read_text())) == sorted(urls)
     assert not any(map(alive, children))
     assert not folder.exists()
 

@@ -11,6 +11,7 @@ import urllib.request
 import pytest
 
 from optaxon.daemon.commands import Set
+from optaxon.daemon.folder import bedside_token_file
 from support.command import OPTAXON, refusal, wait_for
 from support.pages import Display
 from support.processes import paused
@@ -48,7 +49,7 @@ def test_every_path_checks_the_host_and_the_origin(display, path):
 
 
 def test_a_command_needs_the_token_the_origin_and_the_boot_id(station, display, order):
-    for authorization in (None, "Bearer ", "Bearer guessed", "Bearer é"):
+    for authorization in (None, "Bearer ", "Bearer guessed", "Bearer é", f"Bearer {display.bedside_token}"):
         assert display.request(COMMAND, order, authorization=authorization)[0] == 401
         for path in (LIVE, "/api/operator/0/records"):
             assert display.request(path, authorization=authorization)[0] == 401
@@ -59,6 +60,26 @@ def test_a_command_needs_the_token_the_origin_and_the_boot_id(station, display, 
     status, _, job = display.request(COMMAND, order)
     assert (status, json.loads(job)["result"]) == (200, {})
     station.wait_for_status(lambda status: status.probe.fiber_um == 123 and not status.job, "the new fiber")
+
+
+def test_the_bedside_data_needs_its_own_token(display):
+    for authorization in (None, "Bearer null", f"Bearer {display.token}"):
+        status, headers, body = display.request("/api/tiles", authorization=authorization)
+        assert (status, json.loads(body).keys(), headers["set-cookie"]) == (401, {"error"}, None)
+
+
+def test_the_bedside_token_stays_out_of_a_log_and_doctor_finds_it_exposed(display, station):
+    token_file = bedside_token_file()
+    command = [OPTAXON, "display", "--port", "0", "--station", "/nonexistent"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        log = "".join(process.stdout.readline() for _ in range(4))
+        process.terminate()
+    assert token_file.read_text().strip() == display.bedside_token
+    assert (str(token_file) in log, display.bedside_token in log) == (True, False)
+    token_file.chmod(0o644)
+    findings = json.loads(station.attempt("doctor", "--json").stdout)["findings"]
+    token_file.chmod(0o600)
+    assert ["not private" in each["message"] for each in findings if each["check"] == "display"] == [True]
 
 
 def test_bad_requests_are_refused_in_words(display, order):
@@ -94,7 +115,9 @@ def test_as_a_service_it_starts_alone_keeps_its_token_private_and_stops_at_once(
             assert [systemd.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
             assert token_file.stat().st_mode & 0o777 == 0o600
             display.token = token_file.read_text().strip()
-            assert display.token not in str(display.urls)
+            assert (tmp_path / "bedside-token").stat().st_mode & 0o777 == 0o600
+            display.bedside_token = (tmp_path / "bedside-token").read_text().strip()
+            assert "token" not in str(display.urls)
             assert (display.tile()["station"], display.tile()["notice"]["kind"]) == ("bed-9", "offline")
             wait_for(lambda: "No daemon is running" in display.get(LIVE)["trouble"], "the cause")
             assert "nonexistent" not in str(display.tile())
@@ -149,6 +172,6 @@ def test_for_a_tablet_even_the_bedside_data_needs_https_and_the_token(station, t
                 return reply.status
 
         assert (status_of("api/tiles"), status_of("api/tiles", authorization=f"Bearer {token}")) == (401, 200)
-        assert status_of("operator") == status_of(LIVE[1:], authorization=f"Bearer {token}") == 404
+        assert (status_of("operator"), status_of(LIVE[1:], authorization=f"Bearer {token}")) == (404, 401)
         with pytest.raises(ConnectionError):
             display.request("/api/tiles")

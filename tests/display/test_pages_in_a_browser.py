@@ -342,7 +342,7 @@ def test_the_screen_blanks_even_while_its_scripts_are_stuck(station, display, op
     wait_for(lambda: page.wait_for_timeout(20) or sizes, "a picture of the screen")
     stall = "() => { const ask = new XMLHttpRequest(); ask.open('GET', '/', false); try { ask.send(); } catch {} }"
     with_verdict, held = max(sizes.values()), []
-    page.route(display.bedside_url, lambda route: held.append(route))
+    page.route(display.bedside_url.partition("#")[0], lambda route: held.append(route))
     page.evaluate(f"setTimeout({stall})")  # a blocking request stops every timer, and costs no processor time
     # An emptier screen makes a much smaller PNG.
     wait_for(

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -27,6 +28,7 @@ class Display:
         self.bedside_url, self.operator_url = self.urls["bedside_url"], self.urls["operator_url"]
         self.port = urlsplit(self.bedside_url).port
         self.token = (self.operator_url or "").partition("#token=")[2]
+        self.bedside_token = self.bedside_url.partition("#token=")[2]
 
     def __enter__(self):
         return self
@@ -38,7 +40,8 @@ class Display:
 
     def request(self, path, body=None, **headers):
         """The status, headers and body of the reply. A header that is None is left out."""
-        own = {"authorization": f"Bearer {self.token}", "origin": f"http://127.0.0.1:{self.port}"}
+        token = self.bedside_token if path == "/api/tiles" else self.token
+        own = {"authorization": f"Bearer {token}", "origin": f"http://127.0.0.1:{self.port}"}
         sent = {name: value for name, value in (own | headers).items() if value is not None}
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
             connection.request("GET" if body is None else "POST", path, body and json.dumps(body), sent)
@@ -55,7 +58,8 @@ class Display:
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(profile=None):
+    """A browser or, with a profile's folder, the one context of a browser that remembers."""
     from playwright.sync_api import expect, sync_playwright
 
     path = shutil.which("chromium")
@@ -63,5 +67,9 @@ def chromium():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("the browser tests need Chromium on PATH: apt install chromium")
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=_QUIET) as browser:
-        yield browser
+    with sync_playwright() as playwright:
+        launch = (
+            partial(playwright.chromium.launch_persistent_context, profile) if profile else playwright.chromium.launch
+        )
+        with launch(executable_path=path, args=_QUIET) as browser:
+            yield browser

@@ -127,10 +127,24 @@ def test_the_display_reaches_the_daemon_as_a_user_of_its_own(machine, streaming)
     with machine.started("optaxon-display") as (display, told):
         assert told.next() == "WATCHDOG=1"
         assert state_of(display.pid)["Uid"] != state_of(streaming.pid)["Uid"]
-        fetch = "import urllib.request as r; print(r.urlopen('http://127.0.0.1:8570/api/tiles').read())"
-        wait_for(lambda: "simulated" in machine.succeed("visitor", sys.executable, "-c", fetch).lower(), "a tile")
+        token_file = "/var/lib/optaxon-display/bedside-token"
+        bedside_token = machine.path(token_file).read_text().strip()
+
+        def fetch(token):
+            script = (
+                "import http.client as h; page = h.HTTPConnection('127.0.0.1', 8570); "
+                f"page.request('GET', '/api/tiles', headers={{'authorization': 'Bearer {token}'}}); "
+                "print(page.getresponse().read())"
+            )
+            return machine.succeed("visitor", sys.executable, "-c", script)
+
+        wait_for(lambda: '"simulated":true' in fetch(bedside_token), "a tile")
+        assert "needs the token" in fetch("")
+        reads = f"import os; print(os.access('{token_file}', os.R_OK))"
+        assert machine.succeed("visitor", sys.executable, "-c", reads).strip() == "False"
         display.terminate()
         assert display.wait(20) == 0
         assert told.drain()[-1] == "STOPPING=1"
     token = machine.path("/var/lib/optaxon-display/token").read_text().strip()
-    assert token not in (machine.scratch / "optaxon-display.log").read_text()
+    log = (machine.scratch / "optaxon-display.log").read_text()
+    assert (token in log, bedside_token in log) == (False, False)

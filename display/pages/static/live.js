@@ -9,6 +9,11 @@ function stopwatch() {
   return () => Math.max(performance.now() - steady, Date.now() - date);
 }
 
+// A kiosk keeps the bedside's read-only token across restarts. The operator's goes when its tab does. Both stores belong
+// to this host and port alone, whereas a cookie would be sent to every user's server on this machine.
+export const AT_BEDSIDE = location.pathname !== "/operator";
+const store = AT_BEDSIDE ? localStorage : sessionStorage;
+
 /** The token comes in the fragment, which no server sees, and is then taken off the screen. */
 function takeToken() {
   const given = new URLSearchParams(location.hash.slice(1)).get("token");
@@ -19,7 +24,7 @@ function takeToken() {
 }
 
 export function keepToken(token) {
-  sessionStorage.setItem("token", token.replace(/[^\w-]/g, ""));
+  store.setItem("token", token.replace(/[^\w-]/g, ""));
 }
 
 takeToken();
@@ -29,7 +34,7 @@ addEventListener("hashchange", takeToken);
 export async function ask(path, body, timeoutMs = TIMEOUT_MS) {
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
-    headers: { authorization: `Bearer ${sessionStorage.getItem("token")}` },
+    headers: { authorization: `Bearer ${store.getItem("token")}` },
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(timeoutMs),
   });

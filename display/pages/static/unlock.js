@@ -1,16 +1,22 @@
 // What a page shows in place of itself while it lacks the token.
 
 import { make, reveal } from "./dom.js";
-import { keepToken } from "./live.js";
+import { AT_BEDSIDE, keepToken } from "./live.js";
 
 const field = Object.assign(make("input"), { type: "password", required: true, autocomplete: "current-password" });
-const hint = make("p", "", "Open the link that ", make("code", "", "optaxon display"), " printed, or paste the token.");
-const refusal = make("p", "refusal", "That is not this display’s token.");
+const [whose, file] = AT_BEDSIDE ? ["bedside", "bedside-token"] : ["operator", "token"];
+const code = (text) => make("code", "", text);
+const hints = [
+  make("p", "", `Open the ${whose} link that `, code("optaxon display"), " printed, or paste its token."),
+  make("p", "", "For the system’s service, the token is in ", code(`/var/lib/optaxon-display/${file}`), "."),
+];
+if (AT_BEDSIDE) hints.push(make("p", "", "This browser will remember it. No result is shown until then."));
+const refusal = make("p", "refusal", `That is not this display’s ${whose} token.`);
 const form = make(
   "form",
   "card",
   make("h1", "", "This page needs its token"),
-  hint,
+  ...hints,
   make("label", "", "Token", field),
   make("button", "primary", "Unlock"),
   refusal,

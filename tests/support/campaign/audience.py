@@ -27,8 +27,8 @@ class Seen:
 
 
 class Audience:
-    def __init__(self, station, display_port):
-        self._station, self._port = station, display_port
+    def __init__(self, station, display_port, token_file):
+        self._station, self._port, self._token_file = station, display_port, token_file
         self.heard, self.seen = deque(), deque()
         self.latest = {}  # by topic
         self.tile = None
@@ -50,7 +50,8 @@ class Audience:
             while not self._leaving.wait(_LOOK_PERIOD_S):
                 asked_s = steady_s()
                 with suppress(OSError, http.client.HTTPException):
-                    page.request("GET", "/api/tiles")
+                    token = self._token_file.read_text().strip()
+                    page.request("GET", "/api/tiles", headers={"authorization": f"Bearer {token}"})
                     self.tile = Seen(json.loads(page.getresponse().read())[0], asked_s, steady_s())
                     self.seen.append(self.tile)
                     continue

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from optaxon.daemon.folder import Folder
+from optaxon.daemon.folder import Folder, bedside_token_file
 from optaxon.models.model_file import load_model
 from support.processes import free_ports
 
@@ -68,14 +68,14 @@ def open_clinic(seed, model_path, own_disk, continuous):
         probe, environment, config = TissueProbe(seed, scratch / "dev"), Environment(scratch), scratch / "optaxon.toml"
         at_close.callback(probe.cable.unplug)
         config.write_text(CONFIG.format(continuous=str(continuous).lower()))
-        services = {}
+        services, token_file = {}, scratch / "token"
         for name, arguments in {
             "daemon": ["run", "--config", config, "--device", probe.uri],
-            "display": ["display", "--port", port, "--running-result"],
+            "display": ["display", "--port", port, "--running-result", "--token-file", token_file],
         }.items():
             services[name] = Service([*arguments, "--station", folder.path], environment, scratch / f"{name}.log")
             at_close.callback(services[name].stop)
-        audience = Audience(folder.path, port)
+        audience = Audience(folder.path, port, bedside_token_file(token_file))
         at_close.callback(audience.leave)
         model = load_model(model_path)
         yield Clinic(
