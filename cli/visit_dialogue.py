@@ -84,7 +84,7 @@ class VisitDialogue:
                 say("Nothing was measured now. For a new visit, check the code, or give --visit another name.")
         except Unreachable as error:
             raise UserError(f"{error} The steps recorded so far are safe, and the same command resumes.") from None
-        return visit.progress(self._records, list(self._warnings.values()))
+        return visit.progress(self._records, list(self._warnings.values()), self._repeat)
 
     def _calibrate(self, probes: list[Probe], allowed: bool) -> None:
         missing = find_missing_calibration(self._client, probes)

@@ -9,9 +9,7 @@ from .record import MeasurementRecord
 from .study import Study
 
 _BY_STATE = {
-    "timed_out": Reason.INCOMPLETE,
-    "cancelled": Reason.INCOMPLETE,
-    "interrupted": Reason.INCOMPLETE,
+    **dict.fromkeys(("timed_out", "probe_moved", "cancelled", "interrupted", "measuring"), Reason.INCOMPLETE),
     "voided": Reason.VOIDED,
 }
 _BY_NAME = {reason.value: reason for reason in Reason}

@@ -73,6 +73,7 @@ class Loop:
         self._jobs.tick()
         self._control.tick()
         now_s = steady_s()
+        self._publisher.withdraw_amended(now_s)
         self._reporter.tick(now_s)
         if now_s >= self._chores_due_s:
             self._chores_due_s = now_s + _CHORES_PERIOD_S

@@ -3,6 +3,7 @@
 from .channel import Channel, new_id
 from .configuration import Configuration
 from .folder import Folder
+from .store.amendment_watch import AmendmentWatch
 from .store.disk_thread import DiskThread
 from .store.saved_state import SavedState
 from .subject import Subject
@@ -13,6 +14,7 @@ class Station:
         self.configuration, self.folder, self.boot_id = configuration, folder, new_id()
         self.disk_thread = DiskThread(int(configuration.recording.queue_mb * 1e6))
         self.saved_state = SavedState(configuration, folder, self.disk_thread, flagged)
+        self.amendments = AmendmentWatch(folder.recording)
         self.subject = Subject()
         self.channel = Channel(configuration, folder, self.disk_thread, self.saved_state, self.subject)
 
@@ -23,4 +25,5 @@ class Station:
 
     def close(self) -> None:
         self.channel.end_stretch()
+        self.amendments.close()
         self.disk_thread.close()

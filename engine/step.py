@@ -14,7 +14,7 @@ from .correction import Corrector
 from .judge import Judge, ScoreNoise
 from .quality.assessment import Assessment, Assessor
 from .quality.bands import Bands
-from .quality.calibration_checks import CalibrationChecks
+from .quality.calibration_checks import CalibrationChecks, is_reference_needed
 from .quality.frame_checks import FrameChecks
 from .quality.live_qc import live_qc
 from .quality.motion import MotionWatch
@@ -57,8 +57,7 @@ class RawEngine:
         self.judge = judge
         self._objections = judge.objections(setup)
         self._takes = takes if judge.scorer and dark and (reference or takes == "counts") else None
-        needs_reference = setup.rules.needs_reference if takes is None else takes != "counts"
-        self._calibration = CalibrationChecks(setup, needs_reference)
+        self._calibration = CalibrationChecks(setup, is_reference_needed(setup.rules, takes))
         self._assessor.restart()
         self._assessed_s, self._assessed_frames = -np.inf, 0
 

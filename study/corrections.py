@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 
 from ..core.measurement import Code, Note
+from ..core.settings import Probe
 from ..core.value import Value
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import VOID, read_records
+from ..formats.recording.table import VOID, RecordWithHistory, read_records
 from ..formats.recording.writer import Amendment, RecordingWriter
 from ..models.cohort.selection import Selection
 from .lookup import find_record, select_records
@@ -49,6 +50,11 @@ def change_measurements(
     cautions = []
     if already := sum(record.subject == cells.get("subject") for record in records):
         cautions.append(f"{cells['subject']} already had {already} measurement(s). These now count as the same person.")
-    if cells.keys() & {"separation_mm", "fiber_um"} and any(record.reference_id for record in chosen):
-        cautions.append("the stored reflectance and verdict still rest on the reference of the setting first declared.")
+    if _leaves_its_setting(chosen, cells):
+        cautions.append("a measurement has no verdict at another setting than it was taken for. Repeat it if you can.")
     return list(dict.fromkeys(str(each.measurement_id) for each in amendments)), cautions
+
+
+def _leaves_its_setting(records: Sequence[RecordWithHistory], cells: Mapping[str, str]) -> bool:
+    names = cells.keys() & Probe.model_fields
+    return any(record.entered[name] != cells[name] for record in records for name in names)

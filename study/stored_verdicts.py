@@ -38,7 +38,7 @@ def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None)
             raise _still_blind(hidden, str(path))
         study, events = records_to_study(recording, kept), recording.blinding()
     verdicts = {  # a later correction may have added a reason
-        record.id: replace(outcome.verdict, withheld=in_order([*outcome.verdict.withheld, *carried_by_record(record)]))
+        record.id: replace(outcome.verdict, withheld=in_order([*record.withheld, *carried_by_record(record)]))
         for record in kept
         if (outcome := record.stored.outcome)
     }

@@ -132,13 +132,17 @@ class Visit(Value):
         earlier = self.taken(records, failed_too=True).get(step)
         return earlier.id if earlier else None
 
-    def progress(self, records: Sequence[MeasurementRecord], warnings: list[str]) -> dict[str, Any]:
-        """The fields of `optaxon visit --json`."""
-        taken, remaining = self.taken(records), [step.number for step in self.remaining(records)]
+    def progress(
+        self, records: Sequence[MeasurementRecord], warnings: list[str], repeat: Collection[int] = ()
+    ) -> dict[str, Any]:
+        """The fields of `optaxon visit --json`. The steps in `repeat` were to be taken again, and were not."""
+        taken, remaining = self.taken(records), [step.number for step in self.remaining(records, repeat)]
         total = len(self.protocol.steps)
         message = f"Visit {self.name} of {self.subject}: {len(taken)} of {total} steps are recorded."
-        if remaining:
-            message += f" Still to take: step(s) {', '.join(map(str, remaining))}. The same command resumes."
+        if untaken := ", ".join(str(step.number) for step in self.remaining(records)):
+            message += f" Still to take: step(s) {untaken}. The same command resumes."
+        if unrepeated := ", ".join(str(step.number) for step in taken if step.number in repeat):
+            message += f" Step(s) {unrepeated} were not repeated, so the earlier try stands. Use --repeat."
         return {
             "subject": self.subject,
             "protocol": self.protocol.name,

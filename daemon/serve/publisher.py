@@ -32,6 +32,7 @@ class Publisher:
         self._spectrum_due_s = 0.0
         self.verdict = Verdict(())  # the latest, as it was published
         self.qc: LiveQc | None = None
+        self._standing: MeasurementReport | None = None  # the latest on its topic, if that had a verdict
 
     def header(self, topic: Topic, acquired_s: float, acquired_unix_s: float) -> dict[str, Any]:
         station, channel = self._station, self._channel
@@ -109,4 +110,18 @@ class Publisher:
         acquired_unix_s = time.time() - (steady_s() - acquired_s)
         report = MeasurementReport(**self.header("measurement", acquired_s, acquired_unix_s), **fields)
         self.send(report)
+        self._standing = report if report.verdict else None
         return report
+
+    def withdraw_amended(self, now_s: float) -> None:
+        """Take back the latest verdict once its record is voided or changed: it may be another person's."""
+        report, amendments = self._standing, self._station.amendments
+        amendments.tick(now_s, [report.id] if report else [])
+        if report is None or (record := amendments.amended.get(report.id)) is None:
+            return
+        self._standing = None
+        self._station.subject.set_report(None)
+        if now_s - report.acquired_steady_s <= report.valid_for_s:
+            error = f"Its record was {'voided' if record.state == 'voided' else 'changed'}."
+            withdrawn = {"state": "withdrawn", "verdict": None, "shortfall": None, "error": error}
+            self.send(report.model_copy(update=self.header("measurement", now_s, time.time()) | withdrawn))

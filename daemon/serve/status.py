@@ -52,7 +52,7 @@ class StatusReporter:
         # A change in any of these is published at once. Frozen values are compared by identity, which is quicker.
         state = (
             (channel.supervisor.state, channel.supervisor.detail, channel.scene, channel.step is None),
-            (subject.code, subject.report and subject.report.state),
+            (subject.code, subject.report and subject.report.state, self._station.amendments.count),
             (id(self._station.saved_state.choices), id(channel.calibrations)),
             (self._jobs.holder, self._publisher.verdict.withheld),
         )
@@ -104,6 +104,7 @@ class StatusReporter:
             job=holder and holder.report(),
             measurement=report,
             measurements_ended=subject.measurements_ended,
+            amendments=self._station.amendments.count,
         )
 
     def _problems(self) -> tuple[str, ...]:

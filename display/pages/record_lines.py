@@ -26,5 +26,5 @@ def _result(record: MeasurementRecord, blind: bool) -> tuple[str, str]:
     if record.probability is not None and not blind:
         return "verdict", f"{record.verdict} {percent(record.probability)}"
     codes = (*record.flags, Reason.BLIND) if blind else record.withheld
-    reason = next(Reason(code) for code in codes if code in wording.REASONS)  # a correction's flag is no reason
+    reason = next(Reason(code) for code in codes if code in wording.REASONS)
     return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.REASONS[reason]

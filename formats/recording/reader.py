@@ -141,6 +141,11 @@ class Recording:
     def count_amendments(self) -> int:
         return int(next(self._rows("SELECT max(number) FROM amendments"))[0] or 0)
 
+    def count_ended(self) -> int:
+        """Up to the latest measurement that has an outcome."""
+        query = "SELECT number FROM measurements WHERE outcome IS NOT NULL ORDER BY number DESC LIMIT 1"
+        return int(next(self._rows(query), (0,))[0])
+
     def number_of(self, measurement_id: str) -> int | None:
         rows = self._rows("SELECT number FROM measurements WHERE id = ?", measurement_id)
         return next((int(number) for (number,) in rows), None)

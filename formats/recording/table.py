@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
 from ...core.errors import UserError
-from ...core.reasons import Reason
+from ...core.reasons import Reason, in_order
 from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_success
 from ...core.settings import Probe
 from ...core.study import Study
@@ -28,28 +28,33 @@ class RecordWithHistory(MeasurementRecord):
     stored: StoredMeasurement
     entered: dict[str, str]  # before any amendment; as text, because amendments are stored as text
     amendments: tuple[Amendment, ...]  # those that took effect, oldest first
+    amended_since_start: bool  # and not only by what was imported for its subject beforehand
 
 
-def read_records(recording: Recording, purpose: Purpose | None = "study") -> list[RecordWithHistory]:
-    """The measurements of one purpose, or of any if it is None, oldest first.
+def read_records(
+    recording: Recording, purpose: Purpose | None = "study", first_number: int = 1
+) -> list[RecordWithHistory]:
+    """The measurements of one purpose, or of any if it is None, oldest first, from the one with that number.
 
     An amendment to a subject follows the corrected code. Of two amendments to one field, the later holds.
     """
     by_target: dict[tuple[str | None, str | None], list[tuple[int, Amendment, int]]] = defaultdict(list)
     for order, (amendment, after_measurement) in enumerate(recording.amendments()):
         by_target[amendment.measurement_id, amendment.subject].append((order, amendment, after_measurement))
-    measurements = [each for each in recording.measurements(continuous=True) if purpose in (None, each.purpose)]
+    measurements = [each for each in recording.measurements(True, first_number) if purpose in (None, each.purpose)]
     replaced, rows, histories = _replaced(measurements), [], []
     for stored in measurements:
         entered, own = _entered_cells(stored), by_target[stored.opening.id, None]
         subject = next((each.value for _, each, _ in reversed(own) if each.field == "subject"), entered["subject"])
+        addressed = sorted(own + by_target[None, subject])
         amendments = tuple(
             each
-            for _, each, after_measurement in sorted(own + by_target[None, subject])
+            for _, each, after_measurement in addressed
             if stored.number <= after_measurement or not entered.get(each.field)
         )
         rows.append(_amended(entered, amendments, stored.opening.id in replaced))
-        histories.append({"stored": stored, "entered": entered, "amendments": amendments})
+        since = any(stored.number <= after_measurement for _, _, after_measurement in addressed)
+        histories.append({"stored": stored, "entered": entered, "amendments": amendments, "amended_since_start": since})
     # Every row of a surveyed subject says so, or an export without the survey's own rows would forget it.
     return [
         RecordWithHistory.from_cells(cells | {SURVEYED: "yes"} if surveyed else cells, **history)
@@ -71,11 +76,19 @@ def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced:
     cells = entered | {each.field: each.value for each in amendments}
     if cells.pop(VOID, replaced):
         cells["state"] = "voided"
-    deciding = ("fiber_um",) if cells["reference_geometry"] == "sphere" else tuple(Probe.model_fields)
-    if cells["reference_id"] and any(cells[name] != entered[name] for name in deciding):
-        # The spectrum is not worked out again.
+    corrected = {name for name in Probe.model_fields if cells[name] != entered[name]}
+    serves_still = cells["reference_geometry"] == "sphere" and "fiber_um" not in corrected
+    if corrected and cells["reference_id"] and not serves_still:  # the spectrum is not worked out again
         cells["flags"] = f"{cells['flags']} {Reason.REFERENCE_OF_OTHER_SETTING}".strip()
+        return _withheld(cells, Reason.REFERENCE_OF_OTHER_SETTING)
+    if corrected and cells["verdict"]:  # the spectrum holds, but the model was told of another setting
+        return _withheld(cells, Reason.MODEL_PROBE)
     return cells
+
+
+def _withheld(cells: dict[str, str], reason: Reason) -> dict[str, str]:
+    reasons = in_order([*map(Reason, cells["withheld"].split()), reason])
+    return cells | {"verdict": "", "probability": "", "withheld": cell_text(reasons)}
 
 
 def _entered_cells(stored: StoredMeasurement) -> dict[str, str]:
@@ -84,7 +97,7 @@ def _entered_cells(stored: StoredMeasurement) -> dict[str, str]:
     facts |= {
         "time": time_text(opening.started_unix_s),
         "axis_id": stored.axis_id[:8],
-        "state": stored.ending if entry else "continuous",
+        "state": ("measuring" if stored.running else stored.ending) if entry else "continuous",
         "withheld": (Reason.BLIND,) if stored.hidden else (),  # frames with no outcome are blind too
     }
     if outcome:

@@ -7,10 +7,11 @@ import pytest
 
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon.client import JobFailed
-from optaxon.daemon.commands import Measure
+from optaxon.daemon.commands import GetRecords, Measure
+from optaxon.display.pages.record_lines import record_line
 from optaxon.display.terminal import measurement_text
 from optaxon.models.model_file import save_model
-from support.command import OPTAXON
+from support.command import OPTAXON, wait_for
 from support.in_process import invoke, invoke_json
 from support.rig import simulated_model
 from support.station import QUICK, Station
@@ -58,10 +59,62 @@ def test_a_timeout_is_a_failure_that_blames_the_time_and_keeps_the_frames(statio
 def test_a_lifted_probe_ends_the_measurement_at_once_under_its_own_name(station):
     job = station.client.start(Measure(entry=Entry(subject="lifted"), goal=Goal(frames=100_000)))
     station.wait_for_status(lambda status: status.measurement and status.measurement.frames > 4, "some frames")
+    running = wait_for(lambda: listed("lifted"), "its record")
+    assert [each["state"] for each in running] == ["measuring"]
     station.scene(target="air")
     with pytest.raises(JobFailed, match="The probe left its place"):
         station.client.follow(job)
     assert [(each["state"], each["flags"]) for each in listed("lifted")] == [("probe_moved", "probe_moved incomplete")]
+
+
+def measured(station, subject):
+    result = station.client.run(Measure(entry=Entry(subject=subject), goal=Goal(frames=16))).result
+    assert result["verdict"]["label"] == "control"
+    return result["id"]
+
+
+@pytest.mark.parametrize(
+    "change", [("void",), ("correct", "--subject", "another"), ("correct", "--separation-mm", 25), ("import",)]
+)
+def test_an_amended_verdict_leaves_the_wire(station, tmp_path, change):
+    subject = "".join(map(str, change))
+    with station.client.subscribe("measurement") as subscription:
+        measurement_id, before = measured(station, subject), station.status()
+        assert before.measurement.verdict.label == "control"
+        if change == ("import",):
+            (tmp_path / "labels.csv").write_text(f"subject,label\n{subject},disease\n")
+            invoke("records", "import", tmp_path / "labels.csv")
+        else:
+            invoke("records", *change, measurement_id, "--reason", "A slip")
+        after = station.wait_for_status(lambda status: status.measurement is None, "the verdict to go", 10)
+        last = next(each.message for each in subscription.fresh() if each.message.state == "withdrawn")
+    assert (last.id, last.verdict) == (measurement_id, None)
+    assert after.amendments > before.amendments
+
+
+def test_a_verdict_outlasts_its_subjects_earlier_import_and_changes_to_other_measurements(station, tmp_path):
+    earlier = measured(station, "twice")
+    (tmp_path / "ages.csv").write_text("subject,age\ntwice,70\n")
+    invoke("records", "import", tmp_path / "ages.csv")
+    station.wait_for_status(lambda status: status.measurement is None, "the first verdict to go")
+    latest = measured(station, "twice")
+    for command in ("void", "restore"):  # the second is noticed only once the first has been dealt with
+        count = station.status().amendments
+        invoke("records", command, earlier, "--reason", "A slip")
+        status = station.wait_for_status(lambda status, count=count: status.amendments > count, "the amendment")
+    assert (status.measurement.id, status.measurement.verdict.label) == (latest, "control")
+
+
+def test_a_corrected_separation_has_no_verdict_until_it_is_corrected_back(station):
+    measurement_id = measured(station, "far")
+    (entered,) = listed("far")
+    invoke("records", "correct", measurement_id, "--separation-mm", 25, "--label", "control", "--reason", "A slip")
+    (record,) = station.client.records(GetRecords(where={"subject": "far"}))
+    assert (record.verdict, record.probability) == ("", None)
+    assert record.flags == record.withheld == ("reference_of_other_setting",)
+    assert record_line(record, blind=False)["kind"] == "withheld"
+    invoke("records", "correct", measurement_id, "--separation-mm", 20, "--label", "", "--reason", "It was right")
+    assert listed("far") == [entered]
 
 
 def test_a_visit_leads_through_a_new_reference_and_returns_to_its_step(folder):

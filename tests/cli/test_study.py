@@ -127,6 +127,7 @@ def test_a_repeat_on_the_tile_does_not_void_the_good_try(station, tmp_path):
     station.scene(target="tile")
     done = station.attempt(*visit, "--repeat", 1, "--no-move-scene", input="\nq\n")
     assert "not on tissue" in done.stderr
+    assert (done.returncode, "were not repeated" in done.stdout, "Recorded" in done.stderr) == (3, True, False)
     assert states() == ["completed", "completed"]
     lead(station, *visit, "--repeat", 1)
     assert states() == ["voided", "voided", "completed"]

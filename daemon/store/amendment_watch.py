@@ -1,0 +1,44 @@
+"""Noticing corrections, voidings and imports, which other processes write into the recording."""
+
+from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from ...core.errors import UserError
+from ...formats.recording.reader import Recording
+from ...formats.recording.table import RecordWithHistory, read_records
+
+_PERIOD_S = 0.25
+
+
+class AmendmentWatch:
+    """It looks from a thread of its own, so that neither queued writes nor a long reading can delay it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._thread = ThreadPoolExecutor(1, "amendments")
+        self._look: Future[None] | None = None
+        self._due_s = 0.0
+        self._read_at: object = None  # how things stood when `amended` was read
+        self.count = 0  # of the recording's amendments
+        self.amended: dict[str, RecordWithHistory] = {}  # of those watched, by id: voided, or changed since they began
+
+    def tick(self, now_s: float, watched_ids: Collection[str]) -> None:
+        if now_s >= self._due_s and (self._look is None or self._look.done()):
+            self._look, self._due_s = self._thread.submit(self._read, frozenset(watched_ids)), now_s + _PERIOD_S
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _read(self, watched_ids: frozenset[str]) -> None:
+        # A recording that is missing or damaged is reported by those who write it, and is tried again at the next look.
+        with suppress(UserError), Recording(self._path, lambda _: None) as recording:
+            self.count = recording.count_amendments()
+            standing = (watched_ids, self.count, recording.count_ended())  # a repeat voids a try by ending well
+            if standing != self._read_at:
+                numbers = list(filter(None, map(recording.number_of, watched_ids)))
+                records = read_records(recording, None, min(numbers)) if numbers else []
+                changed = (each for each in records if each.state == "voided" or each.amended_since_start)
+                self.amended = {each.id: each for each in changed if each.id in watched_ids}
+                self._read_at = standing
