@@ -90,7 +90,7 @@ class Preprocessing(Value):
         kept = self.kept(axis)
         spectra = self.tone_factor * viewed(np.asarray(spectra[..., kept], float), self.tone, self.normalisation)
         if self._window:
-            spectra = savgol_filter(spectra, self._window, self.derivative) / np.gradient(axis[kept]) ** self.derivative
+            spectra = savgol_filter(axis[kept], spectra, self._window, self.derivative)
         return self._binned(axis[kept]), self._binned(spectra)
 
     def fold(self, axis: FloatArray, weights: FloatArray) -> FloatArray:
@@ -100,7 +100,7 @@ class Preprocessing(Value):
         spread[:, : weights.shape[1] * self.bin] = np.repeat(weights * self.tone_factor / self.bin, self.bin, axis=1)
         if not self._window:
             return spread
-        return savgol_transpose(spread / np.gradient(cropped) ** self.derivative, self._window, self.derivative)
+        return savgol_transpose(cropped, spread, self._window, self.derivative)
 
     @property
     def tone_factor(self) -> float:

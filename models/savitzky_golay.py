@@ -1,53 +1,88 @@
-"""The quadratic Savitzky-Golay filter and its transpose.
+"""The quadratic Savitzky-Golay filter and its transpose, on any rising axis.
 
-SciPy has the filter but not its transpose. The daemon imports this module, and scipy.signal takes 0.6 s to load.
+Each pixel's parabola is fitted against the axis itself. SciPy's filter takes pixels to be evenly spaced, and has no
+transpose.
 """
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.arrays import FloatArray
 
-_BLOCK_ROWS, _BLOCK_PIXELS = 16, 32
+_BLOCK_ROWS, _BLOCK_PIXELS = 32, 32
+_SAME_SPACING = 1e-10  # of a block's width: what rounding leaves of an even axis
 
 
-def savgol_filter(spectra: FloatArray, window: int, derivative: int) -> FloatArray:
-    """Filter along the last axis, as SciPy's `savgol_filter` does with `polyorder=2`.
+class _Block(NamedTuple):
+    """A stretch of the filter's banded matrix. Multiplying by blocks is several times quicker than window sums."""
+
+    read: slice
+    written: slice
+    matrix: FloatArray  # pixels read by pixels written
+
+
+def savgol_filter(axis: FloatArray, spectra: FloatArray, window: int, derivative: int) -> FloatArray:
+    """The value or derivative at each pixel of the parabola through its window. At the ends, windows move inward.
 
     Every spectrum goes through the same arithmetic, so a pixel that is constant across spectra stays exactly so.
     """
-    coefficients, half = _coefficients(window, derivative), window // 2
-    values = _correlated(spectra.reshape(-1, spectra.shape[-1]), coefficients[half]).reshape(spectra.shape)
-    values[..., :half] = np.vecdot(spectra[..., None, :window], coefficients[:half])
-    values[..., -half:] = np.vecdot(spectra[..., None, -window:], coefficients[half + 1 :])
-    return values
+    rows, blocks = spectra.reshape(-1, axis.size), _blocks(axis.astype(float).tobytes(), window, derivative)
+    values = np.empty((len(rows) + -len(rows) % _BLOCK_ROWS, axis.size))
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        batch = rows[start : start + _BLOCK_ROWS]
+        if len(batch) < _BLOCK_ROWS:  # BLAS rounds the odd rows of a product in another way
+            batch = np.pad(batch, ((0, _BLOCK_ROWS - len(batch)), (0, 0)))
+        for read, written, matrix in blocks:
+            np.matmul(batch[:, read], matrix, out=values[start : start + _BLOCK_ROWS, written])
+    return values[: len(rows)].reshape(spectra.shape)
 
 
-def savgol_transpose(weights: FloatArray, window: int, derivative: int) -> FloatArray:
+def savgol_transpose(axis: FloatArray, weights: FloatArray, window: int, derivative: int) -> FloatArray:
     """The weights `w` for which `w @ spectrum` equals `weights @ savgol_filter(spectrum)`."""
-    coefficients, half = _coefficients(window, derivative), window // 2
-    moved = _correlated(np.pad(weights[:, half:-half], ((0, 0), (half, half))), coefficients[half, ::-1])
-    moved[:, :window] += weights[:, :half] @ coefficients[:half]
-    moved[:, -window:] += weights[:, -half:] @ coefficients[half + 1 :]
+    moved = np.zeros(weights.shape)
+    for read, written, matrix in _blocks(axis.astype(float).tobytes(), window, derivative):
+        moved[:, read] += weights[:, written] @ matrix.T
     return moved
 
 
-def _coefficients(window: int, derivative: int) -> FloatArray:
-    """Row i gives the fitted parabola's value or derivative at pixel i of the window."""
-    positions = np.arange(window) - window // 2
-    parabolas = np.polynomial.polynomial.polyder(np.linalg.pinv(np.vander(positions, 3, increasing=True)), derivative)
-    return np.ascontiguousarray(np.polynomial.polynomial.polyval(positions, parabolas).T)
+@lru_cache(maxsize=16)  # training takes the same few filters through every fold
+def _blocks(axis_bytes: bytes, window: int, derivative: int) -> tuple[_Block, ...]:
+    axis = np.frombuffer(axis_bytes)
+    firsts = np.clip(np.arange(axis.size) - window // 2, 0, axis.size - window)  # of each pixel's window
+    blocks, previous = list[_Block](), np.empty(0)
+    for start in range(0, axis.size, _BLOCK_PIXELS):
+        written = slice(start, start + _BLOCK_PIXELS)
+        read = slice(firsts[start], firsts[written][-1] + window)
+        offsets = axis[read] - axis[start]
+        inside = offsets.size == _BLOCK_PIXELS + window - 1  # no window of the block was moved
+        if inside and offsets.size == previous.size and np.abs(offsets - previous).max() < _SAME_SPACING * offsets[-1]:
+            blocks.append(_Block(read, written, blocks[-1].matrix))
+            continue
+        windows = firsts[written] + np.arange(window)[:, None]
+        matrix = np.zeros((offsets.size, windows.shape[1]))
+        np.put_along_axis(matrix, windows - read.start, _taps(axis[windows] - axis[written], derivative), axis=0)
+        blocks.append(_Block(read, written, matrix))
+        previous = offsets
+    return tuple(blocks)
 
 
-def _correlated(rows: FloatArray, taps: FloatArray) -> FloatArray:
-    """With zeros beyond the ends. Blocks of pixels times a banded matrix are several times quicker than window sums."""
-    pixels, half, columns = rows.shape[1], taps.size // 2, np.arange(_BLOCK_PIXELS)
-    band = np.zeros((_BLOCK_PIXELS + 2 * half, _BLOCK_PIXELS))
-    band[np.arange(taps.size)[:, None] + columns, columns] = taps[:, None]
-    padded = np.pad(rows, ((0, 0), (half, half + -pixels % _BLOCK_PIXELS)))
-    blocks = sliding_window_view(padded, len(band), axis=1)[:, ::_BLOCK_PIXELS]
-    sums = np.empty((*blocks.shape[:2], _BLOCK_PIXELS))
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        at = slice(start, start + _BLOCK_ROWS)
-        np.matmul(blocks[at].copy(), band, out=sums[at])  # BLAS cannot take blocks that overlap
-    return sums.reshape(len(rows), blocks.shape[1] * _BLOCK_PIXELS)[:, :pixels]
+def _taps(offsets: FloatArray, derivative: int) -> FloatArray:
+    """For each column of positions, the weights that give the fitted parabola's value or derivative at 0.
+
+    The fit is a sum of three polynomials that are orthogonal over the column, so no equations need solving.
+    """
+    centre = offsets.mean(axis=0)
+    line = offsets - centre
+    squares = line * line
+    variance = squares.mean(axis=0)
+    skew = (squares * line).mean(axis=0) / variance
+    curve = squares - skew * line - variance
+    constant_at_0, line_at_0, curve_at_0 = (
+        (1, -centre, centre * centre + skew * centre - variance),
+        (0, 1, -2 * centre - skew),
+        (0, 0, 2),
+    )[derivative]
+    taps: FloatArray = constant_at_0 + line * (line_at_0 / variance) + curve * (curve_at_0 / (curve**2).mean(axis=0))
+    return taps / len(offsets)

@@ -10,6 +10,7 @@ from optaxon.models.views import viewed
 
 AXIS = np.arange(700.0, 800.0, 2.0)
 SPECTRA = np.random.default_rng(0).uniform(0.1, 0.9, (4, AXIS.size))
+SPLICED = np.concatenate([np.arange(700, 720, 0.5), np.arange(720, 760, 2.5), 760 + np.arange(70) ** 1.2 / 4])
 
 ALL_STEPS = st.builds(
     lambda tone, **fields: Preprocessing(**dict.fromkeys(tone, True), **fields),
@@ -40,6 +41,23 @@ def test_any_window_is_filtered_exactly_and_equal_spectra_stay_equal(window, pix
     filtered = steps.apply(axis, np.tile(spectrum, (19, 1)))[1]
     np.testing.assert_allclose(filtered[-1], savgol_filter(spectrum, window, 2, deriv=1), atol=1e-10)
     assert not np.ptp(filtered, axis=0).any()
+
+
+@pytest.mark.parametrize("window", [3, 15, 71])
+@pytest.mark.parametrize("derivative", [0, 1, 2])
+def test_on_an_uneven_axis_each_parabola_is_fitted_in_wavelength(window, derivative):
+    steps, spectra = Preprocessing(smooth=window, derivative=derivative), np.random.default_rng(0).normal(size=(2, 126))
+    filtered = steps.apply(SPLICED, spectra)[1]
+    for pixel, nm in enumerate(SPLICED):
+        near = np.clip(pixel - window // 2, 0, SPLICED.size - window) + np.arange(window)
+        parabola = np.polynomial.Polynomial.fit(SPLICED[near], spectra[0, near], 2)
+        assert filtered[0, pixel] == pytest.approx(parabola.deriv(derivative)(nm), abs=1e-9)
+    np.testing.assert_allclose(steps.fold(SPLICED, spectra[1:]) @ spectra[0], spectra[1] @ filtered[0])
+
+
+def test_a_ramp_on_a_spliced_axis_stays_a_ramp_with_a_slope_of_one():
+    np.testing.assert_allclose(parse_preprocessing("smooth=15,derivative=1,bin=3").apply(SPLICED, SPLICED)[1], 1)
+    np.testing.assert_allclose(*parse_preprocessing("smooth=15,bin=3").apply(SPLICED, SPLICED))
 
 
 @pytest.mark.parametrize(
