@@ -15,6 +15,7 @@ from .assessment import Assessment
 
 WANTED_EFFECT_KEPT = 0.95
 _SUGGESTION_MARGIN = 1.1  # or the advice would flicker for light that only just fits a rung
+_T_OF_NOISE = 0.53  # the geometric mean of |t| where the classes do not differ
 _PATIENCE_S = 60.0
 _MENDED_BY_EXPOSURE = (Reason.SATURATED, Reason.SETTLING, Reason.TOO_NOISY)
 
@@ -47,12 +48,12 @@ def live_qc(setup: Setup, model: FrozenModel | None, assessment: Assessment, rea
 
 def _feature_qc(feature: Feature, noise_variance: float, group_size: int) -> FeatureQc:
     scatter = math.sqrt(feature.spread**2 + noise_variance)
-    t = abs(feature.gap) / scatter * math.sqrt(group_size / 2)
+    t = max(feature.gap / scatter * math.sqrt(group_size / 2), _T_OF_NOISE)
     return FeatureQc(
         name=feature.name,
         snr=round(abs(feature.gap) / math.sqrt(noise_variance), 3),
         effect_kept=round(feature.spread / scatter, 4),
-        expected_signal=round(feature.pixels * math.log(t / 1.96), 2) if feature.kind == "region" and t > 0 else None,
+        expected_signal=round(feature.pixels * math.log(t / 1.96), 2) if feature.kind == "region" else None,
     )
 
 

@@ -40,10 +40,9 @@ def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, 
     slope = calibration_slope(evidence, data)
     rows, head = _collapse(members, replace(blend, mixing=slope * blend.mixing, bias=slope * blend.bias), data.axis)
     leader = members[int(blend.shares.argmax())]
-    regions = informative_regions(data, leader.preprocessing, blend.evidence(held_out))
-    return FittedMethod(
-        "auto", rows, head, slope * evidence, regions, _in_words(members, blend, regions, data.class_names)
-    )
+    regions, fold_regions = informative_regions(data, leader.preprocessing, seed)
+    words = _in_words(members, blend, regions, data.class_names)
+    return FittedMethod("auto", rows, head, slope * evidence, regions, words, fold_regions)
 
 
 def _affordable(members: Sequence[Member], stack: Stack) -> BoolArray:

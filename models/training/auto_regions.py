@@ -5,28 +5,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.arrays import FloatArray
+from ...core.arrays import FloatArray, IntArray
 from ..frozen import Region
 from ..preprocessing import Preprocessing
+from .fit import FoldRegions
+from .folds import splits
 from .training_set import TrainingSet
 
-_REGIONS = 3
+_REGIONS, _FOLDS = 3, 10
 _WINDOWS = 60  # a region is at most this many times narrower than the axis
 
 
-def informative_regions(data: TrainingSet, steps: Preprocessing, evidence: FloatArray) -> tuple[Region, ...]:
-    """The windows of preprocessed pixels whose mean best follows the out-of-fold evidence for some class.
+def informative_regions(
+    data: TrainingSet, steps: Preprocessing, seed: int
+) -> tuple[tuple[Region, ...], tuple[FoldRegions, ...]]:
+    """The windows of preprocessed pixels whose mean best follows some class: in all the rows, and without each fold.
 
-    Weights would mislead here: a large one often serves only to cancel something else.
+    A model's weights would mislead here, since a large one often serves only to cancel something else. Its evidence
+    would carry the labels of the held-out subjects into each fold's choice.
     """
     axis, pixels = steps.apply(data.axis, data.spectra)
-    width = math.ceil(axis.size / _WINDOWS)
     means, classes = data.unit_means(pixels)
+    without_folds = []
+    for train, test in splits(data, _FOLDS, seed):
+        if train.any():
+            units = np.unique(data.units[train])
+            without_folds.append(FoldRegions(test, _best_windows(axis, means[units], classes[units], steps)))
+    return _best_windows(axis, means, classes, steps), tuple(without_folds)
+
+
+def _best_windows(axis: FloatArray, means: FloatArray, classes: IntArray, steps: Preprocessing) -> tuple[Region, ...]:
+    width, present = math.ceil(axis.size / _WINDOWS), np.unique(classes)
     sums = np.cumsum(np.pad(means - means.mean(axis=0), ((0, 0), (1, 0))), axis=1)
     windows = _unit_length(sums[:, width:] - sums[:, :-width])
-    scores = _unit_length(data.unit_means(evidence - evidence.mean(axis=1, keepdims=True))[0])
+    scores = _unit_length((classes[:, None] == present).astype(float))
     merits = np.abs(scores.T @ windows).max(axis=0)
-    present = np.unique(classes)
     regions: list[Region] = []
     while len(regions) < _REGIONS and merits.max() >= 0:
         start = int(merits.argmax())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...core.arrays import FloatArray
+from ...core.arrays import BoolArray, FloatArray
 from ..frozen import Head, Region
 from ..preprocessing import Preprocessing
 from ..views import Normalisation, Tone
@@ -23,6 +23,14 @@ class LinearMap:
 
 
 @dataclass(frozen=True, eq=False)
+class FoldRegions:
+    """The regions that the same search finds without some subjects."""
+
+    held_out: BoolArray  # of the training rows
+    regions: tuple[Region, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class FittedMethod:
     """All of its preprocessings, those of the regions too, must have the same crop."""
 
@@ -32,3 +40,4 @@ class FittedMethod:
     held_out_evidence: FloatArray  # training rows by classes: the head's evidence, out of fold
     regions: tuple[Region, ...]  # at least one, the most telling first
     explanation: tuple[str, ...] = ()
+    fold_regions: tuple[FoldRegions, ...] = ()  # without them, the regions promise no gap

@@ -10,7 +10,7 @@ from ...core.errors import UserError
 from ...core.settings import Geometry, Origin, Probe
 from ..frozen import Block, FrozenModel, View
 from ..views import viewed
-from .features import region_feature, region_rows, score_features
+from .features import region_features, region_rows, score_features
 from .fit import FittedMethod, LinearMap
 from .outliers import fit_outlier_rule
 from .training_set import TrainingSet
@@ -46,8 +46,6 @@ def freeze(
         seen = viewed(spectra, tone, normalisation)
         views.append(View(tone=tone, normalisation=normalisation, centre=seen.mean(axis=0)))
         centred.append(seen - views[-1].centre)
-    region_blocks = _blocks(of_regions, views, data.axis)
-    region_readings = np.vstack([block.weights @ centred[block.view].T for block in region_blocks])
     positive = data.class_names[-1] if positive is None else positive
     prevalence = _prevalence(data)
     if threshold is None and len(prevalence) == 2:
@@ -67,14 +65,11 @@ def freeze(
         subject_count=np.unique(data.subjects).size,
         explanation=fit.explanation,
         regions=fit.regions,
-        features=(
-            *score_features(fit.held_out_evidence, axis, data),
-            *(region_feature(region, own, data) for region, own in zip(fit.regions, region_readings, strict=True)),
-        ),
+        features=(*score_features(fit.held_out_evidence, axis, data), *region_features(fit, data)),
         ceiling=ceiling,
         views=tuple(views),
         inputs=_blocks(fit.rows, views, data.axis),
-        region_rows=region_blocks,
+        region_rows=_blocks(of_regions, views, data.axis),
         head=fit.head,
         outliers=fit_outlier_rule(data, views, centred),
     )

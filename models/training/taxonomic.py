@@ -15,7 +15,7 @@ from ..signal.runs import find_runs
 from ..signal.statistics import StudentT
 from ..sum_head import SumHead
 from .calibration import calibration_slope
-from .fit import FittedMethod, LinearMap
+from .fit import FittedMethod, FoldRegions, LinearMap
 from .folds import subject_folds
 from .training_set import TrainingSet
 
@@ -31,6 +31,7 @@ class _RegionTerm:
     """The mean of some pixels, signed and divided by its spread, in the sum that tells a pair of classes apart."""
 
     pair: tuple[int, int]
+    rank: int  # 0 for the pair's first choice
     start: int
     stop: int
     direction: int
@@ -46,33 +47,36 @@ class _Rule:
     def evidence(self, spectra: FloatArray) -> FloatArray:
         return self.head.judge(spectra @ self.weights.T)[0]
 
+    def regions(self, axis: FloatArray, steps: Preprocessing) -> tuple[Region, ...]:
+        return tuple(
+            Region(
+                start=axis[term.start],
+                end=axis[term.stop - 1],
+                direction=1 if term.direction > 0 else -1,
+                preprocessing=steps,
+                classes=term.pair,
+            )
+            for term in self.terms
+        )
+
 
 def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, regions: int = 2) -> FittedMethod:
-    """With more than two classes, each pair has its own `regions` and sum, and the nearest class's medians win."""
+    """`regions` is an upper limit. With more classes, each pair has its own sum, and the nearest medians win."""
     count, folds = len(data.class_names), subject_folds(data, INNER_FOLDS, seed)
     first_rows = np.unique(data.units, return_index=True)[1]
     classes, unit_folds = data.classes[first_rows], folds[first_rows]
     trials = []
     for steps, means in _preprocessed_means(data, [preprocessing] if preprocessing else _candidates(data)):
-        rules = {f: _rule(means[unit_folds != f], classes[unit_folds != f], count, regions) for f in np.unique(folds)}
-        trials.append((_merit(_held_out(rules, means, unit_folds), classes), steps, means, rules))
+        merit, earned, rules = _cross_validated(means, classes, count, unit_folds, regions)
+        trials.append((merit, steps, means, earned, rules))
     best = max(trial[0] for trial in trials)
     # Take the first candidate within one standard error of the best. The smoothest filters come first.
     enough = best - np.sqrt((1 + best**2 / 2) / classes.size)
-    _, steps, means, rules = next(trial for trial in trials if trial[0] >= enough)
+    _, steps, means, earned, rules = next(trial for trial in trials if trial[0] >= enough)
     axis, spectra = steps.apply(data.axis, data.spectra)
-    held_out, rule = _held_out(rules, spectra, folds), _rule(means, classes, count, regions)
+    rule = _rule(_terms(means, classes, regions), earned, means, classes, count)
+    held_out, found = _held_out(rules, spectra, folds), rule.regions(axis, steps)
     slope = calibration_slope(held_out, data)
-    found = tuple(
-        Region(
-            start=axis[term.start],
-            end=axis[term.stop - 1],
-            direction=1 if term.direction > 0 else -1,
-            preprocessing=steps,
-            classes=term.pair,
-        )
-        for term in rule.terms
-    )
     return FittedMethod(
         method="taxonomic",
         rows=(LinearMap(steps, rule.weights, np.zeros(len(rule.terms))),),
@@ -80,6 +84,7 @@ def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: 
         held_out_evidence=slope * held_out,
         regions=found,
         explanation=_explain(found, data.class_names),
+        fold_regions=tuple(FoldRegions(folds == fold, own.regions(axis, steps)) for fold, own in rules.items()),
     )
 
 
@@ -113,13 +118,40 @@ def _preprocessed_means(
         yield steps, linear.apply(*averaged[per_row])[1]
 
 
-def _rule(means: FloatArray, classes: IntArray, count: int, regions: int) -> _Rule:
-    present = np.unique(classes).tolist()
-    pairs = list(combinations(present, 2))
+def _cross_validated(
+    means: FloatArray, classes: IntArray, count: int, folds: IntArray, most_regions: int
+) -> tuple[float, int, dict[int, _Rule]]:
+    """The merit, the number of regions, and each fold's rule.
+
+    More regions earn their place only if the held-out margins grow by more than the standard error of that gain.
+    """
+    trained = {fold: (means[folds != fold], classes[folds != fold]) for fold in np.unique(folds).tolist()}
+    terms = {fold: _terms(*own, most_regions) for fold, own in trained.items()}
+    trials = []
+    for regions in range(1, most_regions + 1):
+        rules = {fold: _rule(terms[fold], regions, *own, count) for fold, own in trained.items()}
+        trials.append((_margins(_held_out(rules, means, folds), classes), regions, rules))
+    kept = trials[0]
+    for trial in trials[1:]:
+        gain, deviation = _balanced_moments(trial[0] - kept[0], classes)
+        if gain > deviation / np.sqrt(classes.size):
+            kept = trial
+    margins, regions, rules = kept
+    return _balanced_moments(margins, classes)[0], regions, rules
+
+
+def _terms(means: FloatArray, classes: IntArray, regions: int) -> list[_RegionTerm]:
     terms = []
-    for pair in pairs:
+    for pair in combinations(np.unique(classes).tolist(), 2):
         own = np.isin(classes, pair)
         terms += _choose_terms(means[own], classes[own] == pair[1], pair, regions)
+    return terms
+
+
+def _rule(offered: list[_RegionTerm], regions: int, means: FloatArray, classes: IntArray, count: int) -> _Rule:
+    """From the first `regions` terms of each pair."""
+    terms, present = [term for term in offered if term.rank < regions], np.unique(classes).tolist()
+    pairs = list(combinations(present, 2))
     weights = np.zeros((len(terms), means.shape[1]))
     for row, term in zip(weights, terms, strict=True):
         row[term.start : term.stop] = term.direction / term.spread / (term.stop - term.start)
@@ -146,7 +178,7 @@ def _choose_terms(means: FloatArray, marks: BoolArray, pair: tuple[int, int], re
         separation = StudentT(scaled + scaled[:, chosen].sum(axis=1, keepdims=True)).strength(marks[None])[0]
         separation[chosen] = -np.inf
         chosen.append(int(separation.argmax()))
-    return [_RegionTerm(pair, *spans[i], int(directions[i]), float(spreads[i])) for i in chosen]
+    return [_RegionTerm(pair, rank, *spans[i], int(directions[i]), float(spreads[i])) for rank, i in enumerate(chosen)]
 
 
 def _shortlist(means: FloatArray, marks: BoolArray, fewest: int) -> list[tuple[int, int]]:
@@ -183,16 +215,22 @@ def _held_out(rules: dict[int, _Rule], spectra: FloatArray, folds: IntArray) -> 
     return evidence
 
 
-def _merit(evidence: FloatArray, classes: IntArray) -> float:
-    """The mean margin of the true class over the next best, in standard deviations.
+def _margins(evidence: FloatArray, classes: IntArray) -> FloatArray:
+    """Each subject's margin of the true class over the next best, in standard deviations.
 
-    Unlike accuracy, it still tells two rules apart when both get every subject right.
+    Unlike accuracy, their mean still tells two rules apart when both get every subject right.
     """
     own = np.eye(evidence.shape[1], dtype=bool)[classes]
     lead = evidence[own] - np.where(own, -np.inf, evidence).max(axis=1)
+    margins: FloatArray = lead / (_balanced_moments(lead, classes)[1] or 1.0)
+    return margins
+
+
+def _balanced_moments(values: FloatArray, classes: IntArray) -> tuple[float, float]:
+    """The mean and standard deviation, with every class counting equally."""
     weights = 1 / np.bincount(classes)[classes]
-    mean = np.average(lead, weights=weights)
-    return float(mean / (np.sqrt(np.average((lead - mean) ** 2, weights=weights)) or 1.0))
+    mean = np.average(values, weights=weights)
+    return float(mean), float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
 
 
 def _explain(regions: tuple[Region, ...], names: tuple[str, ...]) -> tuple[str, ...]:

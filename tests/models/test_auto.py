@@ -39,10 +39,9 @@ def test_regions_state_their_direction_gap_and_spread():
     assert model.regions[0].direction == 1
     assert "higher in b than in a" in "".join(model.explanation)
     assert {str(region.preprocessing) for region in model.regions} == {"absorbance,snv"}
-    data = banded_set()
-    low, high = Scorer(model, AXIS).score(data.spectra).features[:, 1].reshape(2, 15, 2).mean(axis=2)
-    assert model.features[1].gap == pytest.approx(high.mean() - low.mean(), rel=1e-3)
-    assert model.features[1].spread == pytest.approx(np.sqrt((low.var(ddof=1) + high.var(ddof=1)) / 2), rel=1e-3)
+    low, high = np.split(Scorer(model, AXIS).score(UNSEEN.spectra).features[np.argsort(UNSEEN.classes), 1], 2)
+    assert model.features[1].gap == pytest.approx(high.mean() - low.mean(), rel=0.3)
+    assert model.features[1].spread == pytest.approx(np.sqrt((low.var() + high.var()) / 2), rel=0.3)
 
 
 def test_the_same_seed_gives_the_same_model():

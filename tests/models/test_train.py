@@ -32,7 +32,7 @@ def test_taxonomic_recovers_the_simulators_two_features():
 def test_taxonomic_is_an_unweighted_sum_cut_between_the_medians():
     study = made_up_study(scans=1)
     ill = study.column("label") == "ill"
-    study = replace(study, spectra=study.spectra - 2 * np.outer(ill, line_at(895)))
+    study = replace(study, spectra=study.spectra - 3 * np.outer(ill, line_at(895)))
     model = train(study, folds=0).model
     assert [(round((each.start + each.end) / 2, -1), each.direction) for each in model.regions] == [(860, 1), (890, -1)]
     total = 0

@@ -54,8 +54,9 @@ def fit_flnd(
     evidence = evidence @ fill_absent_classes(present).T
     # Prefer a first derivative for locating the regions, since a region's level also carries the baseline.
     steps = min((kept.candidate.spectra.preprocessing for kept in final.sets), key=lambda own: own.derivative != 1)
-    regions = informative_regions(data, steps, evidence)
-    return FittedMethod("flnd", rows, head, evidence, regions, explain(final.sets, head, data.class_names))
+    regions, fold_regions = informative_regions(data, steps, seed)
+    words = explain(final.sets, head, data.class_names)
+    return FittedMethod("flnd", rows, head, evidence, regions, words, fold_regions)
 
 
 def preprocessings(data: TrainingSet, paper: bool = False) -> list[Preprocessing]:
