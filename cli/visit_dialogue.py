@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..core.errors import UserError
+from ..core.newer import read_sent
 from ..core.reasons import Reason
 from ..core.scene import Target
 from ..core.settings import Probe
@@ -172,7 +173,7 @@ class VisitDialogue:
                 if isinstance(command, Measure)
                 else carry_out(self._client, command)
             )
-        report = MeasurementReport.model_validate(job.result)
+        report = read_sent(MeasurementReport, job.result)
         if report.verdict and report.verdict.withheld == (Reason.NO_MODEL,):  # usual while a cohort is gathered
             report = report.model_copy(update={"verdict": None})
         for line in measurement_lines(report):

@@ -100,5 +100,5 @@ def in_order(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
 
 
 def first_signal_reason(reasons: Iterable[Reason]) -> Reason | None:
-    """The model's reasons are passed over, since some give away the running score."""
-    return next((reason for reason in reasons if reason in SIGNAL_REASONS), None)
+    """The model's reasons are passed over, since some give away the running score. A newer daemon's are not."""
+    return next((reason for reason in reasons if reason in SIGNAL_REASONS or reason not in ADVICE), None)

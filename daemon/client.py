@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 from warnings import warn
 
 import zmq
-from pydantic import ValidationError
 
 from ..core.clock import steady_s
 from ..core.errors import UserError
 from ..core.limits import MAX_MESSAGE_BYTES
+from ..core.newer import read_sent
 from ..core.record import MeasurementRecord
 from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, Ping, Reply, Request
 from .folder import SYSTEM_STATION, Folder
@@ -62,7 +62,10 @@ class Received:
 
 
 def _holds_its_arrays(body: Message | Reply, blobs: list[bytes]) -> bool:
-    return [spec.size_bytes for spec in getattr(body, "arrays", ())] == [len(blob) for blob in blobs]
+    specs = getattr(body, "arrays", ())
+    if len(specs) != len(blobs):
+        return False
+    return all(spec.size_bytes in (len(blob), None) for spec, blob in zip(specs, blobs, strict=True))
 
 
 class Client:
@@ -138,8 +141,8 @@ class Client:
             self.close()  # or the request would reach the next daemon that binds
             raise
         try:
-            reply = Reply.model_validate_json(body)
-        except ValidationError:
+            reply = read_sent(Reply, body)
+        except ValueError:
             raise self._misunderstood() from None
         if not _holds_its_arrays(reply, blobs):
             raise self._misunderstood()
@@ -205,7 +208,7 @@ class Client:
                 raise Unreachable(
                     f"The daemon was lost during `{job.command}`, so do not count on it. {error}"
                 ) from None
-        if job.state == "failed":
+        if job.state != "done":
             raise JobFailed(job)
         return job
 
@@ -287,7 +290,7 @@ class Subscription:
         self._heard_s = steady_s()
         try:
             topic, body, *blobs = self._socket.recv_multipart()
-            message = MESSAGES[topic.decode()].model_validate_json(body)
+            message = read_sent(MESSAGES[topic.decode()], body)
             acquired_s = self._client.local_time_s(message)
         except (ValueError, KeyError, UserError):
             return None

@@ -14,6 +14,7 @@ from ..core.value import Value
 
 STATUS_PERIOD_S = 0.5
 STATUS_VALID_S = 1.5
+_ITEM_BYTES = {"<f4": 4, "<f8": 8, "u1": 1}
 
 Topic = Literal["result", "spectrum", "measurement", "status"]
 State = Literal["starting", "streaming", "stalled", "absent", "no_permission", "busy", "wrong_unit", "fault", "ended"]
@@ -40,6 +41,11 @@ class Message(Published):
     origin: Origin | None = Field(description="Null until an instrument has been opened.")
     replayed: bool
 
+    @property
+    def simulated(self) -> bool:
+        """An origin that only a newer daemon knows must not pass for an instrument."""
+        return self.origin not in ("instrument", None)
+
 
 class WireVerdict(Published):
     label: str | None = Field(description="Null when withheld.")
@@ -65,8 +71,9 @@ class ArraySpec(Published):
     shape: tuple[PositiveInt, ...] = Field(max_length=2)
 
     @property
-    def size_bytes(self) -> int:
-        return math.prod(self.shape) * int(self.dtype[-1])
+    def size_bytes(self) -> int | None:
+        """None for a type that only a newer daemon knows."""
+        return math.prod(self.shape) * _ITEM_BYTES[self.dtype] if self.dtype in _ITEM_BYTES else None
 
 
 class Spectrum(Message):
@@ -100,6 +107,11 @@ class MeasurementReport(Message):
     verdict: WireVerdict | None
     error: str | None = None
     shortfall: str | None = Field(None, description="Why it does not count as a success, though it is stored.")
+
+    @property
+    def shown_verdict(self) -> WireVerdict | None:
+        """Only a completed measurement shows a class. A state that only a newer daemon knows may take that back."""
+        return self.verdict if self.verdict and (self.state == "completed" or self.verdict.withheld) else None
 
 
 class Job(Published):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from ..core.newer import with_open_codes
 from ..core.record import MeasurementRecord
 from .commands import Reply
 from .messages import ArraySpec
@@ -19,7 +20,7 @@ def arrays_of(specs: Iterable[ArraySpec], blobs: list[bytes]) -> "dict[str, NDAr
     import numpy as np
 
     pairs = zip(specs, blobs, strict=True)
-    return {spec.name: np.frombuffer(blob, spec.dtype).reshape(spec.shape) for spec, blob in pairs}
+    return {spec.name: np.frombuffer(blob, spec.dtype).reshape(spec.shape) for spec, blob in pairs if spec.size_bytes}
 
 
 def _rows_of(pages: list[ReceivedPage]) -> list[dict[str, str]]:
@@ -28,7 +29,11 @@ def _rows_of(pages: list[ReceivedPage]) -> list[dict[str, str]]:
 
 
 def records_of(pages: list[ReceivedPage]) -> list[MeasurementRecord]:
-    return [MeasurementRecord.from_cells(row) for row in _rows_of(pages)]
+    rows = _rows_of(pages)
+    try:
+        return [MeasurementRecord.from_cells(row) for row in rows]
+    except ValueError:
+        return [with_open_codes(MeasurementRecord).from_cells(row) for row in rows]
 
 
 def joined_study(pages: list[ReceivedPage]) -> "Study":

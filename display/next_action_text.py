@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..core.reasons import ADVICE
 from ..core.scene import Target
 from ..daemon.messages import Status
 from ..study.next_action import NextAction
@@ -45,7 +44,7 @@ def page_prompt(
 ) -> PagePrompt:
     """In a visit, `steps` says of each step whether it is taken."""
     if action.kind == "connect":
-        return PagePrompt(wording.STATES[status.state][0], status.detail)
+        return PagePrompt(wording.state(status.state)[0], status.detail)
     if action.kind == "wait" and status.job:
         title = _DOING[status.job.command]
         return PagePrompt(title, "Hold the probe still." if status.job.message == title else status.job.message)
@@ -59,7 +58,7 @@ def page_prompt(
             return PagePrompt(title, "The instrument blocks the lamp by itself. Keep room light out.", "dark")
         return PagePrompt(title, f"{_renewal(action, status)}{placing} first.", action.kind, target)
     if action.obstacle:
-        return PagePrompt(wording.REASONS[action.obstacle], ADVICE[action.obstacle], target="tissue")
+        return PagePrompt(wording.headline(action.obstacle), wording.advice(action.obstacle, status), target="tissue")
     title, text = "Ready to measure", "Check the subject code, place the probe and hold it still."
     if action.step:
         title = f"{'Repeat' if steps[action.step] else 'Measure'} step {action.step.number} of {len(steps)}"

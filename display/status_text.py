@@ -8,13 +8,13 @@ from .next_action_text import next_command
 
 
 def source_marks(message: Message) -> str:
-    simulated = " [simulated]" if message.origin == "simulated" else ""
+    simulated = " [simulated]" if message.simulated else ""
     return f"{simulated} [replayed]" if message.replayed else simulated
 
 
 def verdict_text(verdict: WireVerdict) -> str:
-    if verdict.label is None or verdict.probabilities is None:
-        return f"No verdict ({', '.join(verdict.withheld)}). {verdict.advice[0]}"
+    if verdict.withheld or verdict.label is None or verdict.probabilities is None:
+        return f"No verdict ({', '.join(verdict.withheld)}). {''.join(verdict.advice[:1])}"
     return f"Verdict: {printable(verdict.label)}, probability {percent(verdict.probabilities[verdict.label])}"
 
 
@@ -81,4 +81,4 @@ def measurement_lines(report: MeasurementReport) -> list[str]:
     lines = [f"Failed. {report.shortfall}", f"Kept, with a flag: {what}"] if report.shortfall else [f"Recorded {what}"]
     if left_out:
         lines.append(f"Frames left out: {left_out}.")
-    return [*lines, verdict_text(report.verdict)] if report.verdict and not report.shortfall else lines
+    return [*lines, verdict_text(report.shown_verdict)] if report.shown_verdict and not report.shortfall else lines

@@ -107,12 +107,13 @@ def _verdict_panel(result: Result | None, status: Status) -> Panel:
         lines.append(Text(f"{status.job.command}: {status.job.message} ({status.job.progress:.0%})"))
     elif status.measurement:
         lines.append(Text(measurement_text(status.measurement)))
-    style = "green" if result and result.label else "yellow"
+    style = "green" if result and not result.withheld else "yellow"
     return Panel(Group(*lines), border_style=style, subtitle="research use only", subtitle_align="right")
 
 
 def measurement_text(report: MeasurementReport) -> str:
-    outcome = verdict_text(report.verdict) if report.verdict else report.error or f"{report.progress:.0%}"
+    verdict = report.shown_verdict
+    outcome = verdict_text(verdict) if verdict else report.error or f"{report.progress:.0%}"
     if report.shortfall:
         return printable(f"Subject {report.subject}, failed. {report.shortfall}")
     return printable(f"Subject {report.subject}, {report.state}. {outcome}")

@@ -33,6 +33,7 @@ def measure(
     Example: optaxon measure --subject S017 --site "left temple"
     """
     from ...core.measurement import Entry, Goal
+    from ...core.newer import read_sent
     from ...daemon.commands import Measure
     from ...daemon.messages import MeasurementReport
     from ...display.status_text import measurement_lines
@@ -46,6 +47,6 @@ def measure(
     if as_json:
         print_json({"message": job.message, **job.result})
     else:
-        print("\n".join(measurement_lines(MeasurementReport.model_validate(job.result))))
-    if job.state == "failed":
+        print("\n".join(measurement_lines(read_sent(MeasurementReport, job.result))))
+    if job.state != "done":
         raise typer.Exit(FAILED_EXIT)

@@ -23,8 +23,11 @@ def record_line(record: MeasurementRecord, blind: bool) -> dict[str, str]:
 def _result(record: MeasurementRecord, blind: bool) -> tuple[str, str]:
     if record.state != "completed":
         return "withheld", _ENDINGS.get(record.state, "Not finished")
-    if record.probability is not None and not blind:
+    if record.probability is not None and not blind and not record.withheld:
         return "verdict", f"{record.verdict} {percent(record.probability)}"
-    codes = (*record.flags, Reason.BLIND) if blind else record.withheld
-    reason = next(Reason(code) for code in codes if code in wording.REASONS)
-    return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.REASONS[reason]
+    flags = [Reason(code) for code in record.flags if code in wording.REASONS]
+    reasons = (*flags, Reason.BLIND) if blind else record.withheld
+    if not reasons:
+        return "withheld", "No verdict"
+    reason = reasons[0]
+    return "recorded" if reason in (Reason.BLIND, Reason.NO_MODEL) else "withheld", wording.headline(reason)

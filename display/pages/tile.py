@@ -68,7 +68,7 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
         subject=subject,
         signal=_signal(status),
         provisional=provisional,
-        simulated="simulated" in (status.origin, report and report.origin),
+        simulated=status.simulated or bool(report and report.simulated),
         replayed=status.replayed,
         blind=status.blind,
     )
@@ -80,29 +80,32 @@ def _signal(status: Status) -> Signal:
     if Reason.CALIBRATING in status.withheld:
         return Signal("waiting", wording.REASONS[Reason.CALIBRATING])
     if reason := first_signal_reason(status.withheld):
-        return Signal("waiting" if reason in _PASSING else "poor", wording.REASONS[reason])
+        return Signal("waiting" if reason in _PASSING else "poor", wording.headline(reason))
     return Signal("none", "Signal not assessed") if status.quality.snr_median is None else Signal("good", "Good signal")
 
 
 def _of_station(status: Status) -> TileNotice:
     if status.state != "streaming":
-        return TileNotice("busy" if status.state == "starting" else "fault", *wording.STATES[status.state])
+        return TileNotice("busy" if status.state == "starting" else "fault", *wording.state(status.state))
     if status.job and status.job.command in wording.CALIBRATIONS:
         return TileNotice("busy", "Calibrating", wording.CALIBRATIONS[status.job.command], progress=status.job.progress)
     if status.job and status.job.command == "measure":  # a slow disk has outlasted its last report
         return TileNotice("busy", "Measuring", advice="Wait for it to end.")
     reason = first_signal_reason(status.withheld)
     if reason and reason is not Reason.SETTLING:
-        return TileNotice("busy" if reason in _PASSING else "attention", wording.REASONS[reason], advice=ADVICE[reason])
+        kind: Kind = "busy" if reason in _PASSING else "attention"
+        return TileNotice(kind, wording.headline(reason), advice=wording.advice(reason, status))
     return TileNotice("ready", "Ready", "Waiting for a measurement.")
 
 
 def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> TileNotice:
-    check, verdict, when = report.purpose == "check", report.verdict, wording.age(age_s)
+    check, verdict, when = report.purpose != "study", report.shown_verdict, wording.age(age_s)
     if report.state in ("measuring", "saving"):
         # A calibration that expires meanwhile does not cost the measurement, and lifting the probe would.
         reason = first_signal_reason(each for each in status.withheld if each not in CALIBRATION_REASONS)
-        doing = "Saving." if report.state == "saving" else ADVICE[reason] if reason else "Hold the probe still."
+        doing = wording.advice(reason, status) if reason else "Hold the probe still."
+        if report.state == "saving":
+            doing = "Saving."
         if check:
             return TileNotice("busy", "Instrument check", advice=doing, progress=report.progress)
         return TileNotice("measuring", "Measuring", advice=doing, progress=report.progress)
@@ -118,7 +121,7 @@ def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> 
         why = ADVICE[Reason.BLIND] if status.blind else "No model is loaded, so there is no verdict."
         return TileNotice("recorded", "Recorded", f"Measured {when}", why)
     if reasons:
-        return TileNotice("withheld", "No verdict", wording.REASONS[reasons[0]], ADVICE[reasons[0]])
+        return TileNotice("withheld", "No verdict", wording.headline(reasons[0]), wording.advice(reasons[0], verdict))
     assert verdict.label is not None
     assert verdict.probabilities is not None
     probability = verdict.probabilities[verdict.label]
@@ -137,6 +140,6 @@ def _provisional(running: Received, status: Status, subject: str | None) -> str 
     result = running.message
     if not isinstance(result, Result) or status.blind or result.subject != subject:
         return None
-    if result.label is None or result.probabilities is None:
+    if result.withheld or result.label is None or result.probabilities is None:
         return "no verdict"
     return f"{result.label} {percent(result.probabilities[result.label])}"

@@ -2,10 +2,10 @@
 
 from pydantic import ValidationError
 
-from ...core.reasons import Reason
+from ...core.reasons import ADVICE, Reason
 from ...core.text import duration_text
 from ...core.value import unusable_value
-from ...daemon.messages import State
+from ...daemon.messages import State, Status, WireVerdict
 
 REASONS = {
     Reason.BAD_FRAME: "Unreadable spectrum",
@@ -61,6 +61,20 @@ CALIBRATIONS = {
     "background": "Measuring the room's light.",
     "autoexpose": "Finding the best exposure.",
 }
+
+
+def headline(reason: Reason) -> str:
+    """A newer daemon's reason has only its code to go by."""
+    return REASONS.get(reason) or reason.replace("_", " ").capitalize()
+
+
+def advice(reason: Reason, message: Status | WireVerdict) -> str:
+    """The daemon's own sentence, since it may know reasons that this display does not."""
+    return dict(zip(message.withheld, message.advice, strict=False)).get(reason) or ADVICE.get(reason, "")
+
+
+def state(code: State) -> tuple[str, str]:
+    return STATES.get(code, ("Not measuring", "The station needs attention. Tell the operator."))
 
 
 def refusal(error: Exception) -> str:

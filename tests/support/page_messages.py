@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from optaxon.core.reasons import ADVICE
 from optaxon.daemon.client import Received
 from optaxon.daemon.messages import MeasurementReport, Result, Spectrum, Status
 from optaxon.daemon.serve.publisher import describe_arrays
@@ -29,7 +30,10 @@ def received(message, age_s=0.0):
 
 def verdict(*withheld, label="disease", probability=0.93):
     given = {"label": label, "probabilities": {label: probability, "other": 1 - probability}}
-    return (dict.fromkeys(given) if withheld else given) | {"withheld": withheld, "advice": ["..."] * len(withheld)}
+    return (dict.fromkeys(given) if withheld else given) | {
+        "withheld": withheld,
+        "advice": [ADVICE[each] for each in withheld],
+    }
 
 
 def report(age_s=10, **changes):

@@ -26,7 +26,7 @@ async function run(command, quiet) {
       job = await ask(`${api}/command`, { command: "job", id: job.id }, TIMEOUT_MS);
     }
     if (command.command === "cancel") return true; // the job's own sender tells of its end
-    if (job.state === "failed" || !quiet) tell(job.message, job.state === "failed");
+    if (job.state !== "done" || !quiet) tell(job.message, job.state !== "done");
     return job.state === "done";
   } catch (error) {
     tell(error.status ? error.message : "The display did not answer. Check whether the command took effect.", true);
