@@ -12,6 +12,7 @@ from ..core.newer import read_sent
 from ..core.reasons import Reason
 from ..core.scene import Target
 from ..core.settings import Probe
+from ..core.spelling import Spellings
 from ..core.text import printable
 from ..daemon.client import Client, Unreachable
 from ..daemon.commands import GetRecords, Measure, MoveScene, Set, TakeDark, TakeReference
@@ -65,6 +66,9 @@ class VisitDialogue:
             raise UserError(f"The protocol {name} has steps 1 to {self._total}. Give --repeat one of those.")
         self._simulates = streaming_status(client).scene is not None and move_scene
         self._records = client.records(GetRecords(), caution)
+        spellings = Spellings(self._records)  # the daemon would refuse too, but only after the calibration
+        spellings.check("subject", visit.subject)
+        spellings.check("label", visit.label)
         self._visit = visit.resumed(self._records)
         self._passed: set[int] = set()  # the steps taken or skipped in this dialogue
         self._warnings: dict[VisitStep, str] = {}

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from ..core.measurement import Code, Note
 from ..core.settings import Probe
+from ..core.spelling import SPELLED_COLUMNS, Spellings
 from ..core.value import Value
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import VOID, RecordWithHistory, read_records
@@ -46,6 +47,7 @@ def change_measurements(
     ]
     if not amendments:
         return [], []
+    _check_spelling(records, chosen, cells)
     amend(recording, amendments)
     cautions = []
     if already := sum(record.subject == cells.get("subject") for record in records):
@@ -53,6 +55,20 @@ def change_measurements(
     if _leaves_its_setting(chosen, cells):
         cautions.append("a measurement has no verdict at another setting than it was taken for. Repeat it if you can.")
     return list(dict.fromkeys(str(each.measurement_id) for each in amendments)), cautions
+
+
+def _check_spelling(
+    records: Sequence[RecordWithHistory], chosen: Sequence[RecordWithHistory], cells: Mapping[str, str]
+) -> None:
+    """Against the other measurements only, so that all of one code's can be given another spelling at once."""
+    ids = {record.id for record in chosen}
+    others = Spellings(each for each in records if each.id not in ids and each.stored.purpose == "study")
+    for record in chosen:
+        is_restored = cells.get(VOID) == "" and record.state == "voided"
+        for column in SPELLED_COLUMNS:
+            held = getattr(record, column)
+            if record.stored.purpose == "study" and (is_restored or cells.get(column, held) != held):
+                others.check(column, cells.get(column, held))
 
 
 def _leaves_its_setting(records: Sequence[RecordWithHistory], cells: Mapping[str, str]) -> bool:

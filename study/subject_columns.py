@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from ..core.errors import UserError
 from ..core.limits import MAX_CODE_CHARACTERS
 from ..core.record import COLUMNS, TAGS, MeasurementRecord
-from ..core.text import printable
+from ..core.spelling import Misspelled, Spellings
+from ..core.text import folded, printable
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import VOID, read_records
 from ..formats.recording.writer import Amendment
@@ -58,7 +59,9 @@ class ImportPlan:
 def import_subject_columns(
     recording: Recording, table: NamedColumns, only: Sequence[str], signature: Signature, overwrite: bool, dry_run: bool
 ) -> ImportPlan:
-    plan = plan_import(table, read_records(recording), only)
+    records = read_records(recording)
+    plan = plan_import(table, records, only)
+    _check_spelling(table, plan, records)
     if plan.clashes and not overwrite:
         clashes = [f"{c.subject} {c.column}: {' / '.join(c.overwrites)} to {c.value}" for c in plan.clashes]
         raise UserError(
@@ -71,6 +74,18 @@ def import_subject_columns(
         signed = signature.model_dump()
         amend(recording, [Amendment(subject=c.subject, field=c.column, value=c.value, **signed) for c in plan.changes])
     return plan
+
+
+def _check_spelling(table: NamedColumns, plan: ImportPlan, records: Sequence[MeasurementRecord]) -> None:
+    labels = {change.subject: change.value for change in plan.changes if change.column == "label"}
+    codes, labels_kept = Spellings(records), Spellings(each for each in records if each.subject not in labels)
+    for row, code in enumerate(table["subject"].tolist()):
+        try:
+            if code in plan.unknown:
+                codes.check("subject", code)
+            labels_kept.check("label", labels.get(code))
+        except Misspelled as error:
+            raise UserError(f"{table.place(row)}: {error} Nothing was imported.") from None
 
 
 def plan_import(table: NamedColumns, records: Sequence[MeasurementRecord], only: Sequence[str] = ()) -> ImportPlan:
@@ -138,7 +153,7 @@ def _facts(table: NamedColumns, names: Sequence[str]) -> tuple[dict[str, dict[st
 
 
 def _same(column: str, held: str, value: str) -> bool:
-    return held.casefold() == value.casefold() if column == "label" else held == value
+    return folded(held) == folded(value) if column == "label" else held == value
 
 
 def _composed(code: str) -> str:
@@ -148,4 +163,4 @@ def _composed(code: str) -> str:
 
 def _loosely(code: str) -> str:
     """A code without its case, punctuation and leading zeros, which spreadsheets and typists change."""
-    return "".join(filter(str.isalnum, code.casefold())).lstrip("0")
+    return "".join(filter(str.isalnum, folded(code))).lstrip("0")

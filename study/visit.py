@@ -15,6 +15,7 @@ from ..core.measurement import Code, Entry, Goal
 from ..core.record import TAGS, MeasurementRecord
 from ..core.settings import Probe
 from ..core.surveyed import SURVEYED
+from ..core.text import folded
 from ..core.value import Value
 
 MAX_VISIT_STEPS = 1000
@@ -119,8 +120,8 @@ class Visit(Value):
 
     def resumed(self, records: Sequence[MeasurementRecord]) -> "Visit":
         """With the label of the steps already taken, so that one visit does not end up with two."""
-        labels = {record.label.casefold(): record.label for record in self.taken(records).values() if record.label}
-        if self.label and labels and self.label.casefold() not in labels:
+        labels = {folded(record.label): record.label for record in self.taken(records).values() if record.label}
+        if self.label and labels and folded(self.label) not in labels:
             raise UserError(
                 f"This visit of {self.subject} was begun with the label {' and '.join(labels.values())}. "
                 "Check the code, or give the visit another name."

@@ -10,6 +10,7 @@ import structlog
 from pydantic import ValidationError
 
 from ...core.errors import UserError
+from ...core.spelling import Misspelled
 from ...core.value import unusable_value
 from ...engine.captures.script import Want
 from ..channel import Channel, new_id
@@ -28,6 +29,7 @@ class Done:
     message: str
     result: dict[str, Any] = field(default_factory=dict)
     failed: bool = False  # it ran to its end and has a result, but did not do what was asked
+    names_subject: bool = False  # so its message stays out of the log
 
 
 # A job yields a Want to get a frame taken with those settings, None to get any next frame, or a Future for its result.
@@ -37,6 +39,9 @@ Work = Part[Done]
 
 class Cancelled(UserError):
     """Thrown into a job when someone asks for it to stop."""
+
+    def __init__(self, message: str = "It was cancelled.") -> None:
+        super().__init__(message)
 
 
 def not_streaming(channel: Channel) -> UserError:
@@ -54,6 +59,7 @@ class _Running:
     progress: float = 0.0
     has_applied_settings: bool = False
     caution: str = ""
+    cancel_is_due: bool = False
 
     def report(self) -> Job:
         return Job(id=self.id, command=self.command, state="running", message=self.doing, progress=self.progress)
@@ -94,11 +100,13 @@ class JobRunner:
         return found
 
     def cancel(self, job_id: str | None) -> Job:
-        """A job that is waiting for the disk is not stopped, and goes on to its end."""
+        """A job that is waiting for the disk goes on to its end, unless it has yet to take the instrument."""
         job_id = job_id or (self.holder.id if self.holder else None)
         if not job_id:
             raise UserError("Nothing is running, so there is nothing to cancel.")
-        self.interrupt(Cancelled("It was cancelled."), job_id)
+        for job in self.running:
+            job.cancel_is_due |= job.id == job_id and not job.has_applied_settings and isinstance(job.waiting, Future)
+        self.interrupt(Cancelled(), job_id)
         return self.report(job_id)
 
     def interrupt(self, error: UserError, job_id: str | None = None) -> None:
@@ -130,7 +138,7 @@ class JobRunner:
         except StopIteration as stop:
             self._end(job, "failed" if stop.value.failed else "done", stop.value)
         except UserError as failure:
-            self._end(job, "failed", Done(str(failure)))
+            self._end(job, "failed", Done(str(failure), names_subject=isinstance(failure, Misspelled)))
         except OSError as failure:
             self._end(job, "failed", Done(f"{failure}. Check the disk's free space and the folder's rights."))
         except ValidationError as invalid:
@@ -145,7 +153,10 @@ class JobRunner:
         channel, want = self._channel, job.waiting
         if isinstance(want, Future):
             return
-        if not channel.supervisor.connected:
+        if job.cancel_is_due:
+            job.cancel_is_due = False
+            self._advance(job, error=Cancelled())
+        elif not channel.supervisor.connected:
             self._advance(job, error=not_streaming(channel))
         elif want:
             job.doing, job.progress = want.doing, min(want.progress, 1.0)
@@ -165,5 +176,9 @@ class JobRunner:
         self._ended[job.id] = job.report().model_copy(update=ending)
         if len(self._ended) > _MOST_REMEMBERED:
             self._ended.popitem(last=False)
-        # Only a job's result names a subject, so its message is safe to log.
-        log.info("command ended", command=job.command, state=state, detail=done.message)
+        log.info(
+            "command ended",
+            command=job.command,
+            state=state,
+            detail="The entry was refused." if done.names_subject else done.message,
+        )

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
+from ...core.blanks import blanked
 from ...core.errors import UserError
 from ...core.reasons import Reason, in_order
 from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_success
@@ -74,6 +75,8 @@ def _replaced(measurements: list[StoredMeasurement]) -> set[str | None]:
 
 def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced: bool) -> dict[str, str]:
     cells = entered | {each.field: each.value for each in amendments}
+    imported = [each.field for each in amendments if each.subject]
+    cells |= {name: blanked(cells[name]) for name in ("label", *imported)}  # #N/A is no class, however it got here
     if cells.pop(VOID, replaced):
         cells["state"] = "voided"
     corrected = {name for name in Probe.model_fields if cells[name] != entered[name]}

@@ -9,6 +9,7 @@ const text = (id) => byId(id).value.trim() || null;
 let [protocol, step, chosenStep] = [null, null, null];
 let stationSubject; // as last seen
 let measured = false; // the label and note have been used for the code in the field
+let refusedCode = null; // the station would not take it, as when it has the same code in another case
 let drawn = "";
 const announced = new Set(); // codes that this page has sent and not yet seen come back
 
@@ -30,16 +31,18 @@ function leaveSubject() {
 
 byId("subject").addEventListener("input", () => {
   leaveSubject();
+  if (refusedCode) tell("");
   if (shown.status?.subject && !byId("subject").dataset.typing) sendQuietly({ command: "set", clear: ["subject"] });
   byId("subject").dataset.typing = "yes";
 });
 
-byId("subject").addEventListener("blur", () => {
+byId("subject").addEventListener("blur", async () => {
   const typed = byId("subject").dataset.typing;
   delete byId("subject").dataset.typing;
   if (!typed || !text("subject") || !shown.status) return;
-  announced.add(text("subject"));
-  sendQuietly({ command: "set", subject: text("subject") });
+  const subject = text("subject");
+  announced.add(subject);
+  refusedCode = (await sendQuietly({ command: "set", subject })) ? null : subject;
 });
 
 // A barcode reader ends a code with Enter, which must not start a measurement.
@@ -71,10 +74,13 @@ byId("entry").addEventListener("submit", async (event) => {
   const commands = led() ? (await stepToMeasure())?.commands : [free];
   if (!commands) return tell("Nothing was measured: that step is not ready. Do what is asked above.", true);
   Object.assign(commands.at(-1).entry, typed);
+  const [subject, measuredBefore] = [text("subject"), measured];
   measured = true;
   if (await send(...commands)) {
     [chosenStep, step] = [null, null];
     byId("note").value = "";
+  } else if (refusedCode === subject && shown.status?.subject !== subject) {
+    measured = measuredBefore; // mending the code must not cost the label and the note
   }
 });
 

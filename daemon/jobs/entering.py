@@ -1,0 +1,28 @@
+"""Checking a code and a label against the station's records, before the job that uses them begins."""
+
+from concurrent.futures import Executor
+from contextlib import suppress
+from pathlib import Path
+
+from ...core.errors import UserError
+from ...core.spelling import Spellings
+from ...formats.recording.reader import Recording
+from ...formats.recording.table import read_records
+from ..station import Station
+from .runner import Work
+
+
+def once_spelled_right(station: Station, reader: Executor, subject: str, label: str | None, work: Work) -> Work:
+    station.subject.set_report(None)  # someone else may be under the probe, even if the code is refused
+    yield reader.submit(_check, station.folder.recording, subject, label)
+    return (yield from work)
+
+
+def _check(path: Path, subject: str, label: str | None) -> None:
+    """Read afresh, since another program makes the corrections. A damaged recording must not stop a measurement."""
+    records = []
+    with suppress(UserError, OSError), Recording(path, on_damage=lambda _: None) as recording:
+        records = read_records(recording)
+    spellings = Spellings(records)
+    spellings.check("subject", subject)
+    spellings.check("label", label)
