@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from .daily_check import CheckResult
 from .limits import MAX_CODE_CHARACTERS, MAX_MEASUREMENT_FRAMES, MAX_TEXT_CHARACTERS
 from .quality import Quality
 from .reasons import Reason
@@ -77,3 +78,4 @@ class Outcome(Value):
     quality: Quality
     flags: tuple[Reason, ...]  # what is wrong with the spectrum itself, whatever the model
     verdict: Verdict
+    check: CheckResult | None = None  # of a daily check

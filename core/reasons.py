@@ -25,6 +25,7 @@ class Reason(StrEnum):
     LAMP_DRIFT = "lamp_drift"
     NOT_TISSUE = "not_tissue"
     MOTION = "motion"
+    CHECK_FAILED = "check_failed"
     SETTLING = "settling"
     TOO_NOISY = "too_noisy"
     PROBE_MOVED = "probe_moved"
@@ -61,6 +62,7 @@ ADVICE = {
     Reason.LAMP_DRIFT: "The lamp has changed since this setting's reference. Take a new one on the white tile.",
     Reason.NOT_TISSUE: "This light has not come through tissue. Is the probe on the tile? Place it on the skin.",
     Reason.MOTION: "The probe is moving. Hold it still.",
+    Reason.CHECK_FAILED: "The instrument failed its daily check. Mend the cause and check again, or set a baseline.",
     Reason.SETTLING: "The average has just restarted. Hold the probe still for a moment.",
     Reason.TOO_NOISY: "Noise would sway the result. Hold still for longer, or raise the exposure.",
     Reason.PROBE_MOVED: "The probe left its place during the measurement, which stopped there. Measure again.",

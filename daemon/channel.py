@@ -9,6 +9,7 @@ from ..core.clock import steady_s
 from ..core.frame import OVERDUE_S
 from ..core.instrument import Instrument
 from ..core.measurement import Entry, Goal, Opening
+from ..core.reasons import Reason
 from ..core.rules import Rules
 from ..core.scene import Scene
 from ..core.settings import Probe, Settings
@@ -41,6 +42,7 @@ class Channel:
         self.calibrations = CalibrationStore()
         self.shuttered: ShutteredLight | None = None  # the latest look for room light
         self.scene: Scene | None = None
+        self._borrowed_settings: Settings | None = None
         self.applied = self.settings  # what the instrument was last told; a capture may differ from the choice
         self.lamp_on_s: float | None = None
         self.frames = self.dropped = 0
@@ -54,7 +56,7 @@ class Channel:
 
     @property
     def settings(self) -> Settings:
-        return self._saved_state.choices.settings
+        return self._borrowed_settings or self._saved_state.choices.settings
 
     @property
     def probe(self) -> Probe:
@@ -145,6 +147,15 @@ class Channel:
         """For a capture that has found a new exposure. It is applied when that capture's job ends."""
         return self._saved_state.choose(settings=settings)
 
+    def borrow_settings(self, settings: Settings | None) -> None:
+        """They stand in for the operator's until None is given, and are never saved."""
+        self._borrowed_settings = settings
+
+    def heed_daily_check(self) -> None:
+        """Its standing changes between jobs too, when a pass or a baseline is voided."""
+        if self.engine and not self.replaying and self.engine.setup.carried != self._station_reasons():
+            self._drop_engine()
+
     def move_scene(self, scene: Scene) -> int:
         """Gives the generation of the first frames that show it."""
         self.scene = scene
@@ -192,7 +203,12 @@ class Channel:
             calibration=self.calibrations.calibration_for(settings, self.probe).model_copy(update=room_light),
             rules=self.rules,
             lamp_on_s=self.lamp_on_s,
+            carried=self._station_reasons(),
         )
+
+    def _station_reasons(self) -> tuple[Reason, ...]:
+        """They are part of the setup, so that they stay with the stored frames."""
+        return (Reason.CHECK_FAILED,) if self._saved_state.failed_check(self.supervisor.instrument) else ()
 
     def opening(self, entry: Entry | None, goal: Goal, measurement_id: str) -> Opening:
         """What is stored at the start of a measurement, about the engine now in use."""

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ..core.daily_check import CheckLimits
 from ..core.measurement import Code, Entry, Goal, Note
 from ..core.rules import Exposure, WavelengthRange
 from ..core.scene import Fault, Target, TissueClass
@@ -112,6 +113,24 @@ class Measure(Action):
     uncalibrated: bool = Field(False, description="Go ahead, flagged, though a dark or reference is missing or old.")
 
 
+class Check(Action):
+    """The daily check, with the probe on the phantom. The job is done on a fail too, and its result says which."""
+
+    command: Literal["check"] = "check"
+    new_baseline: Note | None = Field(None, description="Why this check is to become the baseline.")
+    limits: CheckLimits = CheckLimits()
+    operator: Code | None = None
+    move_scene: bool = Field(True, description="On the simulator, put the probe on the phantom and back.")
+
+
+class AcceptLoss(Action):
+    """Go on with a recording that lacks what it once held."""
+
+    command: Literal["accept_loss"] = "accept_loss"
+    reason: Note
+    operator: Code | None = None
+
+
 class SetBlind(Action):
     command: Literal["blind"] = "blind"
     blind: bool
@@ -119,9 +138,10 @@ class SetBlind(Action):
     reason: Note | None = None
 
 
-AnyAction = (
-    Cancel | TakeDark | TakeReference | TakeBackground | AutoExpose | Set | LoadModel | MoveScene | Measure | SetBlind
+ExclusiveAction = (  # only one runs at a time
+    TakeDark | TakeReference | TakeBackground | AutoExpose | Set | LoadModel | Measure | Check | AcceptLoss | SetBlind
 )
+AnyAction = Cancel | MoveScene | ExclusiveAction
 Request = Annotated[Ping | GetStatus | GetJob | GetRecords | AnyAction, Field(discriminator="command")]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..core.errors import UserError
 from ..formats.output import make_folder
-from ..formats.station_files import DAMAGED_RECORDINGS, RECORDING_NAME
+from ..formats.station_files import DAMAGED_RECORDINGS, RECORDING_NAME, RESCUED_RECORDINGS
 
 SYSTEM_STATION = Path("/var/lib/optaxon")
 _MOST_SOCKET_PATH_BYTES = 107
@@ -30,6 +30,7 @@ class Folder:
         self.path = path
         self.recording = path / RECORDING_NAME
         self.state_file = path / "state.json"  # the operator's choices
+        self.inventory = path / "inventory.json"  # what the recording should hold
         self.continuous = path / "continuous"
         self.calibrations = path / "calibrations"
         self.models = path / "models"
@@ -58,6 +59,10 @@ class Folder:
     def damaged_recordings(self) -> list[Path]:
         """Those that were set aside, and hold earlier measurements."""
         return sorted(self.path.glob(DAMAGED_RECORDINGS))
+
+    @property
+    def rescued_recordings(self) -> list[Path]:
+        return sorted(self.path.glob(RESCUED_RECORDINGS))
 
     def model_file(self, model_id: str) -> Path:
         return self.models / f"{model_id}.json"

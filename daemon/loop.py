@@ -113,9 +113,12 @@ class Loop:
         self._server.check_sockets()
         self._server.enforce_keys()
         self._station.saved_state.retry_saving(now_s)
+        self._station.recording_watch.tick()
         if self._jobs.holder:
             self._room_light_due_s = now_s + _ROOM_LIGHT_PAUSE_S
-        elif self._channel.step:
+            return
+        self._channel.heed_daily_check()
+        if self._channel.step:
             self._recalibrate_if_needed(self._channel.step.calibration_reasons, now_s)
 
     def _recalibrate_if_needed(self, reasons: list[Reason], now_s: float) -> None:

@@ -5,6 +5,7 @@ from .configuration import Configuration
 from .folder import Folder
 from .store.amendment_watch import AmendmentWatch
 from .store.disk_thread import DiskThread
+from .store.recording_watch import RecordingWatch
 from .store.saved_state import SavedState
 from .subject import Subject
 
@@ -13,7 +14,8 @@ class Station:
     def __init__(self, configuration: Configuration, folder: Folder, flagged: set[str]) -> None:
         self.configuration, self.folder, self.boot_id = configuration, folder, new_id()
         self.disk_thread = DiskThread(int(configuration.recording.queue_mb * 1e6))
-        self.saved_state = SavedState(configuration, folder, self.disk_thread, flagged)
+        self.recording_watch = RecordingWatch(folder, self.disk_thread)
+        self.saved_state = SavedState(configuration, folder, self.disk_thread, self.recording_watch, flagged)
         self.amendments = AmendmentWatch(folder.recording)
         self.subject = Subject()
         self.channel = Channel(configuration, folder, self.disk_thread, self.saved_state, self.subject)
@@ -26,4 +28,5 @@ class Station:
     def close(self) -> None:
         self.channel.end_stretch()
         self.amendments.close()
+        self.recording_watch.look()
         self.disk_thread.close()

@@ -28,6 +28,7 @@ _DOING = {
     "background": "Taking the background",
     "autoexpose": "Finding the exposure",
     "measure": "Measuring",
+    "check": "Running the daily check",
 }
 
 

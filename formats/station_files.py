@@ -1,4 +1,5 @@
 """The names in a station's folder that both the daemon and the readers of studies go by."""
 
 RECORDING_NAME = "measurements.sqlite"
+RESCUED_RECORDINGS = "*.rescued-*.sqlite"  # copies of one that was deleted or replaced while it was being written
 DAMAGED_RECORDINGS = "*.damaged-*.sqlite"  # as `sealed.set_aside` renames them

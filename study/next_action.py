@@ -12,8 +12,9 @@ from ..daemon.messages import NextStep, Status
 from .preparation import MissingCalibration
 from .visit import Visit, VisitStep
 
-_CAPTURES = ("dark", "reference", "background", "autoexpose", "measure")
-_MENDED_BY_MEASURING = (Reason.SETTLING, Reason.TOO_NOISY)
+_CAPTURES = ("dark", "reference", "background", "autoexpose", "measure", "check")
+# Measuring mends the first two. It goes on after a failed check, since a visit cannot be repeated.
+_NO_OBSTACLE = (Reason.SETTLING, Reason.TOO_NOISY, Reason.CHECK_FAILED)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def next_action(
     if status.next_step == "autoexpose" and AutoExpose() in action.step_commands:
         return action
     reason = first_signal_reason(status.withheld)
-    obstacle = None if reason in _MENDED_BY_MEASURING else reason
+    obstacle = None if reason in _NO_OBSTACLE else reason
     return replace(action, kind=status.next_step, obstacle=obstacle)
 
 

@@ -229,6 +229,21 @@ def cancel(station: StationFolder = None, connect: Connect = None) -> None:
 
 
 @ctl.command()
+def accept_loss(
+    reason: Annotated[str, typer.Option(help="Why. It goes on record.")],
+    operator: Operator = None,
+    station: StationFolder = None,
+    connect: Connect = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a recording that lacks what it once held, as after restoring a backup.
+
+    Example: optaxon ctl accept-loss --reason "The disk failed, so Monday's backup was restored"
+    """
+    _act("AcceptLoss", station, connect, as_json, operator=operator or login_name(), reason=reason)
+
+
+@ctl.command()
 def blind(
     operator: Operator = None, station: StationFolder = None, connect: Connect = None, as_json: AsJson = False
 ) -> None:

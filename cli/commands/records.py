@@ -130,12 +130,24 @@ def verify(station: StationFolder = None, as_json: AsJson = False) -> None:
 
     Example: optaxon records verify --station station-2027-03-01.sqlite
     """
+    from ...formats.recording.table import time_text
+    from ...formats.recording.writer import ACCEPTED_LOSS
+
     with salvaged(station) as (recording, damage):
         sound = recording.verify()
+        damage_found = len(damage)
+        losses = [
+            {"time": time_text(each.unix_s), "lost": each.value, "operator": each.operator, "reason": each.reason}
+            for each, _ in recording.amendments()
+            if each.field == ACCEPTED_LOSS and not (each.subject or each.measurement_id)
+        ]
+        del damage[damage_found:]  # the amendments have now been read twice
         if as_json:
-            print_json({"file": str(recording.path), "sound": sound, "damaged": damage})
+            print_json({"file": str(recording.path), "sound": sound, "damaged": damage, "accepted_losses": losses})
         else:
             print(f"{recording.path} holds {sound} sound measurement(s){'' if damage else ', and no damage'}.")
+            for loss in losses:
+                print(printable("It lacks {lost}. {operator} accepted that at {time}: {reason}".format(**loss)))
 
 
 @records.command()

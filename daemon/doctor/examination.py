@@ -10,7 +10,7 @@ from .facts import StationFacts, explained
 from .finding import Finding, failed, ok, skipped, warning
 
 Check = Callable[[StationFacts], Iterator[Finding]]
-_NEED_ACCESS = ("daemon", "instrument", "model", "calibration", "recording", "keys")
+_NEED_ACCESS = ("daemon", "instrument", "model", "calibration", "daily_check", "recording", "keys")
 
 
 def examine(facts: StationFacts) -> Iterator[tuple[str, Finding]]:
@@ -24,6 +24,7 @@ def examine(facts: StationFacts) -> Iterator[tuple[str, Finding]]:
         "instrument": hardware.instrument,
         "model": stored.model,
         "calibration": stored.calibration,
+        "daily_check": stored.daily_check,
         "recording": stored.recording,
         "disk": stored.disk,
         "keys": remote.keys,

@@ -12,6 +12,7 @@ from ...models.frozen import FrozenModel
 from ...models.model_file import load_model
 from ..store.calibrations import CLOCK_SLACK_S, CalibrationStore
 from ..store.choices import Choices, StoredChoices
+from ..store.recording_watch import compare_with_recording, loss_problem, read_inventory
 from .access import nearest_folder
 from .facts import StationFacts
 from .finding import Finding, failed, ok, skipped, warning
@@ -115,8 +116,11 @@ def recording(facts: StationFacts) -> Iterator[Finding]:
         yield warning(
             f"{kept} was set aside as damaged. Salvage it with `optaxon export --station`, then move it away."
         )
+    _, loss = compare_with_recording(read_inventory(facts.folder), path)
+    if loss and not facts.status:  # a daemon's own problems have been listed
+        yield failed(loss_problem(loss, facts.folder))
     if not path.exists():
-        yield ok("There are no measurements yet.")
+        yield skipped("It is gone.") if loss else ok("There are no measurements yet.")
         return
     damage: list[str] = []
     with Recording(path, damage.append) as opened:
@@ -125,6 +129,21 @@ def recording(facts: StationFacts) -> Iterator[Finding]:
         yield failed(f"{len(damage)} part(s) are damaged. List them with `optaxon records verify`, and use a backup.")
     else:
         yield ok(f"{sound} measurement(s) pass their checksums.")
+
+
+def daily_check(facts: StationFacts) -> Iterator[Finding]:
+    inventory, _ = compare_with_recording(read_inventory(facts.folder), facts.folder.recording)
+    status, stored = facts.status, facts.stored_choices()
+    probe = status.probe if status else (stored.chosen if stored else facts.configuration).probe
+    failed_check = inventory.failed_check(status.instrument.name if status and status.instrument else None, probe)
+    if (facts.device or "").startswith("replay:") or not inventory.checks:
+        yield skipped("None is on record for this source.")
+    elif failed_check is None:
+        yield ok("No failed check is withholding verdicts.")
+    elif status and failed_check.problem in status.problems:
+        yield skipped("It failed, as the daemon says above.")
+    else:
+        yield failed(failed_check.problem)
 
 
 def disk(facts: StationFacts) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""The commands that change a setting, the model, the blinding or the simulated scene."""
+"""The commands that change a setting, the model, the blinding or the simulated scene, or accept a loss."""
 
 from concurrent.futures import Executor
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from ...engine.captures.script import Want
 from ...engine.judge import Judge
 from ...models.model_file import parse_model
 from ..channel import Channel
-from ..commands import MoveScene, Set, SetBlind
+from ..commands import AcceptLoss, MoveScene, Set, SetBlind
 from ..station import Station
 from ..store.saved_state import LoadedModel
 from .runner import Done, Work
@@ -107,6 +107,20 @@ def set_blind(station: Station, request: SetBlind) -> Work:
     yield saving
     outcome = "Verdicts are now stored and not shown." if request.blind else "Every stored verdict can now be read."
     return Done(outcome, {"blind": request.blind})
+
+
+def accept_loss(station: Station, request: AcceptLoss) -> Work:
+    if not request.reason.strip():
+        raise UserError("Accepting a loss goes on record. Give a reason.")
+    loss = yield station.recording_watch.accept_loss(
+        request.operator, request.reason, station.saved_state.choices.blind
+    )
+    result = {
+        "measurements": len(loss.started_unix_s),
+        "amendments": loss.amendments,
+        "blinding_events": loss.blinding_events,
+    }
+    return Done(f"It is now on record that the recording lacks {loss}.", result)
 
 
 def move_scene(channel: Channel, request: MoveScene, busy: bool) -> Work:

@@ -1,9 +1,11 @@
 """The `measure` command: it ends well only once the measurement is safe on disk."""
 
+from collections.abc import Callable
+
 from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.frame import Frame
-from ...core.measurement import Ending, Outcome
+from ...core.measurement import Ending, Opening, Outcome
 from ...core.quality import Quality
 from ...core.reasons import ADVICE, Reason
 from ...core.record import is_success
@@ -21,9 +23,13 @@ from .runner import Cancelled, Done, Part, Work, not_streaming
 _REPORT_PERIOD_S = 0.1
 _PROGRESS_VALID_S = 2.0
 
+Assess = Callable[[Outcome, Opening, Measurement], Outcome]
+
 
 class Measuring:
-    def __init__(self, station: Station, request: Measure, publisher: Publisher) -> None:
+    def __init__(self, station: Station, request: Measure, publisher: Publisher, assess: Assess | None = None) -> None:
+        """`assess` adds to the outcome before it is stored."""
+        self._assess = assess
         self._station, self._channel, self._subject = station, station.channel, station.subject
         self._request, self._publisher = request, publisher
         self._id = new_id()
@@ -93,8 +99,12 @@ class Measuring:
         self._subject.set_being_measured(False)
         self._report("saving")
         outcome, light = measurement.outcome(ending), measurement.light
+        if self._assess:
+            outcome = self._assess(outcome, opening, measurement)
+        storing = writer.finish(outcome, None if light is None else (light, measurement.engine.corrected(light)))
+        yield station.recording_watch.look(self._id)  # from here on, its loss would be noticed
         try:
-            yield writer.finish(outcome, None if light is None else (light, measurement.engine.corrected(light)))
+            yield storing
         except UserError as error:
             station.saved_state.report_problem("recording", f"A measurement could not be stored. {error}")
             raise UserError(f"The measurement was NOT stored. {error}") from None

@@ -11,8 +11,9 @@ from ...core.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_PER_S
 from ...core.value import describe_invalid
 from .. import commands
 from ..jobs import adjusting, calibrating
+from ..jobs.checking import Checking
 from ..jobs.measuring import Measuring
-from ..jobs.runner import JobRunner
+from ..jobs.runner import JobRunner, Work
 from ..messages import Job
 from ..station import Station
 from ..store.record_queries import read_page
@@ -87,13 +88,19 @@ class Control:
         return request
 
     def _act(self, request: commands.AnyAction, attachments: list[bytes]) -> Job:
-        station, channel, jobs = self._station, self._station.channel, self._jobs
+        channel, jobs = self._station.channel, self._jobs
         match request:
             case commands.Cancel():
                 return jobs.cancel(request.id)
             case commands.MoveScene():
                 busy = jobs.holder is not None and not jobs.holder.automatic
                 return jobs.start("scene", adjusting.move_scene(channel, request, busy), exclusive=False)
+            case _:
+                return jobs.start(request.command, self._exclusive_work(request, attachments))
+
+    def _exclusive_work(self, request: commands.ExclusiveAction, attachments: list[bytes]) -> Work:
+        station, channel = self._station, self._station.channel
+        match request:
             case commands.TakeDark():
                 work = calibrating.dark(channel, request.ladder)
             case commands.TakeReference():
@@ -108,9 +115,13 @@ class Control:
                 work = adjusting.swap_model(station, attachments[0] if attachments else None, self._worker)
             case commands.SetBlind():
                 work = adjusting.set_blind(station, request)
+            case commands.AcceptLoss():
+                work = adjusting.accept_loss(station, request)
+            case commands.Check():
+                work = Checking(station, request, self._publisher, self._worker).run()
             case commands.Measure():
                 work = Measuring(station, request, self._publisher).run()
-        return jobs.start(request.command, work)
+        return work
 
     def _reply(self, incoming: IncomingRequest, blobs: list[bytes] | None = None, **fields: Any) -> None:
         name = self._station.configuration.name

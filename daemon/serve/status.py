@@ -111,7 +111,9 @@ class StatusReporter:
         problems, continuous = self._station.saved_state.problems, self._channel.continuous
         if continuous and continuous.problem:
             problems.append(continuous.problem)
-        return (*problems, *self._disk.problems)
+        if failed_check := self._station.saved_state.failed_check(self._channel.supervisor.instrument):
+            problems.append(failed_check.problem)
+        return (*problems, *self._station.recording_watch.problems, *self._disk.problems)
 
     def _next_step(self, verdict: Verdict) -> NextStep:
         if self._channel.supervisor.state != "streaming":

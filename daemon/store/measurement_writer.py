@@ -1,6 +1,7 @@
 """Frames on their way to a recording, in blocks, through the disk thread."""
 
 import shutil
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
@@ -15,7 +16,7 @@ from ...core.errors import UserError
 from ...core.frame import Frame
 from ...core.measurement import Opening, Outcome
 from ...core.setup import Setup
-from ...formats.output import make_folder, sync
+from ...formats.output import make_folder, sync, whole_file
 from ...formats.recording.database import DamagedRecording
 from ...formats.recording.reader import Recording
 from ...formats.recording.writer import RecordingWriter
@@ -59,6 +60,7 @@ class MeasurementWriter:
         make_room: Callable[[], None] | None = None,
     ) -> None:
         self._disk_thread, self._path = disk_thread, path
+        self._is_measurement = opening.entry is not None
         self.failure: UserError | None = None
         self.size_bytes = self.frames = self.stored_frames = 0
         self._block: list[tuple[Frame, bool]] = []
@@ -119,8 +121,18 @@ class MeasurementWriter:
     def _write(self, write: Callable[[RecordingWriter], None]) -> None:
         assert self._writer is not None
         write(self._writer)
-        if self._path.stat().st_ino != self._inode:
-            raise UserError(f"{self._path} was replaced while it was being written. Measure again.")
+        if self._has_lost_its_file():
+            raise UserError(f"{self._path} was deleted or replaced while it was being written. Measure again.")
+
+    def _has_lost_its_file(self) -> bool:
+        return not self._path.exists() or self._path.stat().st_ino != self._inode
+
+    def _rescue(self, writer: RecordingWriter) -> None:
+        """All the earlier measurements would go for good as the file is closed."""
+        kept = self._path.with_stem(f"{self._path.stem}.rescued-{time.time_ns()}")
+        with suppress(UserError), whole_file(kept, overwrite=False) as scratch:
+            scratch.touch(0o660)
+            writer.rescue(scratch)
 
     def _store(self, block: list[tuple[Frame, bool]]) -> None:
         self._write(lambda writer: writer.add_frames(self._number, block))
@@ -133,7 +145,10 @@ class MeasurementWriter:
 
     def _close(self) -> None:
         if self._writer:
-            self._writer.close()
+            with closing(self._writer):
+                if self._is_measurement and self._has_lost_its_file():
+                    self._rescue(self._writer)
+                    raise self.failure or UserError(f"{self._path} was deleted or replaced. Measure again.")
         if isinstance(self.failure, DamagedRecording):
             with suppress(OSError):
                 log.error("damaged recording set aside", kept=str(set_aside(self._path)))

@@ -22,7 +22,9 @@ from ..folder import Folder
 from .calibrations import CalibrationStore, calibration_path, wider_layouts
 from .choices import Choices, StoredChoices
 from .disk_thread import DiskThread
+from .inventory import KnownCheck
 from .measurement_writer import store_blinding
+from .recording_watch import RecordingWatch
 
 Content = TypeVar("Content", bound=Sealed)
 _RETRY_S = 1.0
@@ -47,7 +49,10 @@ class LoadedModel:
 class SavedState:
     """No damaged or unwritable file stops the station. Each becomes one of its `problems`."""
 
-    def __init__(self, configuration: Configuration, folder: Folder, disk: DiskThread, flagged: set[str]) -> None:
+    def __init__(
+        self, configuration: Configuration, folder: Folder, disk: DiskThread, watch: RecordingWatch, flagged: set[str]
+    ) -> None:
+        self._recording_watch = watch
         self._folder, self._disk_thread, self._device = folder, disk, configuration.device or ""
         self._problems: dict[str, str] = {}
         self._saves: dict[str, tuple[Callable[[], None], Future[None]]] = {}  # the latest of each topic
@@ -73,6 +78,12 @@ class SavedState:
     @property
     def problems(self) -> list[str]:
         return list(self._problems.copy().values())  # copied in one step, since the disk thread adds to it
+
+    def failed_check(self, instrument: Instrument | None) -> KnownCheck | None:
+        """The daily check for which verdicts are withheld. A replay is not this station's light."""
+        if instrument and instrument.replayed:
+            return None
+        return self._recording_watch.inventory.failed_check(instrument.name if instrument else None, self.choices.probe)
 
     def choose(self, **changes: object) -> Future[None]:
         self.choices = self.choices.model_copy(update=changes)
@@ -139,7 +150,7 @@ class SavedState:
     def _recall_blinding(self, stored: StoredChoices | None) -> bool:
         """Both the state file and the recording hold it. If either says blind, or both are lost, the study is blind."""
         recorded = self._recorded_blind()
-        in_doubt = stored is None and recorded is None
+        in_doubt = stored is None and (recorded is None or self._recording_watch.loss.blinding_events > 0)
         if in_doubt:
             problem = "The blinding setting was lost, so the study is now blind. See `optaxon ctl unblind`."
             self.report_problem("blinding", problem)

@@ -24,6 +24,7 @@ REASONS = {
     Reason.LAMP_DRIFT: "Needs a new reference",
     Reason.NOT_TISSUE: "Not on tissue",
     Reason.MOTION: "Probe moving",
+    Reason.CHECK_FAILED: "Daily check failed",
     Reason.SETTLING: "Settling",
     Reason.TOO_NOISY: "Too noisy",
     Reason.PROBE_MOVED: "The probe left its place",
@@ -60,6 +61,7 @@ CALIBRATIONS = {
     "reference": "Taking a reference on the white tile.",
     "background": "Measuring the room's light.",
     "autoexpose": "Finding the best exposure.",
+    "check": "Running the daily check on the phantom.",
 }
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import FloatArray
+from ...core.daily_check import CheckResult
 from ...core.frame import Frame
 from ...core.measurement import Ending, Opening, Outcome
 from ...core.setup import Setup
@@ -50,6 +51,10 @@ class StoredMeasurement:
         return self.outcome is not None and self.outcome.frames > 0
 
     @property
+    def check_result(self) -> CheckResult | None:
+        return self.outcome.check if self.outcome else None
+
+    @property
     def all_frames(self) -> int | None:
         """Accepted or not. Unknown where it never ended."""
         return self.outcome.frames + sum(self.outcome.rejected.values()) if self.outcome else None
@@ -67,6 +72,15 @@ class Blinding:
     blind: bool
     after_measurement: int
     reason: str | None
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Enough to tell whether one recording holds all that another did."""
+
+    measurements: dict[str, int]  # each one's number, by its id
+    amendments: tuple[int, ...]  # by their checksums
+    blinding_events: tuple[int, ...]
 
 
 class Recording:
@@ -158,6 +172,14 @@ class Recording:
             with self.tolerating(f"measurement number {number}"):
                 measurements.append(self._measurement(number, unblinded_to))
         return [stored for stored in measurements if continuous or stored.opening.entry]
+
+    def contents(self) -> Contents:
+        """Quick at any size, since it parses and verifies nothing."""
+        amendments, blinding_events = (
+            tuple(row[0] for row in self._rows(f"SELECT CAST(crc AS INTEGER) FROM {table} ORDER BY number"))
+            for table in ("amendments", "blinding")
+        )
+        return Contents(dict(self._rows("SELECT id, number FROM measurements")), amendments, blinding_events)
 
     def _count(self) -> int:
         """Numbers run from 1 with no gap. The table and the index of its ids each know how many there are."""

@@ -5,7 +5,7 @@ import math
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from ...core.setup import Setup
 from ...core.value import Value
 from .database import STAMP_TYPE, blinding_bytes, crc, open_for_writing, plain_errors
 from .running import RunningMark
+
+ACCEPTED_LOSS = "accepted_loss"  # the field of an amendment to the recording as a whole, which says what it lacks
 
 
 class Amendment(Value):
@@ -42,6 +44,14 @@ class RecordingWriter:
         if self._mark:
             self._mark.close()
 
+    def rescue(self, path: Path) -> None:
+        """Copy out a file that has lost its name, which this connection alone can still read."""
+        with plain_errors(path), closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+            # A log left under the old name would be applied to whichever file has that name now.
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with plain_errors(self.path), self._connection:
@@ -59,7 +69,8 @@ class RecordingWriter:
             model_id = None if model_json is None else self._keep(model_json)
             number = self._last_number() + 1
             blind_study = opening.blind and opening.entry and not opening.replayed
-            if blind_study and not database.execute("SELECT 1 FROM blinding").fetchone():
+            last_event = database.execute("SELECT blind FROM blinding ORDER BY number DESC").fetchone()
+            if blind_study and not (last_event and last_event[0]):
                 self._note_blinding(True, None, "Carried over into a new recording.")
             database.execute(
                 "INSERT INTO measurements (number, id, opening, opening_crc, setup_id, axis_id, model_document_id)"

@@ -100,7 +100,7 @@ def test_the_daily_check_passes_fails_and_takes_a_new_baseline(station):
     station.scene(lamp_age_h=600)
     station.calibrate()
     assert "lamp" in check(status=3)["failed"]
-    assert "lamp" not in check("--history", 1, "--limit", "lamp=0.9", status=3)["failed"]
+    assert "lamp" in check("--history", 1, "--limit", "lamp=0.9", status=3)["failed"]
     with pytest.raises(UserError, match=r"give lamp=0\.15"):
         check("--limit", "lamp=15")
     assert check("--new-baseline", "The lamp will do")["is_baseline"]

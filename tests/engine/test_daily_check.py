@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from optaxon.core.daily_check import CheckLimits
 from optaxon.core.measurement import Goal
 from optaxon.engine.captures.measurement import Measurement
-from optaxon.study.daily_check import CheckLimits, PhantomReading, compare_with_baseline
+from optaxon.engine.daily_check import PhantomReading, compare_with_baseline
 from support.rig import FAR, Rig
 
 UNITS = {"bright": {"seed": 1, "pixels": 1024}, "dim": {"seed": 2, "probe": FAR, "integration_ms": 1500, "pixels": 288}}

@@ -1,35 +1,26 @@
 """The daily check: today's phantom against the baseline's. Values in, a pass or a fail out."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from pydantic import Field
 
 from ..core.arrays import FloatArray
-from ..core.settings import Geometry, Origin, Probe
+from ..core.daily_check import CheckLimits, CheckResult, Figure
+from ..core.reasons import ADVICE as SIGNAL_ADVICE
+from ..core.reasons import Reason
+from ..core.settings import Geometry
 from ..core.setup import Setup
-from ..core.value import Value
 
 _SMOOTHING_NM = 2.0  # a Gaussian's sigma: over the pixels' noise and fixed pattern, and under a crack's fringes
 _LIT_SHARE = 0.1  # of the peak
 _BROAD_DEGREE = 3  # what a lamp or a placement does to a spectrum is this smooth
 _SURE_SHIFT = 3  # standard errors
-
-
-class CheckLimits(Value):
-    """The most that each figure may differ from the baseline, either way."""
-
-    throughput: float = Field(0.08, gt=0)
-    lamp: float = Field(0.05, gt=0)
-    colour: float = Field(0.01, gt=0)
-    shape: float = Field(0.01, gt=0)
-    ripple: float = Field(0.005, gt=0)
-    shift_nm: float = Field(0.25, gt=0)
-    new_bad_pixels: int = Field(5, ge=0)
-
+_AS_ITS_REFERENCE = (0.5, 2.0)  # the phantom's reflectance, where the reference was taken on it
+_WRONG_TARGET = "The probe was not on the phantom. Put it there, and check again."
 
 ADVICE = {
     "throughput": "The light from the phantom has changed. Clean the probe and the phantom, and check the fibers.",
@@ -74,29 +65,57 @@ class PhantomReading:
         )
 
 
-class Figure(Value):
-    name: str
-    value: float | None  # None where it could not be assessed
-    limit: float
-
-    @property
-    def failed(self) -> bool:
-        return self.value is not None and abs(self.value) > self.limit
-
-
-class DailyCheck(Value):
+@dataclass(frozen=True)
+class Baseline:
     id: str
     time: str
-    instrument: str
-    probe: Probe
-    origin: Origin
-    note: str
-    is_baseline: bool
-    baseline_time: str | None
-    passed: bool
-    failed: tuple[str, ...]  # figures by name, or what was wrong with the signal
-    advice: tuple[str, ...]
-    figures: tuple[Figure, ...]
+    integration_ms: float
+    reading: PhantomReading
+
+
+def signal_faults(
+    flags: Collection[Reason], geometry: Geometry | None, spectra: tuple[FloatArray, FloatArray] | None
+) -> list[Reason]:
+    """What spoils a check, from its measurement's flags and its spectrum in counts and corrected.
+
+    Where the reference is the phantom's, a check is meant to look just like it, and anything else is wrong.
+    """
+    faults = [flag for flag in flags if flag != Reason.CHECK_FAILED]
+    if geometry == "phantom" and spectra:
+        counts, reflectance = spectra
+        faults = [fault for fault in faults if fault != Reason.NOT_TISSUE]
+        if not _AS_ITS_REFERENCE[0] < np.median(reflectance[counts >= counts.max() / 2]) < _AS_ITS_REFERENCE[1]:
+            faults.append(Reason.NOT_TISSUE)
+    # Any other flag is the cause of an incomplete measurement, and says more.
+    return [fault for fault in faults if fault != Reason.INCOMPLETE or len(faults) == 1]
+
+
+def as_baseline(measurement_id: str, time: str) -> CheckResult:
+    """The result of a check that becomes the baseline, and so is compared with nothing."""
+    return CheckResult(
+        is_baseline=True, baseline_id=measurement_id, baseline_time=time, passed=True, failed=(), advice=(), figures=()
+    )
+
+
+def judge_check(
+    faults: Collection[Reason], today: PhantomReading | None, baseline: Baseline | None, limits: CheckLimits
+) -> CheckResult:
+    """`today` is None where no frame was good."""
+    advice = SIGNAL_ADVICE | {Reason.NOT_TISSUE: _WRONG_TARGET}
+    problems = {str(fault): advice[fault] for fault in faults}
+    figures = compare_with_baseline(today, baseline.reading, limits) if today and baseline else []
+    problems |= {figure.name: ADVICE[figure.name] for figure in figures if figure.failed}
+    if baseline is None:
+        problems["no_baseline"] = "No baseline was set. Mend the signal, and check again."
+    return CheckResult(
+        is_baseline=False,
+        baseline_id=baseline.id if baseline else None,
+        baseline_time=baseline.time if baseline else None,
+        passed=not problems,
+        failed=tuple(problems),
+        advice=tuple(problems.values()),
+        figures=tuple(figures),
+    )
 
 
 def compare_with_baseline(today: PhantomReading, baseline: PhantomReading, limits: CheckLimits) -> list[Figure]:

@@ -1,0 +1,86 @@
+"""What a station knows that it has recorded. It is kept beside the recording, so that it outlasts the loss of one."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from ...core.settings import Probe
+from ...core.value import Value
+from ...formats.recording.reader import Contents
+from ...formats.recording.table import time_text
+from ...formats.sealed import Sealed
+
+
+class KnownCheck(Value):
+    id: str
+    unix_s: float
+    instrument: str
+    probe: Probe
+    baseline_id: str | None
+    failed: tuple[str, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed
+
+    @property
+    def problem(self) -> str:
+        return (
+            f"The daily check of {time_text(self.unix_s)} failed at {self.probe} ({', '.join(self.failed)}), so "
+            "verdicts are withheld. Mend the cause and run `optaxon ctl check` again, or set a new baseline."
+        )
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What a recording once held, and now lacks."""
+
+    started_unix_s: list[float]  # of each measurement, in the order taken
+    amendments: int
+    blinding_events: int
+
+    def __bool__(self) -> bool:
+        return bool(self.started_unix_s or self.amendments or self.blinding_events)
+
+    def __str__(self) -> str:
+        parts = []
+        if times := self.started_unix_s:
+            parts.append(f"{len(times)} measurement(s) taken from {time_text(times[0])} to {time_text(times[-1])}")
+        if self.amendments:
+            parts.append(f"{self.amendments} label(s), correction(s) or voiding(s)")
+        if self.blinding_events:
+            parts.append(f"{self.blinding_events} record(s) of blinding or unblinding")
+        return " and ".join(parts)
+
+
+class Inventory(Sealed):
+    """Only what is already safe in the recording goes in, so no kill or power cut can leave this ahead of it."""
+
+    measurements: dict[str, float] = Field(default_factory=dict)  # when each began, by its id
+    amendments: tuple[int, ...] = ()  # by their checksums
+    blinding_events: tuple[int, ...] = ()
+    checks: tuple[KnownCheck, ...] = ()  # oldest first. They stay when their loss is accepted
+    voided_checks: tuple[str, ...] = ()
+
+    def missing_from(self, contents: Contents) -> Loss:
+        return Loss(
+            [unix_s for name, unix_s in self.measurements.items() if name not in contents.measurements],
+            len(set(self.amendments).difference(contents.amendments)),
+            len(set(self.blinding_events).difference(contents.blinding_events)),
+        )
+
+    def failed_check(self, instrument: str | None, probe: Probe) -> KnownCheck | None:
+        """The instrument's last check if that failed, or else its last at this probe if that did.
+
+        With no instrument named, it is the one checked last. Voiding takes back a pass or a baseline, never a fail.
+        """
+        if instrument is None and self.checks:
+            instrument = self.checks[-1].instrument
+        standing = [
+            check
+            for check in self.checks
+            if check.instrument == instrument
+            and (check.failed or {check.id, check.baseline_id}.isdisjoint(self.voided_checks))
+        ]
+        deciding = standing[-1:] + [check for check in standing if check.probe == probe][-1:]
+        return next((check for check in deciding if check.failed), None)

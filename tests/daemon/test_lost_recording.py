@@ -1,0 +1,86 @@
+"""A recording that is deleted or replaced is a problem until it is back, or someone accepts the loss."""
+
+import shutil
+
+import pytest
+
+from optaxon.core.errors import UserError
+from optaxon.core.measurement import Entry, Goal
+from optaxon.daemon import commands
+from support.in_process import invoke, invoke_json
+from support.station import Station
+
+
+@pytest.fixture
+def station():
+    with Station("sim:?seed=1&speed=20&pixels=288") as running:
+        yield running
+
+
+def measuring(subject, frames=2):
+    return commands.Measure(entry=Entry(subject=subject), goal=Goal(frames=frames), uncalibrated=True)
+
+
+def records(station, *args):
+    return invoke_json("records", *args, "--station", station.path)
+
+
+def put_in_place(station, copy):
+    for file in station.path.glob("measurements.sqlite*"):
+        file.unlink(missing_ok=True)
+    shutil.copy(copy, station.path / "measurements.sqlite")
+
+
+def wait_for_problem(station, words):
+    return station.wait_for_status(lambda status: words in " ".join(status.problems), words)
+
+
+def test_an_older_copy_is_a_problem_until_it_is_accepted_and_unblinds_nothing(station, tmp_path):
+    station.client.run(measuring("A"))
+    records(station, "backup", "--out", tmp_path / "older.sqlite")
+    station.client.run(commands.SetBlind(blind=True))
+    records(station, "void", "--where", "subject=A", "--reason", "Hair")
+    station.client.run(measuring("B"))
+    records(station, "backup", "--out", tmp_path / "whole.sqlite")
+    started = records(station, "list")["measurements"][-1]["time"]
+    with pytest.raises(UserError, match="nothing to accept"):
+        station.client.run(commands.AcceptLoss(reason="Just in case"))
+
+    put_in_place(station, tmp_path / "older.sqlite")
+    (problem,) = wait_for_problem(station, f"lacks 1 measurement(s) taken from {started}").problems
+    assert "1 label(s)" in problem
+    put_in_place(station, tmp_path / "whole.sqlite")
+    station.wait_for_status(lambda status: not status.problems, "the right file to be known")
+
+    station.kill()
+    put_in_place(station, tmp_path / "older.sqlite")
+    assert "lacks 1 measurement(s)" in invoke("doctor", "--station", station.path, "--json", status=3).stdout
+    (station.path / "state.json").unlink()
+    assert station.start().status().blind
+    station.client.run(measuring("C"))
+    wait_for_problem(station, "lacks 1 measurement(s)")
+    accept = ("ctl", "accept-loss", "--reason", "Disk failed", "--operator", "Ann")
+    assert invoke_json(*accept, "--station", station.path)["measurements"] == 1
+    station.kill()
+    status = station.start().status()
+    assert (status.problems, status.blind) == ((), True)
+    (loss,) = records(station, "verify")["accepted_losses"]
+    assert (loss["operator"], loss["reason"], started in loss["lost"]) == ("Ann", "Disk failed", True)
+    assert [each["subject"] for each in records(station, "list")["measurements"]] == ["A", "C"]
+
+
+def test_a_file_deleted_during_a_measurement_is_rescued(station):
+    station.client.run(measuring("A"))
+    job = station.client.start(measuring("B", frames=100_000))
+    station.wait_for_status(lambda _: len(station.client.records(commands.GetRecords())) == 2, "the file to be open")
+    (station.path / "measurements.sqlite").unlink()
+    with pytest.raises(UserError, match=r"NOT stored.*deleted"):
+        station.client.follow(job)
+    (rescued,) = station.path.glob("measurements.rescued-*.sqlite")
+    wait_for_problem(station, rescued.name)
+    assert invoke_json("records", "verify", "--station", rescued)["sound"] == 2
+
+    station.client.run(measuring("C"))
+    assert [each["subject"] for each in records(station, "list")["measurements"]] == ["C"]
+    put_in_place(station, rescued)
+    wait_for_problem(station, "lacks 1 measurement(s)")  # now C's
