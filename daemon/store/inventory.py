@@ -45,7 +45,9 @@ class Loss:
     def __str__(self) -> str:
         parts = []
         if times := self.started_unix_s:
-            parts.append(f"{len(times)} measurement(s) taken from {time_text(times[0])} to {time_text(times[-1])}")
+            first, last = time_text(times[0]), time_text(times[-1])
+            when = f"at {first}" if first == last else f"from {first} to {last}"
+            parts.append(f"{len(times)} measurement(s) taken {when}")
         if self.amendments:
             parts.append(f"{self.amendments} label(s), correction(s) or voiding(s)")
         if self.blinding_events:

@@ -18,6 +18,7 @@ _SUGGESTION_MARGIN = 1.1  # or the advice would flicker for light that only just
 _T_OF_NOISE = 0.53  # the geometric mean of |t| where the classes do not differ
 _PATIENCE_S = 60.0
 _MENDED_BY_EXPOSURE = (Reason.SATURATED, Reason.SETTLING, Reason.TOO_NOISY)
+_FAULTS_OF_THE_MOMENT = SIGNAL_REASONS - {*_MENDED_BY_EXPOSURE, Reason.CHECK_FAILED}
 
 
 def live_qc(setup: Setup, model: FrozenModel | None, assessment: Assessment, reasons: tuple[Reason, ...]) -> LiveQc:
@@ -98,7 +99,7 @@ def _better_exposure_ms(setup: Setup, assessment: Assessment, saturated: bool) -
 
 def _advice(setup: Setup, reasons: tuple[Reason, ...], suggested_ms: float | None, time_needed_s: float | None) -> str:
     for reason in reasons:
-        if reason in SIGNAL_REASONS and reason not in _MENDED_BY_EXPOSURE:
+        if reason in _FAULTS_OF_THE_MOMENT:
             return ADVICE[reason]
     if suggested_ms is not None:
         verb = "Raise" if suggested_ms > setup.settings.integration_ms else "Lower"

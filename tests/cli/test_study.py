@@ -109,7 +109,7 @@ def test_the_daily_check_passes_fails_and_takes_a_new_baseline(station):
     assert all(words in table for words in ("FAIL", "The lamp will do"))
 
     station.scene(separation_mm=25)
-    with pytest.raises(UserError, match="--new-baseline"):
+    with pytest.raises(UserError, match="start a new baseline"):
         check()
     station.stop()
     assert [each["passed"] for each in check("--history", 9)["history"]] == [True, True, False, True, True]
