@@ -203,6 +203,29 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
     ]
 
 
+def test_a_failed_repeat_is_offered_again_and_a_voided_verdict_leaves_the_page(station, display, open_page):
+    page = open_page(display.operator_url)
+    title, today = expect(page.locator("#guide-title")), expect(page.locator("#today tbody tr").first)
+    page.get_by_label("Subject code").fill("V4")
+    title.to_have_text("Measure step 1 of 2")
+    press(page, "Measure")
+    headline(page).to_have_text("control")
+    today.to_contain_text("V4control")
+    invoke("records", "void", "--where", "subject=V4", "--reason", "Hair", "--station", station.path)
+    blanks(page, "Ready")
+    today.to_contain_text("V4Voided")
+
+    invoke("records", "restore", "--where", "subject=V4", "--reason", "No hair", "--station", station.path)
+    press(page, "1 ✓")
+    title.to_have_text("Repeat step 1 of 2")
+    place(page, "Tile")
+    press(page, "Measure")
+    expect(page.locator("#outcome")).to_contain_text("not on tissue")
+    expect(page.locator(".tile .detail")).to_have_text("Measurement failed")
+    today.to_contain_text("V4Not on tissue")
+    expect(page.locator("#measure")).to_contain_text("step 1")
+
+
 def test_a_step_of_a_visit_finds_its_own_exposure(station, display, open_page):
     found_ms = station.client.run(AutoExpose()).result["integration_ms"]
     station.client.run(Set(integration_ms=3))
