@@ -13,6 +13,7 @@ from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.core.reasons import ADVICE, Reason
 from optaxon.daemon import commands
+from optaxon.daemon.client import JobFailed
 from optaxon.formats.recording.reader import Recording
 from optaxon.models.model_file import save_model
 from support.command import OPTAXON, ask_lines, refusal
@@ -84,7 +85,9 @@ def test_a_shutter_makes_darks_automatic():
         station.first("result", lambda result: "room_light" in result.withheld)
         station.ask("ctl", "background")
         assert measure(station, "a", frames=8)["flags"] == []
-        assert measure(station, "b", frames=8, timeout_s=0.3)["flags"] == ["room_light", "incomplete"]
+        with pytest.raises(JobFailed, match=r"no good frame\. Room light") as failure:
+            measure(station, "b", frames=8, timeout_s=0.3)
+        assert failure.value.job.result["flags"] == ["room_light", "incomplete"]
 
 
 @pytest.mark.parametrize(
