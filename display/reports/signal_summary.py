@@ -36,7 +36,7 @@ def _headline(findings: Findings) -> tuple[str, bool, str]:
     count, passed = len(findings.regions), sum(region.p <= 0.05 for region in findings.regions)
     if findings.searched:
         headline = f"{counted(count, 'region') if count else 'No region'} with a family-wise p of 0.05 or less."
-        return headline, count > 0, "p is against the largest signal anywhere in the spectrum under shuffled labels."
+        return headline, count > 0, "The search flatters signal and effect size. p and 'at least' (95%) allow for it."
     if findings.regions[0].confirmed is None:
         headline = f"The classes differ in {passed} of {counted(count, 'named region')}."
         return headline, passed > 0, "p holds only for regions that were chosen before these data were seen."
@@ -46,7 +46,10 @@ def _headline(findings: Findings) -> tuple[str, bool, str]:
 
 def _region_row(region: RegionFinding) -> list[str]:
     other = next(name for name in region.classes if name != region.higher_in)
-    figures = [number(region.signal), number(region.effect_size, ".2f"), p_value(region.p)]
+    effect_size = number(region.effect_size, ".2f")
+    if region.least_effect_size is not None:
+        effect_size += f" (at least {region.least_effect_size:.2f})"
+    figures = [number(region.signal), effect_size, p_value(region.p)]
     confirmed = [] if region.confirmed is None else ["yes" if region.confirmed else "no"]
     return [span_name(region), str(region.pixels), region.higher_in, other, *figures, *confirmed]
 
@@ -67,7 +70,7 @@ def summarise_comparison(comparison: Comparison) -> Summary:
     timed = any(entry.duration_s is not None for entry in comparison.settings)
     header = [*comparison.by, "Signal", "95% interval", "Behind the leader by", *(["Seconds"] if timed else [])]
     rows = [_setting_row(entry)[: len(header)] for entry in comparison.settings]
-    caption = "Intervals are from resampling the subjects."
+    caption = "Intervals are from resampling the subjects, and allow for the choice of region and leader."
     if comparison.statistic != "fp":
         caption += " Below 0, the classes are not told apart."
     if any(entry.reversed for entry in comparison.settings):

@@ -22,9 +22,10 @@ from ..keywords import SelectionKeywords, options_from
 from ..model_file import as_model
 from ..preprocessing import Preprocessing
 from ..progress import Advance, Progress, stepper
+from .choice import least_t
 from .findings import Findings, RegionFinding
 from .options import SignalOptions
-from .permutation import fixed_region_p, search_regions
+from .permutation import fixed_region_p, largest_t_by_luck, search_regions
 from .runs import region_signal
 from .statistics import ALPHA, StatisticName, statistic_for, student_t
 from .targets import Target, preprocessing_for, targets_to_confirm
@@ -108,6 +109,7 @@ def analyse_signal(
     Analysis
         Its `findings.regions` each have a `start` and `end` in nm, a `signal`, a `p`, an `effect_size` (Cohen's d)
         and the class that they are `higher_in`. `to_frame()` lists them. `findings.notes` tells of skipped rows.
+        A search favours lucky regions, so each that it finds also has a `least_effect_size`, which allows for that.
 
     Examples
     --------
@@ -214,10 +216,10 @@ def _search(
     """The significant runs, and the best one even if it is not."""
     means = means[pair.members]
     runs, p = search_regions(means, pair.marks, pair.shuffled_marks, name, min_pixels, advance)
-    found = []
+    by_luck, found = largest_t_by_luck(means, pair.shuffled_marks, tests), []
     for index in np.flatnonzero((p * tests <= ALPHA) | (runs.signal == runs.signal.max(initial=-np.inf))):
         at = slice(runs.start[index], runs.start[index] + runs.pixels[index])
-        describe = _describer(steps, axis[at], means[:, at], pair, int(runs.direction[index]))
+        describe = _describer(steps, axis[at], means[:, at], pair, int(runs.direction[index]), by_luck)
         found.append(describe(signal=runs.signal[index], p=min(p[index] * tests, 1.0)))
     return found
 
@@ -244,9 +246,15 @@ def _score(
 
 
 def _describer(
-    steps: Preprocessing, axis: FloatArray, values: FloatArray, pair: _Pair, direction: int
+    steps: Preprocessing,
+    axis: FloatArray,
+    values: FloatArray,
+    pair: _Pair,
+    direction: int,
+    by_luck: float | None = None,
 ) -> Callable[..., RegionFinding]:
-    t = student_t(values.mean(axis=1, keepdims=True), pair.marks)[0]
+    t = direction * student_t(values.mean(axis=1, keepdims=True), pair.marks)[0]
+    d_per_t = np.sqrt(1 / pair.marks.sum() + 1 / (~pair.marks).sum())
     return partial(
         RegionFinding,
         start=axis[0],
@@ -255,5 +263,6 @@ def _describer(
         classes=pair.names,
         higher_in=pair.names[direction > 0],
         preprocessing=steps,
-        effect_size=direction * t * np.sqrt(1 / pair.marks.sum() + 1 / (~pair.marks).sum()),
+        effect_size=t * d_per_t,
+        least_effect_size=None if by_luck is None else least_t(t, pair.marks.size - 2, by_luck) * d_per_t,
     )

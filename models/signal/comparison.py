@@ -16,6 +16,7 @@ from ..frozen import FrozenModel
 from ..preprocessing import Preprocessing
 from ..progress import Progress, stepper
 from .balanced_sample import BalancedSample, choose_balanced_sample, describe_setting
+from .choice import fair_region, least_t, t_by_luck
 from .findings import Comparison, SettingSignal, Span
 from .options import SignalOptions
 from .runs import region_signal
@@ -52,28 +53,32 @@ def compare_settings(
         return axis, sample.means(spectra)
 
     axis, t = means(steps)[0], np.array([student_t(spectra, marks) for spectra in means(steps)[1]])
+    found = None if model or options.regions else fair_region(t)
     if not model:
-        targets = [Target(*ends, steps, (0, 1)) for ends in options.regions or [_fair_region(axis, t)]]
+        named = [(axis[found][0], axis[found][-1])] if found else options.regions
+        targets = [Target(start, end, steps, (0, 1)) for start, end in named]
     regions = [_signed(target, *means(target.preprocessing), marks, names) for target in targets]
     spans, signed = zip(*regions, strict=True)
     values, name = np.concatenate(signed, axis=2), options.statistic or "t"
     direction, advance = 1 if name == "t1" else None, stepper(progress, len(values))
-    signals, resampled = np.empty(len(values)), np.empty((len(values), RESAMPLES))
-    for index, draws in enumerate(sample.resamples(RESAMPLES, random)):
-        signals[index] = _signals(values[index], np.arange(marks.size)[None], marks, name, direction)[0]
-        resampled[index] = _signals(values[index], draws, marks, name, direction)
+    by_luck = t_by_luck(sample, means(steps)[1] if found else values, found is not None, random)
+    region_t = np.array([student_t(own, marks) for own in values])
+    mean_t = np.abs(region_t).mean(axis=1)
+    signals, lows, resampled = np.empty(len(values)), np.empty(len(values)), np.empty((len(values), RESAMPLES))
+    for index, (own, draws) in enumerate(zip(values, sample.resamples(RESAMPLES, random), strict=True)):
+        signals[index] = _signals(own, np.arange(marks.size)[None], marks, name, direction)[0]
+        resampled[index] = _signals(own, draws, marks, name, direction)
+        # Choosing only ever flatters, so only the lower limit allows for it.
+        lows[index] = _lower_limit(own, draws, marks, name, direction, by_luck)
         advance(1)
-    reversed_ = [bool(student_t(own, marks).sum() < 0) for own in values]
-    entries, leader = _entries(sample, signals, resampled, reversed_), int(signals.argmax())
-    # Without a fixed direction, a setting is best only if the classes can be told apart at it at all.
-    by_chance = _interval(_shuffled(values[leader], marks, random), marks)[1] if name == "fp" else 0
-    seen = signals[leader] > by_chance
+    entries, leader = _entries(sample, signals, lows, resampled, region_t.sum(axis=1) < 0), int(signals.argmax())
+    seen = signals[leader] > 0 and mean_t.max() > by_luck
     clear = seen and sum(entry.close_to_leader for entry in entries) == 1
     return Comparison(
         by=tuple(sample.settings[0]),
         statistic=name,
         regions=spans,
-        region_was_chosen=not (model or options.regions),
+        region_was_chosen=found is not None,
         subjects=dict(zip(names, np.bincount(sample.classes).tolist(), strict=True)),
         paired=sample.subjects is not None,
         settings=entries,
@@ -84,15 +89,6 @@ def compare_settings(
         axis=axis,
         t=t,
     )
-
-
-def _fair_region(axis: FloatArray, t: FloatArray) -> tuple[float, float]:
-    """The largest peak of t averaged over the settings, cut at half the greatest height. It favours no setting."""
-    pooled = t.mean(axis=0)
-    side = np.sign(pooled) * (np.abs(pooled) >= np.abs(pooled).max() / 2)
-    runs = np.split(np.arange(axis.size), np.flatnonzero(np.diff(side)) + 1)
-    largest = max(runs, key=lambda run: np.square(side[run] * pooled[run]).sum())
-    return float(axis[largest[0]]), float(axis[largest[-1]])
 
 
 def _signed(
@@ -127,37 +123,51 @@ def _signals(
     return np.concatenate(signals)
 
 
-def _shuffled(values: FloatArray, marks: BoolArray, random: np.random.Generator) -> FloatArray:
-    """fp / 0.25 is above 1 by chance alone, so what counts as no signal is found by shuffling."""
-    draws = random.permuted(np.tile(np.arange(marks.size), (RESAMPLES // 4, 1)), axis=1)
-    return _signals(values, draws, marks, "fp", None)
+def _lower_limit(
+    values: FloatArray, draws: IntArray, marks: BoolArray, name: StatisticName, direction: int | None, by_luck: float
+) -> float:
+    """From resamples in which the gap between the classes is cut by as much as the choices lower its own limit."""
+    mean_t, freedom = float(np.abs(student_t(values, marks)).mean()), marks.size - 2
+    plain_limit, gap = least_t(mean_t, freedom), values[marks].mean(axis=0) - values[~marks].mean(axis=0)
+
+    def signals(share_of_gap: float, draws: IntArray) -> FloatArray:
+        return _signals(values - (1 - share_of_gap) * np.outer(marks, gap), draws, marks, name, direction)
+
+    low = float(_interval(signals(least_t(mean_t, freedom, by_luck) / (plain_limit or 1.0), draws), marks)[0])
+    if plain_limit > 1:  # no resample can show that a few subjects lie closer together than their kind do
+        return min(low, float(signals(plain_limit / mean_t, np.arange(marks.size)[None])[0]))
+    return low
 
 
-def _interval(draws: FloatArray, marks: BoolArray) -> FloatArray:
+def _interval(draws: FloatArray, marks: BoolArray, comparisons: int = 1) -> FloatArray:
     """Percentiles, widened as Hesterberg proposed, because resampling a few subjects understates their spread."""
     count = min(int(marks.sum()), int((~marks).sum()))
-    tail = special.ndtr(math.sqrt(count / (count - 1)) * special.stdtrit(2 * count - 2, ALPHA / 2))
+    tail = special.ndtr(math.sqrt(count / (count - 1)) * special.stdtrit(2 * count - 2, ALPHA / 2 / comparisons))
     return np.asarray(np.quantile(draws, [tail, 1 - tail], method="nearest"))
 
 
 def _entries(
-    sample: BalancedSample, signals: FloatArray, resampled: FloatArray, reversed_: list[bool]
+    sample: BalancedSample, signals: FloatArray, lows: FloatArray, resampled: FloatArray, reversed_: BoolArray
 ) -> tuple[SettingSignal, ...]:
     leader, marks, entries = int(signals.argmax()), sample.classes == 1, []
-    for index, draws in enumerate(resampled):
-        low, high = _interval(draws, marks)
-        # Where neither has a signal, neither is ahead.
-        ahead = np.subtract(resampled[leader], draws, out=np.zeros_like(draws), where=resampled[leader] != draws)
-        least, most = _interval(ahead, marks)
+    # Where neither has a signal, neither is ahead.
+    leads = np.subtract(
+        resampled[leader], resampled, out=np.zeros_like(resampled), where=resampled[leader] != resampled
+    )
+    # Any of these might have led by luck, so a lead allows for a comparison with each.
+    contenders = sum(int(_interval(lead, marks)[0] <= 0) for lead in leads)
+    for index, (draws, lead) in enumerate(zip(resampled, leads, strict=True)):
+        high = _interval(draws, marks)[1]
+        least, most = _interval(lead, marks, contenders)
         entries.append(
             SettingSignal(
                 setting=sample.settings[index],
                 signal=_finite(signals[index]),
-                low=_finite(low),
+                low=_finite(min(lows[index], signals[index])),
                 high=_finite(high),
                 behind_leader=None if index == leader else (_finite(least), _finite(most)),
                 close_to_leader=least <= 0,
-                reversed=reversed_[index],
+                reversed=bool(reversed_[index]),
                 duration_s=sample.durations_s[index],
             )
         )

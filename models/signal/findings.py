@@ -23,6 +23,7 @@ class RegionFinding(Span):
     signal: float | None  # None where some pixel's s has no logarithm, and `remark` says why
     p: float
     effect_size: float  # Cohen's d of the region's mean, positive where `higher_in` is higher
+    least_effect_size: float | None = None  # its lower 95% limit, allowing for the search. None in a named region
     confirmed: bool | None = None  # only for a model's regions
     remark: str | None = None
 

@@ -10,9 +10,10 @@ import numpy as np
 from ...core.arrays import BoolArray, FloatArray
 from ..progress import Advance
 from .runs import Runs, find_runs
-from .statistics import Statistic, StatisticName, statistic_for
+from .statistics import ALPHA, Statistic, StatisticName, StudentT, statistic_for
 
 ROUNDING = 1e-4  # shuffles are measured in single precision, and one that ties the true labels must count
+SHUFFLES_FOR_A_LIMIT = 200
 
 
 def search_regions(
@@ -35,6 +36,14 @@ def search_regions(
         np.maximum.at(largest[rows], null.labelling, null.signal.astype(float))
     largest[(shuffled_marks == marks).all(axis=1) | (shuffled_marks != marks).all(axis=1)] = np.inf
     return runs, p_values(runs.signal, largest)
+
+
+def largest_t_by_luck(spectra: FloatArray, shuffled_marks: BoolArray, tests: int) -> float:
+    """The |t| that shuffled labels exceed anywhere in the spectrum in 5% of studies, each making `tests` searches."""
+    student, shuffles = StudentT(spectra), shuffled_marks[: SHUFFLES_FOR_A_LIMIT * tests]
+    batches = _batches(student, shuffles, spectra.shape[1], None)
+    largest = np.concatenate([np.abs(strength).max(axis=1) for _, strength in batches])
+    return float(np.quantile(student.t(largest.astype(float)), 1 - ALPHA / tests))
 
 
 def fixed_region_p(

@@ -70,6 +70,10 @@ class StudentT:
         correlation: FloatArray = ((marks - marked / marks.shape[1]) / length).astype(scaled.dtype) @ scaled
         return correlation
 
+    def correlation(self, contrasts: FloatArray) -> FloatArray:
+        """The strength for any contrasts between the spectra, each with a sum of 0 and a length of 1."""
+        return contrasts @ self._scaled
+
     def resampled_strength(self, draws: IntArray, marks: BoolArray) -> FloatArray:
         """Draws by pixels. A draw only weights the spectra, so all the draws together take three matrix products."""
         cells = (draws + marks.size * np.arange(len(draws))[:, None]).ravel()

@@ -42,6 +42,32 @@ def test_equal_settings_are_seldom_told_apart(effect):
     assert all("close" in result.conclusion for result in results if result.best is None)
 
 
+def leaders(effects, per_class, surveys, **options):
+    """Each survey's comparison, its leader's entry, and the mean signal that new subjects give there."""
+    new = made_up_survey(effects, 999, subjects=200 * per_class)
+    for seed in range(surveys):
+        comparison = compare(made_up_survey(effects, seed, subjects=2 * per_class), **options)
+        (region,), (entry,) = comparison.regions, [each for each in comparison.settings if not each.behind_leader]
+        spectra = new.spectra[new.column("separation_mm") == entry.setting["separation_mm"]]
+        control, ill = spectra[:, (region.start <= AXIS) & (region.end >= AXIS)].reshape(2, per_class, 100, -1)
+        yield comparison, entry, np.log(abs(stats.ttest_ind(ill, control).statistic) / 1.96).sum(axis=1).mean()
+
+
+@pytest.mark.parametrize("per_class", [3, 10])
+def test_with_no_effect_the_leaders_interval_seldom_lies_above_zero(per_class):
+    found = list(leaders({15: 0, 20: 0, 25: 0}, per_class, 30))
+    assert sum(entry.low > 0 for _, entry, _ in found) <= 2
+    assert sum(not entry.low < truth < entry.high for _, entry, truth in found) <= 2
+    assert sum("no setting tells" not in comparison.conclusion for comparison, _, _ in found) <= 4
+
+
+@pytest.mark.parametrize(("per_class", "effect", "regions"), [(3, 25, []), (3, 10, [(858, 864)]), (20, 4, [])])
+def test_a_real_effect_shows_and_its_interval_holds_what_new_subjects_give(per_class, effect, regions):
+    found = list(leaders({15: 1, 25: effect}, per_class, 15, regions=regions))
+    assert sum(entry.low > 0 for _, entry, _ in found) >= 12
+    assert sum(entry.low < truth < entry.high for _, entry, truth in found) >= 13
+
+
 def test_more_subjects_give_a_setting_no_advantage():
     survey = made_up_survey({20: 2, 30: 2}, subjects=80)
     comparison = compare(survey.take((survey.column("separation_mm") == "20") | (np.arange(160) % 4 == 0)))

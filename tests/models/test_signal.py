@@ -155,3 +155,12 @@ def test_a_models_region_is_confirmed_only_in_its_own_direction_on_new_subjects(
     with pytest.raises(UserError, match=r"30 subjects.*--different-subjects"):
         findings(STUDY, model)
     assert findings(made_up_study(seed=1), model, different_subjects=True).regions[0].confirmed
+
+
+def test_the_least_effect_size_allows_for_the_search():
+    misses = [findings(made_up_study(0, seed, subjects=16)) for seed in range(20)]
+    best = [region for each in misses for region in (*each.regions, each.nearest_miss) if region]
+    assert np.mean([region.effect_size for region in best]) > 1
+    assert sum(region.least_effect_size > 0 for region in best) <= 2
+    assert 1 < findings(STUDY).regions[0].least_effect_size < 3  # the line is 3 high at its peak
+    assert findings(STUDY, regions=[(858, 864)]).regions[0].least_effect_size is None
