@@ -21,7 +21,8 @@ def read_sent(kind: type[Sent], sent: bytes | dict[str, Any]) -> Sent:
         return kind.model_validate_json(sent) if isinstance(sent, bytes) else kind.model_validate(sent)
     except ValidationError:
         fields = from_json(sent) if isinstance(sent, bytes) else sent
-        return with_open_codes(kind).model_validate(fields, extra="ignore")
+        opened: type[Sent] = with_open_codes(kind)
+        return opened.model_validate(fields, extra="ignore")
 
 
 @cache

@@ -8,11 +8,18 @@ from ...core.errors import UserError
 from ...core.spelling import Spellings
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import read_records
+from ..commands import Action, Measure, Set
 from ..station import Station
 from .runner import Work
 
 
-def once_spelled_right(station: Station, reader: Executor, subject: str, label: str | None, work: Work) -> Work:
+def once_spelled_right(station: Station, reader: Executor, request: Action, work: Work) -> Work:
+    if isinstance(request, Set) and request.subject:
+        subject, label = request.subject, None
+    elif isinstance(request, Measure) and request.entry.purpose == "study":
+        subject, label = request.entry.subject, request.entry.label
+    else:
+        return (yield from work)
     station.subject.set_report(None)  # someone else may be under the probe, even if the code is refused
     yield reader.submit(_check, station.folder.recording, subject, label)
     return (yield from work)

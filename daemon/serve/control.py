@@ -12,6 +12,7 @@ from ...core.value import describe_invalid
 from .. import commands
 from ..jobs import adjusting, calibrating
 from ..jobs.checking import Checking
+from ..jobs.entering import once_spelled_right
 from ..jobs.measuring import Measuring
 from ..jobs.runner import JobRunner, Work
 from ..messages import Job
@@ -121,7 +122,7 @@ class Control:
                 work = Checking(station, request, self._publisher, self._worker).run()
             case commands.Measure():
                 work = Measuring(station, request, self._publisher).run()
-        return work
+        return once_spelled_right(station, self._worker, request, work)
 
     def _reply(self, incoming: IncomingRequest, blobs: list[bytes] | None = None, **fields: Any) -> None:
         name = self._station.configuration.name

@@ -14,7 +14,7 @@ import pytest
 import zmq
 
 from optaxon.models.model_file import save_model
-from support.command import optaxon
+from support.command import optaxon, wait_for
 from support.rig import simulated_model
 from support.station import FAST_SIMULATOR, Station
 
@@ -128,7 +128,9 @@ def test_a_measurement_is_followed_from_request_to_status(listen, ask):
     assert "secret" not in json.dumps(heard)
     assert ask(command="job", id=job["id"])["job"]["state"] == "done"
 
-    ask(command="set", boot_id=boot_id, subject="008")
+    job = ask(command="set", boot_id=boot_id, subject="008")["job"]
+    assert ask(command="status")["status"]["measurement"] is None
+    wait_for(lambda: ask(command="job", id=job["id"])["job"]["state"] == "done", "the new subject")
     status = ask(command="status")["status"]
     assert (status["subject"], status["measurement"]) == ("008", None)
 

@@ -392,6 +392,22 @@ def test_blind_mode_hides_verdicts_on_both_pages(station, display, open_page):
         station.client.run(SetBlind(blind=False, reason="the test is over"))
 
 
+def test_a_code_in_another_case_is_refused_and_what_was_typed_stays(station, display, open_page):
+    measure(station, "Q1", frames=2)
+    page = open_page(display.operator_url)
+    outcome = expect(page.locator("#outcome"))
+    expect(page.locator("#subject")).to_have_value("Q1")
+    page.get_by_label("Follow the protocol").uncheck()
+    page.locator("#subject").fill("q1")
+    page.locator("#note").fill("left temple")
+    outcome.to_contain_text("already has the code 'Q1'")
+    press(page, "Measure")
+    outcome.to_contain_text("already has the code 'Q1'")
+    page.locator("#subject").fill("Q1")
+    outcome.to_be_empty()
+    expect(page.locator("#note")).to_have_value("left temple")
+
+
 def test_the_operator_page_asks_for_its_token(station, display, open_page):
     page = open_page(display.operator_url.partition("#")[0])
     page.get_by_label("Token").fill("guessed")
