@@ -61,12 +61,15 @@ class Inventory(Sealed):
     measurements: dict[str, float] = Field(default_factory=dict)  # when each began, by its id
     amendments: tuple[int, ...] = ()  # by their checksums
     blinding_events: tuple[int, ...] = ()
+    file_bytes: int = 0
+    unreadable: tuple[str, ...] = ()  # measurements that a replaced file lists, but does not hold
     checks: tuple[KnownCheck, ...] = ()  # oldest first. They stay when their loss is accepted
     voided_checks: tuple[str, ...] = ()
 
     def missing_from(self, contents: Contents) -> Loss:
+        held = contents.measurements.keys() - self.unreadable
         return Loss(
-            [unix_s for name, unix_s in self.measurements.items() if name not in contents.measurements],
+            [unix_s for name, unix_s in self.measurements.items() if name not in held],
             len(set(self.amendments).difference(contents.amendments)),
             len(set(self.blinding_events).difference(contents.blinding_events)),
         )

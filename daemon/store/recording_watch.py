@@ -45,6 +45,7 @@ def compare_with_recording(inventory: Inventory, path: Path, own_id: str | None 
     if path.exists():
         with suppress(DamagedRecording), Recording(path, lambda _: None) as recording:
             contents = recording.contents()
+            inventory = _with_unreadable(inventory, recording, contents)
             loss = inventory.missing_from(contents)
             if loss:
                 own_number = contents.measurements.get(own_id or "")
@@ -52,6 +53,21 @@ def compare_with_recording(inventory: Inventory, path: Path, own_id: str | None 
                 return _with_measurements(inventory, own), loss
             return _caught_up(inventory, recording, contents), loss
     return inventory, inventory.missing_from(Contents({}, (), ()))
+
+
+def _with_unreadable(inventory: Inventory, recording: Recording, contents: Contents) -> Inventory:
+    """A recording never shrinks. An older copy, beside the log that a kill left, lists more than it holds."""
+    file_bytes = recording.path.stat().st_size
+    suspects = inventory.measurements if file_bytes < inventory.file_bytes else inventory.unreadable
+    numbers = {name: contents.measurements[name] for name in suspects if name in contents.measurements}
+    sound = set()
+    for stored in recording.measurements(first_number=min(numbers.values())) if numbers else ():
+        with suppress(DamagedRecording):
+            if stored.outcome and stored.opening.id in numbers:
+                recording.confirm(stored.number)
+            sound.add(stored.opening.id)
+    unreadable = tuple(name for name in numbers if name not in sound)
+    return inventory.model_copy(update={"file_bytes": file_bytes, "unreadable": unreadable})
 
 
 def _caught_up(inventory: Inventory, recording: Recording, contents: Contents) -> Inventory:

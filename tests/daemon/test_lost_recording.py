@@ -1,13 +1,18 @@
 """A recording that is deleted or replaced is a problem until it is back, or someone accepts the loss."""
 
 import shutil
+from contextlib import closing
 
 import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon import commands
+from optaxon.daemon.store.inventory import Inventory
+from optaxon.daemon.store.recording_watch import compare_with_recording
+from optaxon.formats.recording.writer import RecordingWriter
 from support.in_process import invoke, invoke_json
+from support.recordings import Archive
 from support.station import Station
 
 
@@ -84,3 +89,21 @@ def test_a_file_deleted_during_a_measurement_is_rescued(station):
     assert [each["subject"] for each in records(station, "list")["measurements"]] == ["C"]
     put_in_place(station, rescued)
     wait_for_problem(station, "lacks 1 measurement(s)")  # now C's
+
+
+def test_an_older_copy_beside_the_log_that_a_kill_left_is_noticed(tmp_path):
+    path, older, log = tmp_path / "measurements.sqlite", tmp_path / "older.sqlite", tmp_path / "measurements.sqlite-wal"
+    archive = Archive(tmp_path, pixels=8192)
+    archive.add("A")
+    shutil.copy(path, older)
+    archive.add("B")
+    with closing(RecordingWriter(path)):  # this keeps the next one in the log
+        archive.add("C")
+        inventory, loss = compare_with_recording(Inventory(), path)
+        left = log.read_bytes()
+    assert (len(inventory.measurements), bool(loss)) == (3, False)
+    shutil.copy(older, path)
+    log.write_bytes(left)
+    for _ in range(2):  # the second look finds the file no smaller than the first did
+        inventory, loss = compare_with_recording(inventory, path)
+        assert inventory.measurements[list(inventory.measurements)[1]] in loss.started_unix_s
