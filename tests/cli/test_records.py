@@ -104,6 +104,7 @@ def test_a_backup_is_one_verified_file_and_never_replaces_the_recording(archive,
         "file": "",
         "sound": 4,
         "damaged": [],
+        "accepted_losses": [],
     }
     assert [path.name for path in tmp_path.glob("*.sqlite*")] == ["b.sqlite"]
     assert "4 attempted" in invoke("records", "list", "--station", "b.sqlite").stdout
