@@ -121,7 +121,7 @@ def _preprocessed_means(
 def _cross_validated(
     means: FloatArray, classes: IntArray, count: int, folds: IntArray, most_regions: int
 ) -> tuple[float, int, dict[int, _Rule]]:
-    """The merit, the number of regions, and each fold's rule.
+    """The merit with every region allowed, the number of regions to keep, and each fold's rule with that number.
 
     More regions earn their place only if the held-out margins grow by more than the standard error of that gain.
     """
@@ -136,8 +136,7 @@ def _cross_validated(
         gain, deviation = _balanced_moments(trial[0] - kept[0], classes)
         if gain > deviation / np.sqrt(classes.size):
             kept = trial
-    margins, regions, rules = kept
-    return _balanced_moments(margins, classes)[0], regions, rules
+    return _balanced_moments(trials[-1][0], classes)[0], *kept[1:]
 
 
 def _terms(means: FloatArray, classes: IntArray, regions: int) -> list[_RegionTerm]:
