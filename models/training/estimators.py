@@ -146,7 +146,7 @@ class TaxonomicClassifier(_Classifier):
     axis, preprocess, takes, folds, random_state : optional
         As for `AutoClassifier`.
     regions : int, default 2
-        The number of regions to sum.
+        The most regions to sum. Each after the first must help on held-out subjects.
 
     Examples
     --------
