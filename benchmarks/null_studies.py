@@ -71,7 +71,9 @@ def picker_beats_chance(seed: int, effect: float, folds: int, subjects: int = 20
         first, second = (spectra[(fold_of != fold) & (classes == index)].mean(axis=0) for index in (0, 1))
         best = np.abs(second - first).argmax()
         guesses[fold_of == fold] = ((spectra[fold_of == fold] - (first + second) / 2) * (second - first))[:, best] > 0
-    predictions = Predictions(("control", "ill"), "ill", classes, guesses, np.eye(2)[guesses], np.arange(subjects))
+    predictions = Predictions(
+        ("control", "ill"), "ill", classes, guesses, np.eye(2)[guesses], np.arange(subjects), guesses >= 0
+    )
     return chance_of(predictions, folds).beaten
 
 

@@ -1,5 +1,6 @@
 """How a spectrum is taken, and the words for what it is."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -26,6 +27,11 @@ class Probe(Value):
 
     separation_mm: float | None = Field(None, ge=0, le=200)
     fiber_um: float | None = Field(None, gt=0, le=20_000)
+
+    def agrees_with(self, other: "Probe") -> bool:
+        """In whatever both of them state."""
+        pairs = (self.separation_mm, other.separation_mm), (self.fiber_um, other.fiber_um)
+        return all(own is None or theirs is None or math.isclose(own, theirs, rel_tol=1e-3) for own, theirs in pairs)
 
     def __str__(self) -> str:
         separation = "unstated separation" if self.separation_mm is None else f"{self.separation_mm:g} mm"

@@ -28,7 +28,7 @@ class FinishedEngine:
         self.set_judge(judge)
 
     def set_judge(self, judge: Judge) -> None:
-        self.judge, self._objections = judge, judge.objections(self.setup)
+        self.judge, self._objections = judge.at(self.setup), judge.objections(self.setup)
         self._takes = judge.model.takes if judge.model else None
 
     def step(self, frame: Frame) -> Step:

@@ -1,7 +1,9 @@
 """The model's side of a verdict: whether it applies here, what it says, and what noise does to that."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -52,25 +54,34 @@ class Judge:
         except RangeNotCovered:
             return
         self.used_pixels = self.scorer.used_pixels
-        self._classes, self._may_be_undecided = model.classes, model.undecided_band > 0
+        self._decider = model.decider
         allowed = [
             max(_NOISE_OF_SPREAD * each.spread, _NOISE_OF_GAP * each.gap) ** 2 if each.kind == "score" else math.inf
             for each in model.features
         ]
         self._allowed_noise = np.array([*allowed, _MOST_NOISE_UNLIKENESS])
 
+    def at(self, setup: Setup) -> Self:
+        """The judge of this setup's spectra. At a probe that the model lacks, its nearest gives the best guess."""
+        if self.scorer is None or not self.scorer.model.setting_maps:
+            return self
+        model, judge, separation_mm = self.scorer.model, copy(self), setup.probe.separation_mm or 0.0
+        settings = model.settings_for(setup.probe) or range(len(model.probes))
+        nearest = min(settings, key=lambda index: abs((model.probes[index].separation_mm or 0.0) - separation_mm))
+        judge.scorer = self.scorer.at_setting(nearest)
+        return judge
+
     def objections(self, setup: Setup) -> tuple[Reason, ...]:
         """Why this model gives no verdict here, whatever the spectrum."""
         model = self.model
         if model is None:
             return (Reason.NO_MODEL,)
-        geometries, raw = model.reference_geometries, not setup.instrument.finished
-        knows_probe = any(_same_probe(probe, setup.probe, must_be_stated=raw) for probe in model.probes)
+        geometries = model.reference_geometries
         knows_geometry = not geometries or setup.geometry in (None, *geometries)
         findings = {
             Reason.MODEL_RANGE: self.scorer is None,
             Reason.MODEL_QUANTITY: not _can_give(setup.instrument, model.takes),
-            Reason.MODEL_PROBE: bool(model.probes) and not knows_probe,
+            Reason.MODEL_PROBE: not _knows_probe(model, setup),
             Reason.MODEL_GEOMETRY: model.takes != "counts" and not knows_geometry,
             Reason.MODEL_SIMULATED: model.origin == "simulated" and setup.instrument.origin != "simulated",
         }
@@ -93,10 +104,7 @@ class Judge:
             return Verdict(in_order([*reasons, Reason.UNLIKE_TRAINING]))
         if math.isnan(unlikeness) or unlikeness > 1:
             reasons = [*reasons, Reason.UNLIKE_TRAINING]
-        if self._may_be_undecided and scores.undecided:
-            reasons = [*reasons, Reason.UNDECIDED]
-        withheld = in_order(reasons) if reasons else ()
-        return Verdict(withheld, self._classes[scores.best], dict(zip(self._classes, probabilities, strict=True)))
+        return self._decider.scan_verdict(probabilities, reasons, self.scorer.setting)
 
     def scatter(self, spectra: FloatArray) -> FloatArray:
         """`spectra` is one spectrum, then copies of it with noise added. Gives what that adds, as in ScoreNoise."""
@@ -117,13 +125,15 @@ def _can_give(instrument: Instrument, takes: Quantity | None) -> bool:
     return takes is None or (can_convert(instrument.quantity, takes) and not instrument.may_hold_dark)
 
 
-def _same_probe(trained: Probe, present: Probe, must_be_stated: bool) -> bool:
-    """A live probe must be declared. A file that does not say is taken on trust."""
-    for wanted, given in ((trained.separation_mm, present.separation_mm), (trained.fiber_um, present.fiber_um)):
-        if wanted is None:
-            continue
-        if given is None and must_be_stated:
-            return False
-        if given is not None and not math.isclose(wanted, given, rel_tol=1e-3):
-            return False
-    return True
+def _knows_probe(model: FrozenModel, setup: Setup) -> bool:
+    """A live probe must be declared. A file that does not say is trusted, unless the model needs to know which."""
+    matches = [model.probes[index] for index in model.settings_for(setup.probe)]
+    if model.setting_maps and len(matches) > 1:
+        return False
+    if not setup.instrument.finished:
+        matches = [own for own in matches if _is_declared(setup.probe, own)]
+    return bool(matches) or not model.probes
+
+
+def _is_declared(present: Probe, trained: Probe) -> bool:
+    return all(given is not None or wanted is None for (_, given), (_, wanted) in zip(present, trained, strict=True))

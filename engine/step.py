@@ -54,7 +54,7 @@ class RawEngine:
         setup, model = self.setup, judge.model
         dark, reference = setup.calibration.dark, setup.calibration.reference
         takes = model.takes if model else None
-        self.judge = judge
+        self.judge = judge.at(setup)
         self._objections = judge.objections(setup)
         self._takes = takes if judge.scorer and dark and (reference or takes == "counts") else None
         self._calibration = CalibrationChecks(setup, is_reference_needed(setup.rules, takes))

@@ -19,8 +19,10 @@ from ..core.limits import MAX_PIXELS, MAX_TEXT_CHARACTERS
 from ..core.reasons import Reason
 from ..core.settings import Geometry, Origin, Probe, Quantity
 from ..core.value import Value
+from .decision import Decider, Decision
 from .fuzzy_network import FuzzyNetwork
 from .preprocessing import Preprocessing
+from .setting_map import SettingMap
 from .sum_head import SumHead
 from .training_subjects import TrainingSubjects
 from .validation_figures import Validation
@@ -111,6 +113,8 @@ class FrozenModel(Value):
     prevalence: tuple[Annotated[float, Field(gt=0, lt=1)], ...]  # of each class: probabilities assume it
     threshold: float | None = Field(gt=0, lt=1)  # with two classes, the probability above which `positive` wins
     undecided_band: float = Field(0.0, ge=0, lt=1)  # the lead over the runner-up that a verdict needs
+    decision: Decision | None = Field(None, exclude_if=not_)  # without one, it always decides
+    setting_maps: tuple[SettingMap, ...] = Field((), exclude_if=not_)  # for each of `probes`, or none
     subject_salt: ShortText = Field("", exclude_if=not_)  # this and the digests are of format 1 alone
     subject_digests: tuple[ShortText, ...] = Field((), exclude_if=not_)
     subject_count: int = Field(0, ge=0, exclude_if=not_)
@@ -138,6 +142,18 @@ class FrozenModel(Value):
         content = json.dumps(self.model_dump(mode="json"), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
+    @cached_property
+    def decider(self) -> Decider:
+        cuts = self.prevalence
+        if self.threshold is not None:
+            cuts = tuple(self.threshold if name == self.positive else 1 - self.threshold for name in self.classes)
+        return Decider(self.classes, self.prevalence, cuts, self.undecided_band, self.decision or Decision())
+
+    def settings_for(self, probe: Probe) -> list[int]:
+        """The places in `probes` of those that it could be."""
+        exact = [index for index, own in enumerate(self.probes) if own == probe]
+        return exact or [index for index, own in enumerate(self.probes) if own.agrees_with(probe)]
+
     @property
     def shortcomings(self) -> tuple[Reason, ...]:
         """Why it gives no verdict on any spectrum."""
@@ -163,6 +179,18 @@ class FrozenModel(Value):
         kinds = ["score"] * (1 if count == 2 else count) + ["region"] * len(self.regions)
         if [feature.kind for feature in self.features] != kinds:
             raise ValueError("the features do not match the classes and regions")
+        return self
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        maps = self.setting_maps
+        if maps and len(maps) != len(self.probes):
+            raise ValueError("the settings do not match the probes")
+        if len((self.decision or Decision()).least_confidence) != max(len(maps), 1):
+            raise ValueError("the rule for deciding is for another number of settings")
+        shapes = (self.axis.shape, self.axis.shape, (len(self.classes),))
+        if any((each.gain.shape, each.offset.shape, each.bias.shape) != shapes for each in maps):
+            raise ValueError("a setting does not fit the axis or the classes")
         return self
 
     @model_validator(mode="after")

@@ -1,13 +1,18 @@
 """Applying a frozen model. Validation, `predict` and the daemon all score through here."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
 from ..core.arrays import BoolArray, FloatArray, IntArray
+from ..core.errors import UserError
+from ..core.settings import Probe
 from .frozen import Block, FrozenModel, score_contrasts
 from .lost_pixels import centre_as_repeated, covered_in_training, no_light
 from .resampling import RangeNotCovered, Resampler
+from .setting_map import SettingMap
 from .sum_head import SumHead
 from .views import equal_shares, squared_length, view_with
 
@@ -18,10 +23,16 @@ Matrices = list[tuple[int, FloatArray]]  # a view's index, and pixels by reading
 
 
 class Scorer:
-    """One model on one axis. Whatever does not depend on the spectrum is worked out here, once."""
+    """One model on one axis. Whatever does not depend on the spectrum is worked out here, once.
 
-    def __init__(self, model: FrozenModel, axis: FloatArray) -> None:
-        self.model = model
+    A model of several separations or fibers needs the `probe` that the spectra were taken with.
+    """
+
+    def __init__(self, model: FrozenModel, axis: FloatArray, probe: Probe | None = None) -> None:
+        self.model, self.setting = model, 0
+        self._setting_map: SettingMap | None = None
+        if probe and model.setting_maps and len(settings := model.settings_for(probe)) == 1:
+            self.setting, self._setting_map = settings[0], model.setting_maps[settings[0]]
         resampler = Resampler(axis, model.axis)
         self.used_pixels = resampler.used_pixels
         self._resample = None if resampler.changes_nothing else resampler
@@ -45,15 +56,20 @@ class Scorer:
                 for (view, matrix), part in zip(self._matrices, parts, strict=True)
             ]
             self._offsets = self._offsets @ head.weights + head.bias + self._log_prevalence
-        self._cuts = np.array(model.prevalence)  # the class with the highest ratio of probability to cut wins
-        if model.threshold is not None:
-            self._cuts = np.where(np.array(model.classes) == model.positive, model.threshold, 1 - model.threshold)
-        self._undecided_band = model.undecided_band
+        self._cuts = np.array(model.decider.cuts)
         rule = model.outliers
         # Distance along each principal component is scaled by that component's limit, not by the residual's.
         discounted = rule.components.T * np.sqrt(1 - rule.component_limits**-2)
         self._shape_rule = rule.view, rule.pixel_scales, np.asfortranarray(discounted, _SINGLE)
         self._level_rule = (rule.level.view, self._shares / rule.level.limit) if rule.level else None
+
+    def at_setting(self, setting: int) -> Self:
+        """For that one of the model's `probes`."""
+        if not self.model.setting_maps:
+            return self
+        scorer = copy(self)
+        scorer.setting, scorer._setting_map = setting, self.model.setting_maps[setting]
+        return scorer
 
     def score(self, spectra: FloatArray) -> "Scores":
         """Take one spectrum or rows of them, in the quantity that the model takes."""
@@ -68,6 +84,10 @@ class Scorer:
             spectra = self._resample(spectra)
             if self._covered.size:
                 spectra[..., self._covered], least = no_light(self.model), min(least, 0.0)
+        if setting_map := self._setting_map:
+            spectra, least = setting_map.levelled(spectra), -np.inf
+        elif self.model.setting_maps:
+            raise UserError(f"Give the scorer one of the model's probes: {'; '.join(map(str, self.model.probes))}.")
         seen = []
         for tone, normalisation, centre in self._views:
             view = view_with(spectra, tone, normalisation, self._shares, least)
@@ -81,20 +101,29 @@ class Scorer:
             for index, matrix in self._matrices:
                 evidence = evidence + seen[index].dot(matrix).astype(float)
             logits = evidence.T
+        if setting_map:
+            logits = (setting_map.slope * (logits.T - self._log_prevalence) + setting_map.bias + self._log_prevalence).T
         log_total = np.logaddexp.accumulate(logits)[-1]  # `reduce` takes twice as long to start
-        return Scores(self, seen, evidence, np.exp(logits - log_total).T)
+        return Scores(self, seen, evidence, (logits - log_total).T)
 
 
 class Scores:
     """For one spectrum, or with a first dimension for rows of them. Each property is worked out when it is read."""
 
-    __slots__ = ("_evidence", "_scorer", "_seen", "probabilities")
+    __slots__ = ("_evidence", "_logs", "_scorer", "_seen", "probabilities")
 
-    def __init__(self, scorer: Scorer, seen: list[FloatArray], evidence: FloatArray, probabilities: FloatArray) -> None:
+    def __init__(self, scorer: Scorer, seen: list[FloatArray], evidence: FloatArray, logs: FloatArray) -> None:
         self._scorer = scorer
         self._seen = seen
         self._evidence = evidence
-        self.probabilities = probabilities
+        self._logs = logs
+        self.probabilities: FloatArray = np.exp(logs)
+
+    @property
+    def log_likelihoods(self) -> FloatArray:
+        """Log-probabilities for equally common classes, up to a constant."""
+        log_likelihoods: FloatArray = self._logs - self._scorer._log_prevalence
+        return log_likelihoods
 
     @property
     def best(self) -> IntArray:
@@ -103,12 +132,11 @@ class Scores:
 
     @property
     def undecided(self) -> BoolArray:
-        band = self._scorer._undecided_band
-        if not band:
-            return np.zeros(self.probabilities.shape[:-1], bool)
-        votes = np.sort(self.probabilities / self._scorer._cuts).T
-        close: BoolArray = votes[-1] - votes[-2] < band * np.add.reduce(votes)
-        return close
+        decider, shape = self._scorer.model.decider, self.probabilities.shape
+        confidences = [decider.guess(row)[1] for row in self.probabilities.reshape(-1, shape[-1]).tolist()]
+        least = decider.decision.least_confidence[self._scorer.setting]
+        undecided: BoolArray = np.reshape(confidences, shape[:-1]) <= least
+        return undecided
 
     @property
     def unlikeness(self) -> FloatArray:

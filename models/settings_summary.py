@@ -10,7 +10,7 @@ from ..core.study import Study
 from ..core.value import Value
 from .cohort.columns import as_numbers, canonical, combine
 from .cohort.screening import sound_rows
-from .cohort.selection import PROBE_COLUMNS, probes_of
+from .cohort.settings import PROBE_COLUMNS, probes_of
 
 NO_BEST_SETTING = (
     "No best separation is named. A short one always gives more light and less noise, and may miss the deep tissue: "

@@ -1,5 +1,10 @@
 """The figures that say how well a classifier did. A frozen model carries them, so they need pydantic only."""
 
+from operator import not_
+
+from pydantic import Field
+
+from ..core.settings import Probe
 from ..core.value import Value
 
 
@@ -24,6 +29,27 @@ class Figures(Value):
     unanswered: tuple[int, ...]  # cases of each class that had no guess, and count as wrong
 
 
+class Shares(Value):
+    """What became of the cases, with each class counting equally. They add up to 1."""
+
+    right: float
+    wrong: float
+    undecided: float  # given no verdict, for any reason
+
+
+class VerdictShares(Value):
+    per_scan: Shares
+    per_subject: Shares  # of one verdict for each visit
+
+
+class SettingFigures(Value):
+    """The scans at one separation and fiber."""
+
+    probe: Probe
+    verdicts: Shares
+    best_guesses: Figures
+
+
 class Benchmark(Value):
     """A standard method, tuned and scored on the model's own folds."""
 
@@ -40,7 +66,9 @@ class Validation(Value):
     chance: float  # the balanced accuracy of shuffled labels: above 1 / classes where strata tell the classes apart
     p: float
     folds: int
-    per_scan: Figures
+    per_scan: Figures  # this and the next are of the best guesses, decided or not
     per_subject: Figures
     benchmarks: tuple[Benchmark, ...] = ()
     cautions: tuple[str, ...] = ()  # other columns that could explain the result
+    verdicts: VerdictShares | None = Field(None, exclude_if=not_)  # format 1 has neither this nor the next
+    by_setting: tuple[SettingFigures, ...] = Field((), exclude_if=not_)  # empty with one setting

@@ -12,6 +12,7 @@ from ..models.assessment.evaluation import Evaluated, Evaluation, evaluate_verdi
 from ..models.cohort.classes import choose_positive
 from ..models.cohort.screening import rows_to_test_on
 from ..models.cohort.selection import Selection, select_labelled
+from ..models.cohort.settings import PROBE_COLUMNS
 from ..models.cohort.unseen import require_test_set
 from ..models.frozen import FrozenModel
 from ..models.keywords import SelectionKeywords, options_from
@@ -79,7 +80,7 @@ def evaluate_model(
     selection = options.selection
     default_positive = model.positive if len(model.classes) == 2 else None
     positive = choose_positive(model.classes, selection.positive or default_positive)
-    test_set, notes = select_labelled(study, selection, screen=rows_to_test_on)
+    test_set, notes = select_labelled(study, selection, PROBE_COLUMNS, rows_to_test_on)
     refuse_blind(test_set)
     cautions = require_test_set(test_set, model, options.different_subjects)
     if stored:

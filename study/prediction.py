@@ -1,9 +1,10 @@
 """Applying a model to a study, with the engine that the daemon runs."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from ..core.errors import UserError
 from ..core.python_use import AnyPath, DataFrame, data_frame, naming_keywords
@@ -14,40 +15,43 @@ from ..formats.playback import recorded_passage
 from ..formats.reader import as_study, file_kind, study_file
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import read_records
+from ..models.cohort.columns import combine, counted
+from ..models.cohort.people import refuse_spellings
+from ..models.cohort.visits import VISIT_COLUMNS, rows_by_visit, visits_of
 from ..models.frozen import FrozenModel
 from ..models.model_file import as_model
 
 
 @dataclass(slots=True, repr=False)
 class Prediction(Verdict):
-    """The verdict on one row of a study."""
+    """The verdict on one row of a study, or on one visit."""
 
     subject: str | None = None
+    visit: str | None = None
 
     def __repr__(self) -> str:
         return f"<Prediction for subject {self.subject}: {self.label or 'withheld, ' + ' '.join(self.withheld)}>"
 
 
 class PredictionList(list[Prediction]):
-    """A prediction for each row, in the study's order."""
+    """A prediction for each row or visit, in the study's order."""
 
     def __repr__(self) -> str:
         counts = Counter(each.label or "withheld" for each in self)
         return f"<{len(self)} predictions: {', '.join(f'{count} {name}' for name, count in counts.items())}>"
 
     def to_frame(self) -> DataFrame:
-        """A pandas table: `subject`, `label`, `withheld`, and `probability_CLASS` where any verdict was given."""
+        """A pandas table: `subject`, any `visit`, `label`, `withheld`, and `probability_CLASS` for verdicts."""
         rows = []
         for each in self:
             probabilities = {f"probability_{name}": value for name, value in (each.probabilities or {}).items()}
-            rows.append(
-                {"subject": each.subject, "label": each.label, "withheld": " ".join(each.withheld)} | probabilities
-            )
+            whose = {"subject": each.subject} | ({} if each.visit is None else {"visit": each.visit})
+            rows.append({**whose, "label": each.label, "withheld": " ".join(each.withheld), **probabilities})
         return data_frame(rows)
 
 
 @naming_keywords()
-def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionList:
+def predict(model: FrozenModel | AnyPath, study: Study | AnyPath, per_subject: bool = False) -> PredictionList:
     """Judge each spectrum alone, with every check that `optaxon predict` applies.
 
     Parameters
@@ -58,6 +62,9 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
         A path may name a table, a spectrum file, a recording or a station's folder. The measurements of the last
         two are worked out again from their raw frames, which a Study lacks. What the station withheld for
         the signal, voided or kept blind stays so, in an exported table too.
+    per_subject : bool, default False
+        Give one verdict from all of a subject's rows, by the rule that a station applies to a visit. With a `visit`
+        column there is one for each visit, and each item has its `visit`.
 
     Returns
     -------
@@ -79,25 +86,43 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath) -> PredictionL
     """
     model = as_model(model)
     if not isinstance(study, Study) and file_kind(path := study_file(study)) == "recording":
-        judged = _judge_recording(model, path)
+        columns, verdicts = _judge_recording(model, path)
     else:
-        judged = _judge_table(model, as_study(study))
-    return PredictionList(
-        Prediction(verdict.withheld, verdict.best_guess, verdict.guess_probabilities, subject)
-        for subject, verdict in judged
-    )
+        table = as_study(study)
+        columns, verdicts = table, judge_study(model, table)
+    groups = _visit_rows(columns) if per_subject else [[row] for row in range(len(verdicts))]
+    predictions = PredictionList()
+    for rows in groups:
+        verdict = model.decider.visit_verdict([verdicts[row] for row in rows]) if per_subject else verdicts[rows[0]]
+        subject, visit = (_cell(columns, name, rows[0]) for name in ("subject", "visit"))
+        predictions.append(
+            Prediction(verdict.withheld, verdict.best_guess, verdict.guess_probabilities, subject, visit)
+        )
+    return predictions
 
 
-def _judge_table(model: FrozenModel, study: Study) -> Iterator[tuple[str | None, Verdict]]:
-    subjects = study.columns["subject"].tolist() if "subject" in study.columns else [None] * len(study)
-    return zip(subjects, judge_study(model, study), strict=True)
+def _cell(study: Study, name: str, row: int) -> str | None:
+    return study.columns[name].item(row) if name in study.columns else None
 
 
-def _judge_recording(model: FrozenModel, path: Path) -> Iterator[tuple[str | None, Verdict]]:
+def _visit_rows(study: Study) -> list[list[int]]:
+    if blanks := int((study.column("subject") == "").sum()):
+        raise UserError(f"{study.name} has {counted(blanks, 'row')} with no subject. Name each row's subject.")
+    refuse_spellings(study, ["subject"])
+    return rows_by_visit(visits_of(study, combine([study.column("subject")])))
+
+
+def _judge_recording(model: FrozenModel, path: Path) -> tuple[Study, list[Verdict]]:
+    """The study has no spectra, since the measurements may lie on different axes."""
     with Recording(path) as recording:
         records = [record for record in read_records(recording) if record.in_study]
         if not records:
             raise UserError(f"{path} holds no finished measurements. Play its frames with `--device replay:{path}`.")
+        verdicts = []
         for record in records:
             passage = recorded_passage(recording, record)
-            yield record.subject, remeasure(model, passage.setup, passage.frames, record.stored.ending).verdict
+            verdicts.append(remeasure(model, passage.setup, passage.frames, record.stored.ending).verdict)
+    rows = [record.to_cells() for record in records]
+    names = [name for name in ("subject", *VISIT_COLUMNS) if any(name in row for row in rows)]
+    columns = {name: np.array([row.get(name, "") for row in rows]) for name in names}
+    return Study(np.empty(0), np.empty((len(rows), 0)), columns, str(path)), verdicts

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..core.errors import UserError
 from ..core.study import Study
-from ..models.cohort.selection import PROBE_COLUMNS
+from ..models.cohort.settings import PROBE_COLUMNS
 from ..models.progress import Progress
 from ..models.settings_summary import SettingsSummary, summarise_settings
 from ..models.signal.findings import Comparison

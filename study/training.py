@@ -25,6 +25,7 @@ class TrainKeywords(SelectionKeywords, total=False):
     takes: Quantity | None
     threshold: float | None
     undecided: float
+    max_error: float
     ignore: Iterable[str] | None
     benchmarks: bool
     jobs: int | None
@@ -59,7 +60,7 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
     strata : list of str, optional
         Compare only subjects who are alike in these columns, such as age.
     pool : bool, default False
-        Take different separations and fibers together.
+        Mix separations and fibers that have too few subjects for a cut of their own. Otherwise those are left out.
     rows_are_subjects : bool, default False
         State that each row with no subject code is a different subject.
     folds : int, default 5
@@ -71,6 +72,9 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
         What the spectra are, where the study has no `quantity` column. A model for a probe needs this.
     threshold : float, optional
         The probability at which the positive class wins. By default, its prevalence.
+    max_error : float, default 0.10
+        The share of all spectra that may get a wrong verdict, each class counting equally. The model decides only
+        where validation shows that it keeps to this. At 1, it always decides.
     undecided : float, default 0
         Withhold a verdict with a smaller lead in probability: 0.2 withholds from 0.4 to 0.6.
     ignore : list of str, optional
@@ -109,6 +113,8 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
     trained = train_model(as_study(study), options)
     for note in (*trained.cohort.notes, *trained.confounding.cautions):
         _log.warning(note)
+    if trained.model.decision and not trained.model.decision.ever_decides:
+        _log.warning("This model is never sure enough to keep to its max_error, so it gives no verdicts.")
     for reason in trained.model.shortcomings:
         _log.warning("This model's verdicts will be withheld. %s", ADVICE[reason])
     return trained.model

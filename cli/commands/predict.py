@@ -11,12 +11,16 @@ from ..options import AsJson, print_json
 if TYPE_CHECKING:
     from ...core.verdict import Verdict
 
-_JSON_FIELDS = ("subject", "label", "probabilities", "withheld", "advice", "best_guess")
+_JSON_FIELDS = ("subject", "visit", "label", "probabilities", "withheld", "advice", "best_guess")
 
 
 def predict(
     model: Annotated[Path, typer.Argument(help="A frozen model.")],
     files: Annotated[list[Path], typer.Argument(help="Study tables, spectrum files, recordings or stations.")],
+    per_subject: Annotated[
+        bool,
+        typer.Option("--per-subject", help="One verdict for each subject and visit of a file, as a station gives."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge files with the engine that the daemon runs.
@@ -32,11 +36,12 @@ def predict(
     frozen = load_model(model)
     mark = " [simulated model]" if frozen.origin == "simulated" else ""
     for path in files:
-        for row, result in enumerate(prediction.predict(frozen, path)):
+        for row, result in enumerate(prediction.predict(frozen, path, per_subject)):
             if as_json:
                 print_json({"file": str(path), "row": row} | {name: getattr(result, name) for name in _JSON_FIELDS})
             else:
-                print(printable(f"{path.name} {row + 1:>4}  {result.subject or '':<12} {_in_words(result)}{mark}"))
+                whose = f"{result.subject}, visit {result.visit}" if per_subject and result.visit else result.subject
+                print(printable(f"{path.name} {row + 1:>4}  {whose or '':<12} {_in_words(result)}{mark}"))
 
 
 def _in_words(verdict: "Verdict") -> str:

@@ -41,6 +41,10 @@ def train(
         float | None,
         typer.Option(metavar="P", help="The probability at which the positive class wins. Default: its prevalence."),
     ] = None,
+    max_error: Annotated[
+        float,
+        typer.Option(metavar="SHARE", help="The share of all spectra that may get a wrong verdict. 1 always decides."),
+    ] = 0.10,
     undecided: Annotated[
         float,
         typer.Option(metavar="LEAD", help="Withhold a verdict with a smaller lead: 0.2 withholds from 0.4 to 0.6."),
@@ -75,7 +79,7 @@ def train(
     Preprocessing that is not given is chosen from the data, inside each fold. A model gives verdicts only if its
     validation shows it to be better than chance.
 
-    Example: optaxon train discovery.csv --out model.json --where separation_mm=25 --report model.html
+    Example: optaxon train discovery.csv --out model.json --report model.html
     """
     from ...display.reports.model_summary import summarise_training
     from ...formats.reader import read_study
@@ -100,7 +104,7 @@ def train(
         write_training_report(trained, report, force)
     if as_json:
         shown = {"method", "classes", "positive", "takes", "origin", "probes", "prevalence", "threshold"}
-        shown |= {"undecided_band", "validation", "explanation", "regions"}
+        shown |= {"undecided_band", "decision", "validation", "explanation", "regions"}
         facts = {"subjects": trained.cohort.subject_counts, "notes": trained.cohort.notes}
         facts |= {"confounded_by": model.confounded_by, "ignored_columns": model.ignored_columns}
         confounding = trained.confounding.model_dump(mode="json")

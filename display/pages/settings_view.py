@@ -7,7 +7,7 @@ from ...core.errors import UserError
 from ...core.record import MeasurementRecord
 from ...core.study import Study
 from ...daemon.commands import GetRecords
-from ...models.cohort.selection import PROBE_COLUMNS, probes_of
+from ...models.cohort.settings import PROBE_COLUMNS, probes_of
 from ...models.settings_summary import summarise_settings
 from ...study.ledger import start_worker
 from ..feed import Feed

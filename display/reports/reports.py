@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...core.errors import UserError
 from ...models.assessment.evaluation import Evaluated
+from ...models.assessment.predictions import NO_GUESS
 from ...models.cohort.selection import Cohort, Selection, select_cohort
 from ...models.frozen import FrozenModel
 from ...models.signal.analysis import Analysis
@@ -37,7 +38,8 @@ def write_comparison_report(comparison: Comparison, source: str, path: Path, ove
 
 def write_training_report(trained: Trained, path: Path, overwrite: bool = False) -> None:
     source = "From validation: each subject was scored by a model that had not seen it."
-    charts = verdict_charts(trained.held_out, source) if trained.held_out else []
+    held_out = trained.held_out
+    charts = verdict_charts(held_out.scans, held_out.visits, source) if held_out else []
     charts += _model_charts(trained.cohort, trained.model)
     summary = summarise_training(trained, verbose=True)
     write_page(path, overwrite, "Training", trained.cohort.study.name, summary, charts)
@@ -45,8 +47,9 @@ def write_training_report(trained: Trained, path: Path, overwrite: bool = False)
 
 def write_evaluation_report(evaluated: Evaluated, model: FrozenModel, path: Path, overwrite: bool = False) -> None:
     """The page also shows the model's regions in the test set's spectra."""
-    answered, study = evaluated.answered, evaluated.test_set
-    charts = verdict_charts(answered, "Withheld scans are left out.") if answered.classes.size else []
+    scans, visits, study = evaluated.judged.scans, evaluated.judged.visits, evaluated.judged.truth.study
+    scans, visits = (each.take(each.guesses != NO_GUESS) for each in (scans, visits))
+    charts = verdict_charts(scans, visits, "Best guesses, decided or not.") if scans.classes.size else []
     with suppress(UserError):  # one class, or spectra that the model cannot read, leave nothing to compare
         charts += _model_charts(select_cohort(study, Selection(pool=True)), model)
     write_page(path, overwrite, "Evaluation", study.name, summarise_evaluation(evaluated.evaluation), charts)

@@ -8,10 +8,9 @@ from .charts import FAINT, Chart, categories, figure, line
 from .spectrum_charts import subjects_along
 
 
-def verdict_charts(predictions: Predictions, source: str) -> list[Chart]:
+def verdict_charts(predictions: Predictions, by_subject: Predictions, source: str) -> list[Chart]:
     """`source` says, in a sentence, which guesses these are."""
-    by_subject = predictions.by_subject()
-    charts = [_roc(predictions, by_subject, source)] if np.unique(predictions.classes).size > 1 else []
+    charts = [_roc(predictions, by_subject, source)] if np.unique(by_subject.classes).size > 1 else []
     return [*charts, _confusion(predictions, source), _probabilities(by_subject, source)]
 
 

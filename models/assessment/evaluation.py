@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,16 +16,16 @@ from ..cohort.people import people_of, shared_people_notes
 from ..cohort.selection import strata_of
 from ..cohort.unseen import require_known_labels
 from ..frozen import FrozenModel
-from ..validation_figures import Estimate, Figures
+from ..validation_figures import Estimate, Figures, SettingFigures, VerdictShares
 from .chance import chance_of
 from .confounding import Confounding, look_for_confounding
-from .figures import figures_of
-from .predictions import NO_GUESS, Predictions
+from .figures import figures_by_setting, figures_of, verdict_shares
+from .predictions import NO_GUESS, Judged, Predictions, Truth
 
 
 class ScanAndSubjectFigures(Value):
     per_scan: Figures
-    per_subject: Figures  # a subject is withheld only if all of its scans are
+    per_subject: Figures  # of one verdict for each visit, by the model's own rule
 
 
 class Evaluation(Value):
@@ -33,6 +33,8 @@ class Evaluation(Value):
     positive: str | None
     scans: int
     subjects: int
+    verdicts: VerdictShares
+    by_setting: tuple[SettingFigures, ...]  # empty with one setting
     withheld: int  # scans
     reasons: dict[str, int]  # how many scans each reason applied to
     answered: ScanAndSubjectFigures | None  # without withheld scans; None where all were
@@ -65,8 +67,7 @@ class Evaluation(Value):
 @dataclass(frozen=True, eq=False)
 class Evaluated:
     evaluation: Evaluation
-    answered: Predictions  # for the ROC curve
-    test_set: Study
+    judged: Judged
 
 
 def evaluate_verdicts(
@@ -79,14 +80,15 @@ def evaluate_verdicts(
     cautions: Sequence[str] = (),
 ) -> Evaluated:
     """One verdict for each row. Every row needs a `subject` and a `label`."""
-    guessed = _predictions(study, verdicts, model.classes, positive, strata)
-    given = np.array([verdict.label is not None for verdict in verdicts])
-    withheld_as_wrong = replace(
-        guessed,
-        guesses=np.where(given, guessed.guesses, NO_GUESS),
-        probabilities=guessed.probabilities * given[:, None],
-    )
-    answered = guessed.take(given)
+    if not len(study):
+        raise UserError(f"{study.name} has no labelled measurement to score. Give the subjects their labels first.")
+    require_known_labels(study, model.classes)
+    subjects = people_of(study)
+    truth = Truth(study, model.classes, positive, subjects, strata_of(study, strata, subjects))
+    visit_verdicts = [model.decider.visit_verdict([verdicts[row] for row in rows]) for rows in truth.visit_rows]
+    judged = Judged(truth, verdicts, visit_verdicts)
+    guessed, visits = judged.scans, judged.visits
+    given, answered = guessed.given, guessed.answered
     chance = chance_of(answered) if np.unique(answered.classes).size > 1 else None
     reasons = Counter(reason for verdict in verdicts for reason in verdict.withheld)
     ignored = model.ignored_columns
@@ -95,11 +97,13 @@ def evaluate_verdicts(
         positive=positive,
         scans=len(verdicts),
         subjects=np.unique(guessed.subjects).size,
+        verdicts=verdict_shares(judged),
+        by_setting=figures_by_setting(judged),
         withheld=np.count_nonzero(~given),
         reasons={reason.value: reasons[reason] for reason in in_order(set(reasons))},
-        answered=_figures(answered) if given.any() else None,
-        withheld_as_wrong=_figures(withheld_as_wrong),
-        best_guesses=_figures(guessed) if (guessed.guesses != NO_GUESS).any() else None,
+        answered=_figures(answered, visits.answered) if given.any() or visits.given.any() else None,
+        withheld_as_wrong=_figures(guessed.withheld_as_wrong, visits.withheld_as_wrong),
+        best_guesses=_figures(guessed, visits) if (guessed.guesses != NO_GUESS).any() else None,
         better_than_chance=chance is not None and chance.beaten,
         p=chance.p if chance else None,
         confounding=(
@@ -111,27 +115,8 @@ def evaluate_verdicts(
         notes=(*notes, *shared_people_notes(study, guessed.subjects)),
         cautions=tuple(cautions),
     )
-    return Evaluated(evaluation, answered, study)
+    return Evaluated(evaluation, judged)
 
 
-def _predictions(
-    study: Study, verdicts: Sequence[Verdict], names: tuple[str, ...], positive: str | None, strata: Sequence[str]
-) -> Predictions:
-    labels = study.column("label").tolist()
-    if not labels:
-        raise UserError(f"{study.name} has no labelled measurement to score. Give the subjects their labels first.")
-    require_known_labels(study, names)
-    subjects = people_of(study)
-    return Predictions(
-        class_names=names,
-        positive=positive,
-        classes=np.array([names.index(label) for label in labels]),
-        guesses=np.array([NO_GUESS if each.best_guess is None else names.index(each.best_guess) for each in verdicts]),
-        probabilities=np.array([[(each.guess_probabilities or {}).get(n, 0.0) for n in names] for each in verdicts]),
-        subjects=subjects,
-        strata=strata_of(study, strata, subjects),
-    )
-
-
-def _figures(predictions: Predictions) -> ScanAndSubjectFigures:
-    return ScanAndSubjectFigures(per_scan=figures_of(predictions), per_subject=figures_of(predictions.by_subject()))
+def _figures(scans: Predictions, visits: Predictions) -> ScanAndSubjectFigures:
+    return ScanAndSubjectFigures(per_scan=figures_of(scans), per_subject=figures_of(visits))

@@ -7,9 +7,9 @@ The tests check these against sklearn.metrics, which is not used because loading
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
-from ..validation_figures import Estimate, Figures
+from ..validation_figures import Estimate, Figures, SettingFigures, Shares, VerdictShares
 from .intervals import area_under_roc, mean_of, proportion
-from .predictions import NO_GUESS, Predictions
+from .predictions import NO_GUESS, Judged, Predictions
 
 
 def figures_of(predictions: Predictions) -> Figures:
@@ -34,6 +34,30 @@ def figures_of(predictions: Predictions) -> Figures:
         recalls=recalls,
         confusion=table[:, :-1].tolist(),
         unanswered=table[:, -1].tolist(),
+    )
+
+
+def shares_of(predictions: Predictions) -> Shares:
+    classes, given, correct = predictions.classes, predictions.given, predictions.guesses == predictions.classes
+    right, wrong, undecided = (
+        np.mean([marks[classes == each].mean() for each in np.unique(classes)])
+        for marks in (given & correct, given & ~correct, ~given)
+    )
+    return Shares(right=right, wrong=wrong, undecided=undecided)
+
+
+def verdict_shares(judged: Judged) -> VerdictShares:
+    return VerdictShares(per_scan=shares_of(judged.scans), per_subject=shares_of(judged.visits))
+
+
+def figures_by_setting(judged: Judged) -> tuple[SettingFigures, ...]:
+    """Empty where there is only one."""
+    scans = judged.scans_by_setting()
+    if len(scans) == 1:
+        return ()
+    return tuple(
+        SettingFigures(probe=probe, verdicts=shares_of(own), best_guesses=figures_of(own))
+        for probe, own in scans.items()
     )
 
 

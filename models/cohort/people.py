@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -19,9 +20,9 @@ _FEWEST_FOR_NEAR_COPIES = 10
 _NEAR_COPY = 0.02  # of the usual distance to a neighbour. Measuring again always moves a spectrum further than this
 
 
-def refuse_spellings(study: Study) -> None:
+def refuse_spellings(study: Study, columns: Sequence[str] = ("subject", "label")) -> None:
     """`p1` and `P1` may be one person or two, and `AD` and `ad` one class or two. Only the user knows."""
-    for column in ("subject", "label"):
+    for column in columns:
         spellings = defaultdict(list)
         for cell in study.distinct(column):
             spellings[folded(cell)].append(cell)

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ...core.arrays import BoolArray, IntArray, TextArray
 from ...core.errors import UserError
-from ...core.settings import Probe, Quantity
+from ...core.settings import Quantity
 from ...core.study import Study
-from ...core.value import Value, describe_invalid
+from ...core.value import Value
 from .classes import choose_positive, name_classes
 from .columns import alike, canonical, combine, counted, listed
 from .gaps import close_gaps
 from .people import made_up_code, people_of, refuse_spellings, shared_people_notes
 from .screening import rows_to_learn_from, with_surveyed_marked
+from .settings import PROBE_COLUMNS
 from .units import Units, units_of
 
-PROBE_COLUMNS = ("separation_mm", "fiber_um")
 LARGEST_VALUE = 1e30
 Screen = Callable[[Study], tuple[Study, list[str]]]  # gives the rows that are fit for a purpose, and notes of the rest
 
@@ -140,17 +140,6 @@ def with_subjects(study: Study, selection: Selection) -> Study:
 
 def strata_of(study: Study, columns: Sequence[str], subjects: IntArray) -> IntArray | None:
     return combine([alike(study.column(name), subjects) for name in columns]) if columns else None
-
-
-def probes_of(study: Study) -> tuple[Probe, ...]:
-    """Each separation and fiber that was used. Empty where the study states none."""
-    cells = [canonical(study.columns.get(name, np.full(len(study), ""))).tolist() for name in PROBE_COLUMNS]
-    used = [dict(zip(PROBE_COLUMNS, row, strict=True)) for row in sorted(set(zip(*cells, strict=True)))]
-    try:
-        probes = tuple(Probe.model_validate({name: cell or None for name, cell in row.items()}) for row in used)
-    except ValidationError as error:
-        raise UserError(f"{study.name}: {describe_invalid(error)}. Mend that column.") from None
-    return () if probes == (Probe(),) else probes
 
 
 def _check_spectra(study: Study) -> None:

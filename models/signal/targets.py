@@ -6,7 +6,8 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
-from ..cohort.selection import Cohort, probes_of
+from ..cohort.selection import Cohort
+from ..cohort.settings import probes_of
 from ..cohort.unseen import require_test_set
 from ..frozen import FrozenModel
 from ..preprocessing import Preprocessing

@@ -22,6 +22,7 @@ class TrainOptions(Value):
     takes: Quantity | None = None  # for a study that does not state its quantity
     threshold: float | None = Field(None, gt=0, lt=1)
     undecided_band: float = Field(0.0, ge=0, lt=1)
+    max_error: float = Field(0.10, gt=0, le=1)  # the share of all spectra that may get a wrong verdict
     ignore: tuple[str, ...] = ()  # columns to leave out of the search for confounding
     benchmarks: bool = True
     jobs: int | None = Field(None, ge=1, le=256)  # None is every core, where the work repays starting them

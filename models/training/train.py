@@ -1,7 +1,7 @@
 """From a study to a validated, frozen model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast, get_args
 
@@ -11,10 +11,13 @@ from ...core.errors import UserError
 from ...core.settings import Geometry, Quantity
 from ...core.study import Study
 from ..assessment.confounding import Confounding, look_for_confounding
-from ..assessment.predictions import Predictions
+from ..assessment.predictions import Judged, Truth
 from ..cohort.columns import listed
-from ..cohort.selection import Cohort, probes_of, select_cohort
+from ..cohort.screening import rows_to_learn_from
+from ..cohort.selection import Cohort, select_cohort
+from ..cohort.settings import PROBE_COLUMNS, probes_of, rows_of_full_settings, settings_of
 from ..cohort.unseen import list_subjects
+from ..decision import Decision
 from ..frozen import FrozenModel
 from ..progress import Progress, stepper
 from .fit import FittedMethod
@@ -22,8 +25,9 @@ from .folds import subject_folds
 from .freeze import freeze
 from .options import TrainOptions
 from .parallel import EVERY_CORE, run_all
+from .settings import fit_levelling, setting_maps
 from .training_set import TrainingSet
-from .validation import gather, run_fold, validation_of
+from .validation import decide, run_fold, validation_of
 
 __all__ = ["TrainOptions", "Trained", "train_model"]
 
@@ -35,41 +39,56 @@ QUICK_CELLS = 2_000_000  # below this size, one fit or a taxonomic validation is
 class Trained:
     model: FrozenModel
     cohort: Cohort
-    held_out: Predictions | None  # None without validation
+    held_out: Judged | None  # None without validation
     confounding: Confounding
 
 
 def train_model(study: Study, options: TrainOptions, progress: Progress | None = None) -> Trained:
     """The same study and options give the same model, on any number of cores."""
-    cohort = select_cohort(study, options.selection)
+    cohort = select_cohort(study, options.selection, PROBE_COLUMNS, partial(_screen, pool=options.selection.pool))
     data = _training_set(cohort, options)
     for name in options.ignore:
         study.column(name)  # a misspelled name is refused before the long work
-    make_model = partial(_make_model, options=options, positive=cohort.positive)
-    facts = {
-        "origin": cohort.study.origin,
-        "probes": probes_of(cohort.study),
-        "reference_geometries": _geometries(cohort.study),
-    }
+    make_model = partial(
+        _make_model,
+        options=options,
+        positive=cohort.positive,
+        origin=cohort.study.origin,
+        probes=probes_of(cohort.study),
+        reference_geometries=_geometries(cohort.study),
+    )
     folds = subject_folds(data, options.folds, options.seed) if options.folds else np.empty(0, int)
-    tasks: list[Callable[[], Any]] = [partial(make_model, data, **facts)]
+    tasks: list[Callable[[], Any]] = [partial(make_model, data)]
     tasks += [partial(run_fold, make_model, data, folds == fold, options) for fold in np.unique(folds)]
     advance, results = stepper(progress, len(tasks)), []
     for result in run_all(tasks, _jobs(options, data)):
         results.append(result)
         advance(1)
     model, *held_out = results
-    predictions = gather(held_out, data, cohort.positive) if held_out else None
-    confounding = look_for_confounding(
-        cohort.study, cohort.units, predictions, folds if held_out else None, options.selection.strata, options.ignore
-    )
-    findings = {
-        "validation": validation_of(predictions, held_out, confounding.cautions) if predictions else None,
-        "confounded_by": confounding.explained_by,
-        "ignored_columns": options.ignore,
-        "training_subjects": list_subjects(cohort.as_given),
-    }
-    return Trained(model.model_copy(update=findings), cohort, predictions, confounding)
+    findings: dict[str, Any] = {"ignored_columns": options.ignore, "training_subjects": list_subjects(cohort.as_given)}
+    strata = options.selection.strata
+    if not held_out:
+        confounding = look_for_confounding(cohort.study, cohort.units, strata=strata, ignored=options.ignore)
+        return Trained(model.model_copy(update=findings), cohort, None, confounding)
+    truth = Truth(cohort.study, cohort.class_names, cohort.positive, cohort.subjects, cohort.strata)
+    decision, judged = decide(model, held_out, data, truth)
+    confounding = look_for_confounding(cohort.study, cohort.units, judged.scans, folds, strata, options.ignore)
+    validation = validation_of(judged, held_out, confounding.cautions)
+    findings |= {"decision": decision, "validation": validation, "confounded_by": confounding.explained_by}
+    return Trained(model.model_copy(update=findings), cohort, judged, confounding)
+
+
+def _screen(study: Study, pool: bool) -> tuple[Study, list[str]]:
+    study, notes = rows_to_learn_from(study)
+    probes, settings = settings_of(study)
+    full = rows_of_full_settings(study, FEWEST_SUBJECTS)
+    if pool or len(probes) == 1 or full.all():
+        return study, notes
+    lack = f"two classes of {FEWEST_SUBJECTS} subjects"
+    if not full.any():
+        raise UserError(f"No separation and fiber of {study.name} has {lack}. Measure more, or add --pool to mix them.")
+    thin = "; ".join(str(probes[index]) for index in np.unique(settings[~full]))
+    return study.take(full), [*notes, f"Left out, for want of {lack}: {thin}."]
 
 
 def _training_set(cohort: Cohort, options: TrainOptions) -> TrainingSet:
@@ -84,9 +103,13 @@ def _training_set(cohort: Cohort, options: TrainOptions) -> TrainingSet:
     if options.preprocessing:
         options.preprocessing.kept(study.axis)
     spectra = np.asarray(study.spectra, float)
-    return TrainingSet(
+    data = TrainingSet(
         study.axis, spectra, cohort.classes, cohort.class_names, cohort.subjects, cohort.strata, quantity
     )
+    if not rows_of_full_settings(study, FEWEST_SUBJECTS).all():  # they were pooled
+        return data
+    probes, settings = settings_of(study)
+    return replace(data, setting_count=len(probes), row_settings=settings)
 
 
 def _quantity(cohort: Cohort, takes: Quantity | None) -> Quantity | None:
@@ -103,10 +126,15 @@ def _geometries(study: Study) -> list[Geometry]:
 
 
 def _make_model(data: TrainingSet, options: TrainOptions, positive: str | None, **facts: Any) -> FrozenModel:
-    fit = _fit(data, options)
-    return freeze(
-        fit, data, positive=positive, threshold=options.threshold, undecided_band=options.undecided_band, **facts
+    levelling = fit_levelling(data) if data.setting_count > 1 else None
+    levelled = levelling.apply(data) if levelling else data
+    fit = _fit(levelled, options)
+    model = freeze(
+        fit, levelled, positive=positive, threshold=options.threshold, undecided_band=options.undecided_band, **facts
     )
+    decision = Decision(max_error=options.max_error, least_confidence=(0.0,) * data.setting_count)
+    maps = setting_maps(model, levelling, levelled, fit.held_out_evidence) if levelling else ()
+    return model.model_copy(update={"decision": decision, "setting_maps": maps})
 
 
 def _fit(data: TrainingSet, options: TrainOptions) -> FittedMethod:

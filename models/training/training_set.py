@@ -18,16 +18,26 @@ class TrainingSet:
     subjects: IntArray
     strata: IntArray | None = None
     quantity: Quantity | None = None
+    setting_count: int = 1  # of separations and fibers that the model tells apart
+    row_settings: IntArray | None = None  # None where there is one
 
     def __len__(self) -> int:
         return len(self.spectra)
 
     def take(self, rows: BoolArray | IntArray) -> "TrainingSet":
         """Some of the rows. The class names stay, so a rare class may be left with none."""
-        strata = None if self.strata is None else self.strata[rows]
         return replace(
-            self, spectra=self.spectra[rows], classes=self.classes[rows], subjects=self.subjects[rows], strata=strata
+            self,
+            spectra=self.spectra[rows],
+            classes=self.classes[rows],
+            subjects=self.subjects[rows],
+            strata=None if self.strata is None else self.strata[rows],
+            row_settings=self.settings[rows],
         )
+
+    @property
+    def settings(self) -> IntArray:
+        return np.zeros(len(self), int) if self.row_settings is None else self.row_settings
 
     @property
     def units(self) -> IntArray:

@@ -6,14 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
+from ...core.reasons import Reason
 from ..assessment.chance import chance_of
-from ..assessment.figures import balanced_accuracy, figures_of
+from ..assessment.figures import balanced_accuracy, figures_by_setting, figures_of, verdict_shares
 from ..assessment.intervals import balanced_lead
-from ..assessment.predictions import Predictions
+from ..assessment.predictions import Judged, Predictions, Truth
+from ..decision import Decision
 from ..frozen import FrozenModel
 from ..scoring import Scorer
 from ..validation_figures import Benchmark, Validation
+from .deciding import HeldOutCases, fit_decision
 from .options import TrainOptions
+from .settings import fit_levelling
 from .training_set import TrainingSet
 
 
@@ -22,47 +26,78 @@ class HeldOut:
     """The predictions of one fold's models for the rows that they were not trained on."""
 
     rows: BoolArray
-    guesses: IntArray
-    probabilities: FloatArray
+    log_likelihoods: FloatArray
+    familiar: BoolArray
     benchmark_guesses: dict[str, IntArray]
 
 
 def run_fold(
     make_model: Callable[[TrainingSet], FrozenModel], data: TrainingSet, rows: BoolArray, options: TrainOptions
 ) -> HeldOut:
-    train, test = data.take(~rows), data.spectra[rows]
-    scores = Scorer(make_model(train), data.axis).score(test)
+    train, test = data.take(~rows), data.take(rows)
+    scorer = Scorer(make_model(train), data.axis)
+    log_likelihoods, familiar = np.empty((len(test), len(data.class_names))), np.empty(len(test), bool)
+    for setting in np.unique(test.settings).tolist():
+        own = test.settings == setting
+        scores = scorer.at_setting(setting).score(test.spectra[own])
+        log_likelihoods[own], familiar[own] = scores.log_likelihoods, scores.unlikeness <= 1
     benchmarks = {}
     if options.benchmarks:
         from .baselines import baseline_guesses  # scikit-learn takes longer to load than a small study takes to train
 
-        benchmarks = baseline_guesses(train, test, options.preprocessing, options.seed)
-    return HeldOut(rows, scores.best, scores.probabilities, benchmarks)
+        if data.setting_count > 1:  # they get the same help as the model
+            train, test = map(fit_levelling(train).apply, (train, test))
+        benchmarks = baseline_guesses(train, test.spectra, options.preprocessing, options.seed)
+    return HeldOut(rows, log_likelihoods, familiar, benchmarks)
 
 
-def gather(folds: Sequence[HeldOut], data: TrainingSet, positive: str | None) -> Predictions:
-    order = _row_order(folds)
-    guesses = np.concatenate([fold.guesses for fold in folds])[order]
-    probabilities = np.concatenate([fold.probabilities for fold in folds])[order]
-    return Predictions(data.class_names, positive, data.classes, guesses, probabilities, data.subjects, data.strata)
+def decide(model: FrozenModel, folds: Sequence[HeldOut], data: TrainingSet, truth: Truth) -> tuple[Decision, Judged]:
+    """The model's rule for deciding, and the verdicts of each fold by a rule that was learned from the other folds."""
+    order, decider = _row_order(folds), model.decider
+    logits = np.concatenate([fold.log_likelihoods for fold in folds])[order] + np.log(model.prevalence)
+    scans = HeldOutCases(
+        probabilities=np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)),
+        familiar=np.concatenate([fold.familiar for fold in folds])[order],
+        classes=data.classes,
+        subjects=data.subjects,
+        settings=data.settings,
+        visits=truth.visits,
+    )
+    share_learned_from, count = 1 - 1 / len(folds), data.setting_count
+    deciders = [
+        replace(decider, decision=fit_decision(decider, scans.take(~fold.rows), count, share_learned_from))
+        for fold in folds
+    ]
+    of_row = [deciders[index] for index in np.argmax([fold.rows for fold in folds], axis=0)]
+    scan_verdicts = [
+        own.scan_verdict(probabilities, () if familiar else (Reason.UNLIKE_TRAINING,), setting)
+        for own, probabilities, familiar, setting in zip(
+            of_row, scans.probabilities.tolist(), scans.familiar, data.settings, strict=True
+        )
+    ]
+    visit_verdicts = [of_row[rows[0]].visit_verdict([scan_verdicts[row] for row in rows]) for rows in truth.visit_rows]
+    return fit_decision(decider, scans, count), Judged(truth, scan_verdicts, visit_verdicts)
 
 
-def validation_of(predictions: Predictions, folds: Sequence[HeldOut], cautions: tuple[str, ...]) -> Validation:
-    chance, order = chance_of(predictions, len(folds)), _row_order(folds)
+def validation_of(judged: Judged, folds: Sequence[HeldOut], cautions: tuple[str, ...]) -> Validation:
+    scans, order = judged.scans, _row_order(folds)
+    chance = chance_of(scans, len(folds))
     benchmarks = [
-        _benchmark(name, np.concatenate([fold.benchmark_guesses[name] for fold in folds])[order], predictions)
+        _benchmark(name, np.concatenate([fold.benchmark_guesses[name] for fold in folds])[order], scans)
         for name in folds[0].benchmark_guesses
     ]
     return Validation(
-        balanced_accuracy=balanced_accuracy(predictions.classes, predictions.guesses),
+        balanced_accuracy=balanced_accuracy(scans.classes, scans.guesses),
         better_than_chance=chance.beaten,
         chance=chance.level,
         p=chance.p,
         folds=len(folds),
-        per_scan=figures_of(predictions),
-        per_subject=figures_of(predictions.by_subject()),
+        per_scan=figures_of(scans),
+        per_subject=figures_of(judged.visits),
         benchmarks=tuple(benchmarks),
         cautions=cautions,
+        verdicts=verdict_shares(judged),
+        by_setting=figures_by_setting(judged),
     )
 
 

@@ -7,7 +7,8 @@ from optaxon.core.errors import UserError
 from optaxon.core.settings import Probe
 from optaxon.models.cohort.classes import choose_positive
 from optaxon.models.cohort.columns import alike
-from optaxon.models.cohort.selection import Selection, probes_of, select_cohort
+from optaxon.models.cohort.selection import Selection, select_cohort
+from optaxon.models.cohort.settings import probes_of
 from optaxon.models.cohort.split import split_study, subjects_by_class
 from optaxon.models.cohort.units import units_of
 from support.studies import made_up_study, with_columns

@@ -1,0 +1,43 @@
+"""The separations and fibers of a study."""
+
+import numpy as np
+from pydantic import ValidationError
+
+from ...core.arrays import BoolArray, IntArray
+from ...core.errors import UserError
+from ...core.settings import Probe
+from ...core.study import Study
+from ...core.value import describe_invalid
+from .columns import canonical, combine
+
+PROBE_COLUMNS = ("separation_mm", "fiber_um")
+
+
+def probes_of(study: Study) -> tuple[Probe, ...]:
+    """Each separation and fiber that was used. Empty where the study states none."""
+    probes = settings_of(study)[0]
+    return () if probes == (Probe(),) else probes
+
+
+def settings_of(study: Study) -> tuple[tuple[Probe, ...], IntArray]:
+    """The different probes, and each row's place among them."""
+    cells = [canonical(study.columns.get(name, np.full(len(study), ""))) for name in PROBE_COLUMNS]
+    settings = combine(cells)
+    rows = np.unique(settings, return_index=True)[1]
+    stated = [{name: own[row] or None for name, own in zip(PROBE_COLUMNS, cells, strict=True)} for row in rows]
+    try:
+        return tuple(map(Probe.model_validate, stated)), settings
+    except ValidationError as error:
+        raise UserError(f"{study.name}: {describe_invalid(error)}. Mend that column.") from None
+
+
+def rows_of_full_settings(study: Study, fewest_subjects: int) -> BoolArray:
+    """The rows of those settings at which two or more classes each have that many subjects."""
+    settings = settings_of(study)[1]
+    groups = combine([settings, study.column("label")])
+    codes = study.columns.get("subject", np.full(len(study), ""))
+    uncoded = np.where(codes == "", np.arange(len(study)), -1)  # each of these is refused later, or is a subject
+    subject_rows = np.unique(combine([groups, codes, uncoded]), return_index=True)[1]
+    group_settings = settings[np.unique(groups, return_index=True)[1]]
+    full: BoolArray = np.bincount(group_settings, np.bincount(groups[subject_rows]) >= fewest_subjects)[settings] >= 2
+    return full
