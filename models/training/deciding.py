@@ -1,5 +1,6 @@
 """Learning, from held-out subjects, how sure a model must be for its verdicts to be seldom wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,13 +35,17 @@ class HeldOutCases:
         return weights
 
 
-def fit_decision(decider: Decider, scans: HeldOutCases, settings: int, share_of_study: float = 1.0) -> Decision:
+def fit_decision(
+    decider: Decider, scans: HeldOutCases, telling: Sequence[bool], share_of_study: float = 1.0
+) -> Decision:
     """`decider` holds the `max_error` to meet, at each setting alone and for whole visits.
+
+    `telling` says of each setting whether it carries any signal.
 
     A rule from part of a study is held to the margin of the whole, so that its figures stand for the final rule's.
     """
     least_for = partial(_least_confidence, decider, extra_subjects=share_of_study)
-    by_setting = [least_for(scans.take(scans.settings == index)) for index in range(settings)]
+    by_setting = [least_for(scans.take((scans.settings == index) & tells)) for index, tells in enumerate(telling)]
     candidates = [(each, _visits(decider, scans, each)) for each in _CORRELATIONS]
     correlation, visits = min(candidates, key=lambda candidate: _log_loss(decider, candidate[1]))
     least = least_for(visits)
@@ -63,7 +68,10 @@ def _least_confidence(decider: Decider, cases: HeldOutCases, extra_subjects: flo
     guesses, confidences = np.array([decider.guess(row) for row in cases.probabilities.tolist()]).T
     levels, level = np.unique(-confidences * cases.familiar, return_inverse=True)
     levels, weights, extra = -levels, cases.weights, extra_subjects / np.unique(cases.subjects).size
-    wrong = np.bincount(level, weights * (guesses != cases.classes)).cumsum() + extra
+    seen = np.bincount(level, weights * (guesses != cases.classes)).cumsum()
+    expected = np.bincount(level, weights * (1 - confidences)).cumsum()
+    # Where fewer were wrong than the probabilities foretold, half of the difference is put down to luck.
+    wrong = np.maximum(seen, (seen + expected) / 2) + extra
     given = np.bincount(level, weights).cumsum() + extra
     allowed = (levels > 0) & (wrong <= max_error * (1 + extra)) & (wrong <= ERROR_AMONG_VERDICTS * max_error * given)
     if not allowed.any():

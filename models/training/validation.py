@@ -11,7 +11,7 @@ from ..assessment.chance import chance_of
 from ..assessment.figures import balanced_accuracy, figures_by_setting, figures_of, verdict_shares
 from ..assessment.intervals import balanced_lead
 from ..assessment.predictions import Judged, Predictions, Truth
-from ..decision import Decision
+from ..decision import Decider, Decision
 from ..frozen import FrozenModel
 from ..scoring import Scorer
 from ..validation_figures import Benchmark, Validation
@@ -63,9 +63,9 @@ def decide(model: FrozenModel, folds: Sequence[HeldOut], data: TrainingSet, trut
         settings=data.settings,
         visits=truth.visits,
     )
-    share_learned_from, count = 1 - 1 / len(folds), data.setting_count
+    telling = _telling_settings(decider, scans, truth, len(folds)) if data.setting_count > 1 else [True]
     deciders = [
-        replace(decider, decision=fit_decision(decider, scans.take(~fold.rows), count, share_learned_from))
+        replace(decider, decision=fit_decision(decider, scans.take(~fold.rows), telling, 1 - 1 / len(folds)))
         for fold in folds
     ]
     of_row = [deciders[index] for index in np.argmax([fold.rows for fold in folds], axis=0)]
@@ -76,7 +76,14 @@ def decide(model: FrozenModel, folds: Sequence[HeldOut], data: TrainingSet, trut
         )
     ]
     visit_verdicts = [of_row[rows[0]].visit_verdict([scan_verdicts[row] for row in rows]) for rows in truth.visit_rows]
-    return fit_decision(decider, scans, count), Judged(truth, scan_verdicts, visit_verdicts)
+    return fit_decision(decider, scans, telling), Judged(truth, scan_verdicts, visit_verdicts)
+
+
+def _telling_settings(decider: Decider, scans: HeldOutCases, truth: Truth, folds: int) -> list[bool]:
+    """A setting must beat chance by itself. Among several with no signal, one would otherwise look sure by luck."""
+    verdicts = [decider.scan_verdict(row, (), 0) for row in scans.probabilities.tolist()]
+    guessed = truth.beside(verdicts, np.arange(len(verdicts)))
+    return [chance_of(guessed.take(scans.settings == each), folds).beaten for each in np.unique(scans.settings)]
 
 
 def validation_of(judged: Judged, folds: Sequence[HeldOut], cautions: tuple[str, ...]) -> Validation:

@@ -25,9 +25,8 @@ def model_of(classes):
 
 def predictions_from(scores, classes, subjects):
     chances = 1 / (1 + np.exp(-scores))
-    return Predictions(
-        CLASSES, "ill", classes, (scores > 0).astype(int), np.column_stack([1 - chances, chances]), subjects
-    )
+    probabilities, given = np.column_stack([1 - chances, chances]), np.ones(len(scores), bool)
+    return Predictions(CLASSES, "ill", classes, (scores > 0).astype(int), probabilities, subjects, given)
 
 
 def verdict(guess, *withheld):
@@ -94,7 +93,7 @@ def test_withheld_scans_are_left_out_once_and_counted_wrong_once():
     study = made_up_study(subjects=4)  # two scans of each
     verdicts = [
         *(verdict("control"), verdict("control")),
-        *(verdict("ill"), verdict("control", Reason.UNDECIDED)),
+        *(verdict("ill"), Verdict((Reason.UNDECIDED,), "control", {"control": 0.55, "ill": 0.45})),
         *(verdict("ill"), verdict("ill")),
         *(verdict("ill", Reason.UNDECIDED, Reason.MOTION), verdict(None, Reason.BAD_FRAME)),
     ]
@@ -105,6 +104,8 @@ def test_withheld_scans_are_left_out_once_and_counted_wrong_once():
     assert (strict.per_scan.sensitivity.value, strict.per_scan.specificity.value) == (0.5, 0.5)
     assert (strict.per_subject.confusion, strict.per_subject.unanswered) == (((1, 1), (0, 1)), (0, 1))
     assert evaluation.best_guesses.per_scan.balanced_accuracy.value == 0.75
+    assert dict(evaluation.verdicts.per_scan) == {"right": 0.5, "wrong": 0.125, "undecided": 0.375}
+    assert dict(evaluation.verdicts.per_subject) == {"right": 0.5, "wrong": 0.25, "undecided": 0.25}
     assert not evaluation.better_than_chance
 
 
