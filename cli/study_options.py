@@ -35,7 +35,7 @@ Strata = Annotated[
     list[str] | None,
     typer.Option("--strata", metavar="COLUMN", help="Compare only subjects alike in this, such as age. Repeatable."),
 ]
-Pool = Annotated[bool, typer.Option("--pool", help="Take different separations and fibers together.")]
+Pool = Annotated[bool, typer.Option("--pool", help="Mix separations and fibers that would be refused or left out.")]
 RowsAreSubjects = Annotated[
     bool, typer.Option("--rows-are-subjects", help="State that each row with no subject code is a different subject.")
 ]

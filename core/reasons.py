@@ -85,7 +85,7 @@ ADVICE = {
     ),
     Reason.MODEL_SIMULATED: "The model was trained on simulated data. Train one on real measurements.",
     Reason.UNLIKE_TRAINING: "This spectrum is unlike those that the model learned from. Place the probe again.",
-    Reason.UNDECIDED: "The result is too close to call. Place the probe and measure again.",
+    Reason.UNDECIDED: "The model is not sure enough of this result to give a verdict.",
     Reason.BLIND: "This study is blind: verdicts are stored and not shown.",
 }
 
