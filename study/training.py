@@ -86,7 +86,7 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
     seed : int, default 0
         The same seed gives the same model.
     regions : int, default 2
-        For "taxonomic": the number of regions to sum.
+        For "taxonomic": the most regions to sum. Each after the first must help on held-out subjects.
     paper : bool, default False
         For "flnd": use the paper's exact settings.
     draws, sets, ands, population, generations : int, optional

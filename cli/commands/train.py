@@ -59,7 +59,7 @@ def train(
     ] = None,
     pool: Pool = False,
     rows_are_subjects: RowsAreSubjects = False,
-    regions: Annotated[int | None, typer.Option(metavar="N", help="taxonomic: regions to sum. Default: 2.")] = None,
+    regions: Annotated[int | None, typer.Option(metavar="N", help="taxonomic: at most N regions. Default: 2.")] = None,
     paper: Annotated[bool, typer.Option("--paper", help="flnd: the paper's exact settings.")] = False,
     draws: Annotated[int | None, typer.Option(metavar="N", help="flnd: random sets of regions to try.")] = None,
     sets: Annotated[int | None, typer.Option(metavar="N", help="flnd: sets of regions to keep.")] = None,
