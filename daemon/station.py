@@ -28,5 +28,5 @@ class Station:
     def close(self) -> None:
         self.channel.end_stretch()
         self.amendments.close()
-        self.recording_watch.look()
+        self.recording_watch.close()
         self.disk_thread.close()

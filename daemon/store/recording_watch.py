@@ -8,7 +8,7 @@ from pathlib import Path
 import structlog
 
 from ...core.errors import UserError
-from ...formats.recording.database import DamagedRecording
+from ...formats.recording.database import DamagedRecording, fold_in_log
 from ...formats.recording.reader import Contents, Recording, StoredMeasurement
 from ...formats.recording.table import VOID
 from ...formats.recording.writer import ACCEPTED_LOSS, Amendment
@@ -143,6 +143,16 @@ class RecordingWatch:
 
     def accept_loss(self, operator: str | None, reason: str, blind: bool) -> Future[Loss]:
         return self._disk_thread.submit(partial(self._accept, operator, reason, blind))
+
+    def close(self) -> None:
+        """Call it once the station's other readers have closed."""
+        self.look()
+        self._disk_thread.submit(self._leave_whole)
+
+    def _leave_whole(self) -> None:
+        if not self.loss:  # the log may then belong to another file
+            with suppress(UserError):
+                fold_in_log(self._folder.recording)
 
     def _look(self, own_id: str | None = None) -> None:
         path = self._folder.recording

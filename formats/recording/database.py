@@ -5,7 +5,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +97,12 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
             if version < FORMAT_VERSION:  # what it holds stays as it is, but an earlier optaxon cannot read what we add
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         return connection
+
+
+def fold_in_log(path: Path) -> None:
+    """Leave one whole file, which can be copied alone. SQLite does so only when a writer is the last to close."""
+    with plain_errors(path), closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def open_for_reading(path: Path) -> sqlite3.Connection:

@@ -98,9 +98,9 @@ def test_masked_pixels_that_gain_light_stop_being_used(lab):
     detector = firmware.detector
     detector.brightness = 2.5
     detector.lamp[[2, 3, 1040, 1041]] = 0.5  # the driver's table calls these masked
-    measured = measure(lab, firmware, lambda: None, partial(setattr, detector, "transmission", 0.5))
-    lamp = detector.lamp[detector.lit_pixels]
-    assert_right_where_bright(measured, np.full(lamp.size, 0.5), lamp)
+    coloured = np.linspace(0.3, 0.7, detector.lamp.size)  # a grey sample would be taken for the tile
+    measured = measure(lab, firmware, lambda: None, partial(setattr, detector, "transmission", coloured))
+    assert_right_where_bright(measured, coloured[detector.lit_pixels], detector.lamp[detector.lit_pixels])
 
 
 def test_an_exposure_that_dark_current_fills_is_left_and_cannot_be_set_again(lab):

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -58,11 +59,35 @@ def test_the_watchdog_is_fed_while_the_probe_is_absent_and_not_while_the_loop_is
         assert told.drain()[-1] == "STOPPING=1"
 
 
-@pytest.fixture(scope="module")
-def streaming(machine):
+@contextmanager
+def simulating(machine):
     machine.path(CONFIG).write_text('device = "sim:?pixels=288"\n[network]\nlisten = "127.0.0.1"\n')
     with machine.started("optaxon") as (daemon, _):
         machine.wait_for_state("streaming")
+        yield daemon
+
+
+def test_members_use_the_station_with_no_flags_and_leave_it_open_to_the_daemon(machine):
+    with simulating(machine) as daemon:
+        measure(machine, "S1")
+        machine.path("/run/desk/labels.csv").write_text("subject,label\nS1,control\n")
+        machine.path("/run/desk/labels.csv").chmod(0o644)
+        machine.optaxon("analyst", "records", "import", "labels.csv")
+        daemon.terminate()
+        daemon.wait(20)
+    assert not machine.path("/var/lib/optaxon/measurements.sqlite-wal").exists()  # so the file can be copied alone
+    assert "control" in machine.optaxon("nurse", "records", "list")
+    side_file = machine.path("/var/lib/optaxon/measurements.sqlite-shm").stat()
+    assert side_file.st_uid != machine.path("/var/lib/optaxon").stat().st_uid  # a reader left it
+    with simulating(machine):
+        measure(machine, "S2")
+        with machine.client() as client:
+            assert [record.label for record in client.records(GetRecords())] == ["control", ""]
+
+
+@pytest.fixture(scope="module")
+def streaming(machine):
+    with simulating(machine) as daemon:
         yield daemon
 
 
@@ -77,19 +102,6 @@ def test_the_daemon_has_no_rights_no_home_and_cannot_write_its_installation(mach
     assert (int(state["CapEff"], 16), state["NoNewPrivs"], state["Seccomp"]) == (0, "1", "2")
     assert os.statvfs(f"/proc/{streaming.pid}/root{sys.prefix}").f_flag & os.ST_RDONLY
     assert os.statvfs(f"/proc/{streaming.pid}/root").f_flag & os.ST_RDONLY  # which is its HOME
-
-
-def test_members_use_the_station_with_no_flags_and_leave_it_open_to_the_daemon(machine, streaming):
-    measure(machine, "S1")
-    machine.path("/run/desk/labels.csv").write_text("subject,label\nS1,control\n")
-    machine.path("/run/desk/labels.csv").chmod(0o644)
-    machine.optaxon("analyst", "records", "import", "labels.csv")
-    assert "control" in machine.optaxon("nurse", "records", "list")
-    side_file = machine.path("/var/lib/optaxon/measurements.sqlite-shm").stat()
-    assert side_file.st_uid != machine.path("/var/lib/optaxon").stat().st_uid  # a reader left it
-    measure(machine, "S2")
-    with machine.client() as client:
-        assert [record.label for record in client.records(GetRecords())] == ["control", ""]
 
 
 def test_one_member_enrols_a_key_and_another_revokes_it(machine, streaming):
