@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.errors import UserError
 from ..core.newer import read_sent
+from ..core.protocol import VisitStep
 from ..core.reasons import Reason
 from ..core.scene import Target
 from ..core.settings import Probe
@@ -22,7 +23,7 @@ from ..display.status_text import measurement_lines
 from ..study.count_rate import count_rate_warning
 from ..study.next_action import NextAction, next_action
 from ..study.preparation import MissingCalibration, find_missing_calibration, settled_status, streaming_status
-from ..study.visit import Visit, VisitStep
+from ..study.visit import Visit
 from .options import note
 from .remote import carry_out, caution, take_measurement
 

@@ -1,5 +1,6 @@
 """What is asked of a measurement, and what came of it."""
 
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -69,6 +70,18 @@ class Opening(Value):
     blind: bool
 
 
+class VisitOutcome(Value):
+    """A visit's verdict, with what it rests on."""
+
+    verdict: Verdict
+    scans: dict[str, dict[str, str]]  # by each one's id, the cells that can be corrected, as they then stood
+
+    def blinded(self) -> "VisitOutcome":
+        """Which reason is the commonest can depend on the scores, so only a change of model is still told."""
+        changed = [reason for reason in self.verdict.withheld if reason == Reason.MODEL_CHANGED]
+        return VisitOutcome(verdict=Verdict((*changed, Reason.BLIND)), scans=self.scans)
+
+
 class Outcome(Value):
     ending: Ending
     frames: int  # in the spectrum
@@ -79,3 +92,7 @@ class Outcome(Value):
     flags: tuple[Reason, ...]  # what is wrong with the spectrum itself, whatever the model
     verdict: Verdict
     check: CheckResult | None = None  # of a daily check
+    visit: VisitOutcome | None = Field(None, exclude_if=not_)  # of the step that completed its visit
+
+    def blinded(self) -> "Outcome":
+        return self.model_copy(update={"verdict": self.verdict.blinded(), "visit": self.visit and self.visit.blinded()})

@@ -40,8 +40,10 @@ class Reason(StrEnum):
     MODEL_UNVALIDATED = "model_unvalidated"
     MODEL_CONFOUNDED = "model_confounded"
     MODEL_SIMULATED = "model_simulated"
+    MODEL_CHANGED = "model_changed"
     UNLIKE_TRAINING = "unlike_training"
     UNDECIDED = "undecided"
+    WITHDRAWN = "withdrawn"
     BLIND = "blind"
 
 
@@ -84,8 +86,10 @@ ADVICE = {
         "The model may have learned the time, operator or instrument. Measure the classes mixed, and train again."
     ),
     Reason.MODEL_SIMULATED: "The model was trained on simulated data. Train one on real measurements.",
+    Reason.MODEL_CHANGED: "The model changed during the visit. Repeat the steps that were taken before the change.",
     Reason.UNLIKE_TRAINING: "This spectrum is unlike those that the model learned from. Place the probe again.",
-    Reason.UNDECIDED: "The model is not sure enough of this result to give a verdict.",
+    Reason.UNDECIDED: "The model is not sure enough to give a verdict. This is the result: do not measure again.",
+    Reason.WITHDRAWN: "A step was voided, corrected or begun again. The visit gets a new verdict once one is repeated.",
     Reason.BLIND: "This study is blind: verdicts are stored and not shown.",
 }
 

@@ -13,6 +13,7 @@ from .value import Value
 
 REPLACES = "replaces"  # the tag by which a repeat, once completed, voids the measurement with that id
 TAGS = ("protocol", "visit", "step", "placement", REPLACES)
+VISIT_VERDICT_COLUMNS = ("visit_verdict", "visit_probability", "visit_withheld")  # alike in all of a visit's rows
 
 
 class MeasurementRecord(Value):
@@ -48,11 +49,24 @@ class MeasurementRecord(Value):
     verdict: str = ""
     probability: float | None = None
     withheld: tuple[Reason, ...] = ()
+    visit_verdict: str = ""
+    visit_probability: float | None = None
+    visit_withheld: tuple[Reason, ...] = ()
     tags: dict[str, str] = Field(default_factory=dict)  # any further columns, such as a visit's step or an imported age
 
     @property
     def probe(self) -> Probe:
         return Probe(separation_mm=self.separation_mm, fiber_um=self.fiber_um)
+
+    @property
+    def visit_key(self) -> tuple[str, str, str]:
+        """Shared by the records of one visit, and by no others."""
+        return self.subject, self.tags.get("protocol", ""), self.tags.get("visit", "")
+
+    @property
+    def has_visit_outcome(self) -> bool:
+        """Whether its visit was concluded, with a verdict or with reasons for none."""
+        return bool(self.visit_verdict or self.visit_withheld)
 
     @property
     def in_study(self) -> bool:
@@ -68,7 +82,7 @@ class MeasurementRecord(Value):
         """From text, by column name. A blank cell leaves its field at the default."""
         filled = {name: cell for name, cell in cells.items() if cell}
         fields = {name: filled.pop(name) for name in COLUMNS if name in filled}
-        lists = {name: cells.get(name, "").split() for name in ("flags", "withheld")}
+        lists = {name: cells.get(name, "").split() for name in ("flags", "withheld", "visit_withheld")}
         return cls.model_validate({**fields, **lists, "tags": filled, **other_fields})
 
     def to_cells(self) -> dict[str, str]:

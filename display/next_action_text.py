@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.protocol import VisitStep
 from ..core.scene import Target
 from ..daemon.messages import Status
 from ..study.next_action import NextAction
-from ..study.visit import VisitStep
 from .pages import wording
 
 

@@ -83,9 +83,11 @@ def evaluate_model(
     test_set, notes = select_labelled(study, selection, PROBE_COLUMNS, rows_to_test_on)
     refuse_blind(test_set)
     cautions = require_test_set(test_set, model, options.different_subjects)
+    split_rows: set[int] = set()
     if stored:
         verdicts = [stored.by_id[each] for each in test_set.column("id")]
+        split_rows = {row for row, each in enumerate(test_set.column("id")) if each in stored.split_ids}
         notes = [*stored.notes, *notes]
     else:
         verdicts = judge_study(model, test_set)
-    return evaluate_verdicts(test_set, verdicts, model, positive, selection.strata, notes, cautions)
+    return evaluate_verdicts(test_set, verdicts, model, positive, selection.strata, notes, cautions, split_rows)

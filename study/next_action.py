@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..core.protocol import VisitStep
 from ..core.reasons import Reason, first_signal_reason
 from ..core.record import MeasurementRecord
 from ..core.settings import Probe
 from ..daemon.commands import AutoExpose, Measure
 from ..daemon.messages import NextStep, Status
 from .preparation import MissingCalibration
-from .visit import Visit, VisitStep
+from .visit import Visit
 
 _CAPTURES = ("dark", "reference", "background", "autoexpose", "measure", "check")
 # Measuring mends the first two. It goes on after a failed check, since a visit cannot be repeated.

@@ -5,9 +5,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ..core.errors import UserError
+from ..core.protocol import VisitProtocol
 from ..core.value import describe_invalid
 from ..formats.toml_file import read_toml
-from .visit import VisitProtocol
 
 
 def read_protocol(path: Path) -> VisitProtocol:

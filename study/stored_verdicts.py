@@ -1,12 +1,12 @@
 """The verdicts that a station gave at the time, gathered for `optaxon evaluate --station`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.carried import carried_by_record, carried_by_rows
+from ..core.carried import carried_by_rows
 from ..core.errors import UserError
-from ..core.reasons import Reason, in_order
+from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
 from ..formats.recording.reader import Blinding, Recording
@@ -23,6 +23,7 @@ class StoredVerdicts:
     model: FrozenModel
     study: Study
     by_id: dict[str, Verdict]
+    split_ids: set[str]  # of the steps of visits that were partly judged by another model, or by none
     attempts: AttemptTally
     notes: list[str]
 
@@ -32,22 +33,20 @@ def read_stored_verdicts(path: Path, selection: Selection, model_id: str | None)
     with Recording(path) as recording:
         records = select_records(recording, selection)
         model_id, model_file = stored_model(recording, records, model_id)
+        of_other_models = {record.visit_key for record in records if record.in_study and record.model_id != model_id}
         records = [record for record in records if record.model_id == model_id]
         kept = [record for record in records if record.in_study]
         if hidden := sum(record.stored.hidden for record in kept):
             raise _still_blind(hidden, str(path))
         study, events = records_to_study(recording, kept), recording.blinding()
-    verdicts = {  # a later correction may have added a reason
-        record.id: replace(outcome.verdict, withheld=in_order([*record.withheld, *carried_by_record(record)]))
-        for record in kept
-        if (outcome := record.stored.outcome)
-    }
+    verdicts = {record.id: record.scan_verdict for record in kept}
+    split = {record.id for record in kept if record.visit_key in of_other_models and "visit" in record.tags}
     notes = [f"Verdicts as the model {model_id} gave them at the time. {tally(records)}"]
     if seen := sum(not record.blind for record in kept):
         notes.append(f"{seen} of {len(kept)} measurements were not taken blind. --where blind=yes leaves them out.")
     if late := sum(_changed_after_unblinding(record, events) for record in records):
         notes.append(f"{late} blind measurement(s) were labelled, corrected or voided after the unblinding.")
-    return StoredVerdicts(parse_model(model_file, f"stored in {path}"), study, verdicts, tally(records), notes)
+    return StoredVerdicts(parse_model(model_file, f"stored in {path}"), study, verdicts, split, tally(records), notes)
 
 
 def refuse_blind(study: Study) -> None:

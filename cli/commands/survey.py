@@ -46,11 +46,12 @@ def survey(
 
     Example: optaxon survey --separations-mm 15,20,25,30 --fibers-um 600,1000 --subject P1 --label control
     """
+    from ...core.protocol import VisitProtocol
     from ...daemon.commands import GetRecords
     from ...models.preprocessing import parse_preprocessing
     from ...models.signal.options import SignalOptions
     from ...study.protocol_file import read_protocol
-    from ...study.visit import Visit, VisitProtocol
+    from ...study.visit import Visit
     from ..visit_dialogue import VisitDialogue
 
     if bool(protocol) == bool(separations_mm) or (protocol and (fibers_um or placements or seconds)):

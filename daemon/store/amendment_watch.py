@@ -1,11 +1,12 @@
 """Noticing corrections, voidings and imports, which other processes write into the recording."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import UserError
+from ...core.reasons import Reason
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import RecordWithHistory, read_records
 
@@ -23,6 +24,7 @@ class AmendmentWatch:
         self._read_at: object = None  # how things stood when `amended` was read
         self.count = 0  # of the recording's amendments
         self.amended: dict[str, RecordWithHistory] = {}  # of those watched, by id: voided, or changed since they began
+        self.withdrawn_visits: set[str] = set()  # of those watched, the ids that hold a visit's verdict no longer
 
     def tick(self, now_s: float, watched_ids: Collection[str]) -> None:
         if now_s >= self._due_s and (self._look is None or self._look.done()):
@@ -38,7 +40,27 @@ class AmendmentWatch:
             standing = (watched_ids, self.count, recording.count_ended())  # a repeat voids a try by ending well
             if standing != self._read_at:
                 numbers = list(filter(None, map(recording.number_of, watched_ids)))
-                records = read_records(recording, None, min(numbers)) if numbers else []
-                changed = (each for each in records if each.state == "voided" or each.amended_since_start)
-                self.amended = {each.id: each for each in changed if each.id in watched_ids}
+                records = read_records(recording, None, _first_to_read(recording, min(numbers))) if numbers else []
+                watched = {each.id: each for each in records if each.id in watched_ids}
+                self.amended = {
+                    each.id: each
+                    for each in watched.values()
+                    if each.state == "voided" or each.amended_after >= each.stored.number
+                }
+                self.withdrawn_visits = {each.id for each in watched.values() if _is_withdrawn(each, watched)}
                 self._read_at = standing
+
+
+def _first_to_read(recording: Recording, first_watched: int) -> int:
+    """An older measurement that has since been restored or corrected may now be of the watched visit."""
+    lately = {each.measurement_id for each, after in recording.amendments() if after >= first_watched}
+    return min([first_watched, *filter(None, map(recording.number_of, filter(None, lately)))])
+
+
+def _is_withdrawn(holder: RecordWithHistory, watched: Mapping[str, RecordWithHistory]) -> bool:
+    """As with one scan's verdict, any change at all takes a visit's off the screens."""
+    visit = holder.stored.outcome.visit if holder.stored.outcome else None
+    steps = [watched[each] for each in visit.scans if each in watched] if visit else []
+    return Reason.WITHDRAWN in holder.visit_withheld or any(
+        each.amended_after >= holder.stored.number for each in steps
+    )

@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.limits import MAX_REQUEST_BYTES
-from ...study.visit import VisitProtocol
+from ...core.protocol import VisitProtocol
 from ..feed import Feed
 from . import wording
 from .guard import BEDSIDE_API

@@ -4,11 +4,12 @@ from pydantic import ValidationError
 
 from ...core.clock import steady_s
 from ...core.errors import UserError
+from ...core.protocol import VisitProtocol
 from ...core.value import Value
 from ...daemon.messages import Status
 from ...study.ledger import Ledger, RecordsSnapshot
 from ...study.next_action import next_action
-from ...study.visit import Visit, VisitProtocol
+from ...study.visit import Visit
 from ..feed import Feed
 from ..next_action_text import PagePrompt, page_prompt
 from . import wording

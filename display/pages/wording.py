@@ -39,8 +39,10 @@ REASONS = {
     Reason.MODEL_UNVALIDATED: "Model not validated",
     Reason.MODEL_CONFOUNDED: "Model not trusted",
     Reason.MODEL_SIMULATED: "Model is simulated",
+    Reason.MODEL_CHANGED: "Model changed during the visit",
     Reason.UNLIKE_TRAINING: "Unfamiliar spectrum",
     Reason.UNDECIDED: "Too close to call",
+    Reason.WITHDRAWN: "Verdict withdrawn",
     Reason.BLIND: "Blind study",
 }
 

@@ -173,6 +173,10 @@ class Recording:
                 measurements.append(self._measurement(number, unblinded_to))
         return [stored for stored in measurements if continuous or stored.opening.entry]
 
+    def unsealed(self, stored: StoredMeasurement) -> StoredMeasurement:
+        """With its verdict, though blind. Only for working out a visit's, which is stored blind in its turn."""
+        return replace(self._measurement(stored.number, stored.number), hidden=True) if stored.hidden else stored
+
     def contents(self) -> Contents:
         """Quick at any size, since it parses and verifies nothing."""
         amendments, blinding_events = (
@@ -218,7 +222,7 @@ class Recording:
         if outcome_json is not None or outcome_crc is not None:
             self._verify(outcome_crc, f"measurement {number}", number, outcome_json)
             outcome = Outcome.model_validate_json(outcome_json)
-            outcome = outcome.model_copy(update={"verdict": outcome.verdict.blinded()}) if hidden else outcome
+            outcome = outcome.blinded() if hidden else outcome
         if None in ids[:2]:
             raise DamagedRecording(self.path, f"measurement {number} has lost its setup")
         stored = StoredMeasurement(number, opening, outcome, hidden, *ids)

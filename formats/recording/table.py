@@ -10,14 +10,17 @@ import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
 from ...core.blanks import blanked
+from ...core.carried import carried_by_record
 from ...core.errors import UserError
 from ...core.reasons import Reason, in_order
 from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_success
 from ...core.settings import Probe
 from ...core.study import Study
 from ...core.surveyed import SURVEYED, surveyed_rows
+from ...core.verdict import Verdict
 from ..tables.names import in_one_case
 from .reader import Purpose, Recording, StoredMeasurement
+from .visits import REPEAT_BEGUN, shown_probability, visit_fields
 from .writer import Amendment
 
 VOID = "void"  # the field whose amendment voids a measurement ("yes") or restores it ("")
@@ -29,20 +32,28 @@ class RecordWithHistory(MeasurementRecord):
     stored: StoredMeasurement
     entered: dict[str, str]  # before any amendment; as text, because amendments are stored as text
     amendments: tuple[Amendment, ...]  # those that took effect, oldest first
-    amended_since_start: bool  # and not only by what was imported for its subject beforehand
+    amended_after: int  # the number of the last measurement before its latest amendment, or 0
+
+    @property
+    def scan_verdict(self) -> Verdict:
+        """The verdict given at the time, with any reason that a correction has added since."""
+        given = self.stored.outcome.verdict if self.stored.outcome else Verdict(())
+        return replace(given, withheld=in_order([*self.withheld, *carried_by_record(self)]))
 
 
 def read_records(
     recording: Recording, purpose: Purpose | None = "study", first_number: int = 1
 ) -> list[RecordWithHistory]:
-    """The measurements of one purpose, or of any if it is None, oldest first, from the one with that number.
+    """The measurements of one purpose, or of any if it is None, oldest first, from the one with that number."""
+    measurements = [each for each in recording.measurements(True, first_number) if purpose in (None, each.purpose)]
+    return _with_visit_verdicts(amended_records(recording, measurements))
 
-    An amendment to a subject follows the corrected code. Of two amendments to one field, the later holds.
-    """
+
+def amended_records(recording: Recording, measurements: list[StoredMeasurement]) -> list[RecordWithHistory]:
+    """An amendment to a subject follows the corrected code. Of two amendments to one field, the later holds."""
     by_target: dict[tuple[str | None, str | None], list[tuple[int, Amendment, int]]] = defaultdict(list)
     for order, (amendment, after_measurement) in enumerate(recording.amendments()):
         by_target[amendment.measurement_id, amendment.subject].append((order, amendment, after_measurement))
-    measurements = [each for each in recording.measurements(True, first_number) if purpose in (None, each.purpose)]
     replaced, rows, histories = _replaced(measurements), [], []
     for stored in measurements:
         entered, own = _entered_cells(stored), by_target[stored.opening.id, None]
@@ -54,13 +65,20 @@ def read_records(
             if stored.number <= after_measurement or not entered.get(each.field)
         )
         rows.append(_amended(entered, amendments, stored.opening.id in replaced))
-        since = any(stored.number <= after_measurement for _, _, after_measurement in addressed)
-        histories.append({"stored": stored, "entered": entered, "amendments": amendments, "amended_since_start": since})
+        after = max((after_measurement for _, _, after_measurement in addressed), default=0)
+        histories.append({"stored": stored, "entered": entered, "amendments": amendments, "amended_after": after})
     # Every row of a surveyed subject says so, or an export without the survey's own rows would forget it.
     return [
         RecordWithHistory.from_cells(cells | {SURVEYED: "yes"} if surveyed else cells, **history)
         for cells, surveyed, history in zip(rows, surveyed_rows(rows), histories, strict=True)
     ]
+
+
+def _with_visit_verdicts(records: list[RecordWithHistory]) -> list[RecordWithHistory]:
+    outcomes = {each.id: visit for each in records if each.stored.outcome and (visit := each.stored.outcome.visit)}
+    repeated = {each.id for each in records if any(change.field == REPEAT_BEGUN for change in each.amendments)}
+    fields = visit_fields(records, outcomes, repeated)
+    return [each.model_copy(update=fields[each.id]) if each.id in fields else each for each in records]
 
 
 def _replaced(measurements: list[StoredMeasurement]) -> set[str | None]:
@@ -74,7 +92,7 @@ def _replaced(measurements: list[StoredMeasurement]) -> set[str | None]:
 
 
 def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced: bool) -> dict[str, str]:
-    cells = entered | {each.field: each.value for each in amendments}
+    cells = entered | {each.field: each.value for each in amendments if each.field != REPEAT_BEGUN}
     imported = [each.field for each in amendments if each.subject]
     cells |= {name: blanked(cells[name]) for name in ("label", *imported)}  # #N/A is no class, however it got here
     if cells.pop(VOID, replaced):
@@ -84,7 +102,8 @@ def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced:
     if corrected and cells["reference_id"] and not serves_still:  # the spectrum is not worked out again
         cells["flags"] = f"{cells['flags']} {Reason.REFERENCE_OF_OTHER_SETTING}".strip()
         return _withheld(cells, Reason.REFERENCE_OF_OTHER_SETTING)
-    if corrected and cells["verdict"]:  # the spectrum holds, but the model was told of another setting
+    was_scored = cells["verdict"] or cells["withheld"] == Reason.UNDECIDED  # either counts towards a visit's verdict
+    if corrected and was_scored:  # the spectrum holds, but the model was told of another setting
         return _withheld(cells, Reason.MODEL_PROBE)
     return cells
 
@@ -104,12 +123,11 @@ def _entered_cells(stored: StoredMeasurement) -> dict[str, str]:
         "withheld": (Reason.BLIND,) if stored.hidden else (),  # frames with no outcome are blind too
     }
     if outcome:
-        label, probabilities = outcome.verdict.label, outcome.verdict.probabilities
         facts |= vars(outcome) | vars(outcome.quality)
         facts |= {
             "rejected_frames": sum(outcome.rejected.values()),
-            "verdict": label,
-            "probability": round(probabilities[label], 6) if label and probabilities else None,
+            "verdict": outcome.verdict.label,
+            "probability": shown_probability(outcome.verdict),
             "withheld": outcome.verdict.withheld,
         }
     tags = {name.lower(): value for name, value in (entry.tags if entry else {}).items()}

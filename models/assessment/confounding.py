@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ...core.arrays import FloatArray, IntArray, TextArray
+from ...core.record import VISIT_VERDICT_COLUMNS
 from ...core.study import Study
 from ...core.value import Value
 from ..cohort.columns import alike, as_numbers, combine, neighbours
@@ -18,7 +19,9 @@ from .figures import balanced_accuracy
 from .predictions import Predictions
 
 # The subject, its label, the row's id, and an earlier model's verdict on the same spectrum.
-NOT_CONFOUNDERS = frozenset({"subject", "label", "id", "model_id", "verdict", "probability", "withheld"})
+NOT_CONFOUNDERS = frozenset(
+    {"subject", "label", "id", "model_id", "verdict", "probability", "withheld", *VISIT_VERDICT_COLUMNS}
+)
 # These say how a spectrum was measured, and nothing about the person. A model that they explain gives no verdicts.
 CIRCUMSTANCES = ("time", "time of day", "operator", "instrument")
 FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN = 1_000, 200

@@ -1,14 +1,14 @@
 """Scoring verdicts on a test set, whether they were made just now or stored at the bedside."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.errors import UserError
 from ...core.python_use import DataFrame, data_frame
-from ...core.reasons import in_order
+from ...core.reasons import Reason, in_order
 from ...core.study import Study
 from ...core.value import Value
 from ...core.verdict import Verdict
@@ -78,14 +78,23 @@ def evaluate_verdicts(
     strata: Sequence[str] = (),
     notes: Sequence[str] = (),
     cautions: Sequence[str] = (),
+    split_rows: Collection[int] = (),
 ) -> Evaluated:
-    """One verdict for each row. Every row needs a `subject` and a `label`."""
+    """One verdict for each row. Every row needs a `subject` and a `label`.
+
+    `split_rows` are of visits during which the model changed. A station gives those no verdict.
+    """
     if not len(study):
         raise UserError(f"{study.name} has no labelled measurement to score. Give the subjects their labels first.")
     require_known_labels(study, model.classes)
     subjects = people_of(study)
     truth = Truth(study, model.classes, positive, subjects, strata_of(study, strata, subjects))
-    visit_verdicts = [model.decider.visit_verdict([verdicts[row] for row in rows]) for rows in truth.visit_rows]
+    visit_verdicts = [
+        Verdict((Reason.MODEL_CHANGED,))
+        if rows[0] in split_rows
+        else model.decider.visit_verdict([verdicts[row] for row in rows])
+        for rows in truth.visit_rows
+    ]
     judged = Judged(truth, verdicts, visit_verdicts)
     guessed, visits = judged.scans, judged.visits
     given, answered = guessed.given, guessed.answered

@@ -2,12 +2,13 @@
 
 import pytest
 
+from optaxon.core.protocol import VisitProtocol
 from optaxon.core.record import MeasurementRecord
 from optaxon.core.settings import Probe
 from optaxon.display.next_action_text import page_prompt
 from optaxon.study.next_action import next_action
 from optaxon.study.preparation import MissingCalibration
-from optaxon.study.visit import Visit, VisitProtocol
+from optaxon.study.visit import Visit
 from support import page_messages
 
 NEAR, FAR = Probe(separation_mm=20, fiber_um=600), Probe(separation_mm=25, fiber_um=600)

@@ -4,7 +4,8 @@ import pytest
 
 import optaxon
 from optaxon.core.errors import UserError
-from optaxon.study.visit import Visit, VisitProtocol
+from optaxon.core.protocol import VisitProtocol
+from optaxon.study.visit import Visit
 from support.recordings import Archive
 from support.studies import joined, made_up_study, with_columns
 

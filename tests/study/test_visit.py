@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from optaxon.core.errors import UserError
+from optaxon.core.protocol import VisitProtocol
 from optaxon.core.record import MeasurementRecord
 from optaxon.core.scene import Scene
 from optaxon.core.settings import Settings
@@ -12,7 +13,7 @@ from optaxon.drivers.simulated.bench import Bench
 from optaxon.drivers.simulated.options import SimulatorOptions
 from optaxon.study.count_rate import count_rate_warning
 from optaxon.study.protocol_file import read_protocol
-from optaxon.study.visit import Visit, VisitProtocol
+from optaxon.study.visit import Visit
 
 PROTOCOL = VisitProtocol(name="p", separations_mm=(20, 25), fibers_um=(600,), sites=("left", "right"), placements=2)
 VISIT = Visit(protocol=PROTOCOL, subject="007")
