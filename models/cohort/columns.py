@@ -1,15 +1,13 @@
 """Reading a study's named columns, which hold text, as numbers, times and groups of alike rows."""
 
 import math
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, TextArray
+from .dates import as_days
 
-DAY_S = 86_400.0
 SUBJECTS_PER_BAND = 8
 MOST_BANDS = 10
 VALUES_NAMED = 8
@@ -18,7 +16,7 @@ VALUES_NAMED = 8
 def canonical(cells: TextArray) -> TextArray:
     """The cells, with 25 and 25.0 spelled alike where all are numbers."""
     distinct, index = np.unique(cells, return_inverse=True)
-    numbers = _parse(distinct, float)
+    numbers = _parse(distinct)
     if numbers is None:
         return cells
     return np.array(["" if math.isnan(number) else f"{number:.15g}" for number in numbers], str)[index]
@@ -26,14 +24,14 @@ def canonical(cells: TextArray) -> TextArray:
 
 def as_numbers(cells: TextArray) -> FloatArray | None:
     """Numbers, or dates and times in days, with NaN where blank. None for a column of other text."""
-    numbers = _parse(cells, float)
-    return _days(cells) if numbers is None else numbers
+    numbers = _parse(cells)
+    return as_days(cells) if numbers is None else numbers
 
 
 def alike(cells: TextArray, subjects: IntArray) -> IntArray:
     """A group for each row: its value, its day, or, where the values are many, a band of about eight subjects."""
-    numbers = _parse(cells, float)
-    if numbers is None and (days := _days(cells)) is not None:
+    numbers = _parse(cells)
+    if numbers is None and (days := as_days(cells)) is not None:
         numbers = np.floor(days) if np.nanmax(days) - np.nanmin(days) > 1 else days
     if numbers is None:
         return combine([cells])
@@ -76,33 +74,9 @@ def counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'' if count == 1 else 's'}"
 
 
-def _days(cells: TextArray) -> FloatArray | None:
-    """A spreadsheet rewrites dates in its own order. Of day first and month first, the true one spans less time."""
-    readers: list[Callable[[str], datetime]] = [partial(_local_time, order) for order in ("%d/%m/", "%m/%d/", "")]
-    readers.append(datetime.fromisoformat)
-    readings = [_parse(cells, partial(_day, reader)) for reader in readers]
-    return min((days for days in readings if days is not None), key=np.nanstd, default=None)
-
-
-def _day(read: Callable[[str], datetime], cell: str) -> float:
-    moment = read(cell)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / DAY_S
-
-
-def _local_time(order: str, cell: str) -> datetime:
-    date, _, clock = cell.partition(" ")
-    date = date.replace(".", "/").replace("-", "/")
-    year = "%Y" if date[-4:].isdigit() else "%y"
-    date_form = order + year if order else "%Y/%m/%d"
-    clock_form = ":".join(["%H", "%M", "%S"][: clock.count(":") + 1]) if clock else ""
-    if clock.upper().endswith("M"):
-        clock_form = clock_form.replace("%H", "%I") + " %p"
-    return datetime.strptime(f"{date} {clock}", f"{date_form} {clock_form}").replace(tzinfo=UTC)
-
-
-def _parse(cells: TextArray, number: Callable[[str], float]) -> FloatArray | None:
+def _parse(cells: TextArray) -> FloatArray | None:
     try:
-        numbers = np.array([number(cell) if cell else math.nan for cell in cells.tolist()])
+        numbers = np.array([float(cell) if cell else math.nan for cell in cells.tolist()])
     except (ValueError, OverflowError):
         return None
     return None if np.isinf(numbers).any() or np.isnan(numbers).all() else numbers

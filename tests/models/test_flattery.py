@@ -14,6 +14,7 @@ import optaxon
 from optaxon.core.errors import UserError
 from optaxon.core.reasons import Reason
 from optaxon.display.reports.model_summary import summarise_evaluation
+from optaxon.models.cohort.columns import as_numbers
 from optaxon.models.cohort.people import people_of
 from support.command import OPTAXON, ask, wait_for
 from support.studies import AXIS, joined, made_up_study, saved, with_columns
@@ -70,6 +71,8 @@ def times(count, form="%Y-%m-%dT%H:%M:%S", hours=24):
         ("time", times(56, "%d/%m/%Y")),
         ("time", times(56, "%m/%d/%y %I:%M %p")),
         ("time", times(56, "%d.%m.%Y %H:%M")),
+        ("time", times(56, "%d-%b-%y")),
+        ("time", [*times(56)[:30], *times(56, "%B %d, %Y")[30:55], "unknown"]),
         ("time", times(230, hours=0.2)),
         ("operator", np.repeat(["first", "second"], 28)),
         ("instrument", np.repeat(["A", "B"], 28)),
@@ -82,6 +85,18 @@ def test_a_model_that_a_circumstance_explains_gives_no_verdicts(column, cells):
     assert all(Reason.MODEL_CONFOUNDED in each.withheld for each in optaxon.predict(model, study))
     mixed = with_columns(study, **{column: np.random.default_rng(0).permutation(cells)})
     assert optaxon.train(mixed, **QUICK).shortcomings == ()
+
+
+@pytest.mark.parametrize(
+    "form", ["%d %B %Y", "%Y/%m/%d", "%Y-%m-%d %H:%M:%S UTC", "%d.%m.%Y, %H:%M", "%a %b %d %H:%M:%S %Y", "%Y年%m月%d日"]
+)
+def test_dates_are_read_in_any_usual_form(form):
+    assert np.diff(as_numbers(np.array(times(40, form)))) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("cells", [["3-1", "3-2"], ["T1", "T2"], ["may", "sat"], ["20 mm, 1000 um"], ["1.2.3.4"]])
+def test_other_text_is_no_date(cells):
+    assert as_numbers(np.array(cells)) is None
 
 
 def test_controls_in_the_morning_and_cases_in_the_afternoon_are_noticed():
