@@ -26,7 +26,7 @@ from .station import Station
 _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
 _BEHIND_S = 0.005  # a frame as late as this has others queued behind it
 _CHORES_PERIOD_S = 0.25
-_AUTOMATIC_DARK_PAUSE_S = 60.0
+_SHORTEST_DARK_PAUSE_S, _LONGEST_DARK_PAUSE_S = 2.0, 60.0
 _ROOM_LIGHT_PAUSE_S = 2.0
 
 log = structlog.get_logger()
@@ -42,6 +42,7 @@ class Loop:
         self._control = Control(station, self._jobs, self._publisher, self._reporter)
         self._chores_due_s = 0.0
         self._automatic_dark: tuple[float, float] = (0.0, 0.0)  # the exposure last tried, and when
+        self._dark_pause_s = 0.0
         self._room_light_due_s = 0.0
         self.stopping = False
 
@@ -127,10 +128,17 @@ class Loop:
             # Only another look can show that the probe has been shielded since.
             self._jobs.start("room_light", calibrating.look_for_room_light(channel, subject), automatic=True)
         elif not DARK_REASONS.isdisjoint(reasons) and calibrating.takes_own_darks(channel):
-            tried_ms, tried_s = self._automatic_dark
-            if tried_ms != channel.settings.integration_ms or now_s - tried_s > _AUTOMATIC_DARK_PAUSE_S:
-                self._automatic_dark = (channel.settings.integration_ms, now_s)
-                self._jobs.start("dark", calibrating.dark(channel, ladder=False), automatic=True)
+            self._take_dark_if_due(now_s)
+
+    def _take_dark_if_due(self, now_s: float) -> None:
+        """A probe that is being moved lets room light in for a moment. A lasting fault must not wear the shutter."""
+        exposure_ms, (tried_ms, tried_s) = self._channel.settings.integration_ms, self._automatic_dark
+        is_retry = tried_ms == exposure_ms and now_s - tried_s < 2 * _LONGEST_DARK_PAUSE_S
+        if is_retry and now_s - tried_s < self._dark_pause_s:
+            return
+        self._dark_pause_s = min(2 * self._dark_pause_s, _LONGEST_DARK_PAUSE_S) if is_retry else _SHORTEST_DARK_PAUSE_S
+        self._automatic_dark = (exposure_ms, now_s)
+        self._jobs.start("dark", calibrating.dark(self._channel, ladder=False), automatic=True)
 
     def _wind_up(self) -> None:
         """A measurement in hand is stored as interrupted, and the last status blanks every display."""

@@ -17,7 +17,7 @@ from optaxon.daemon.client import JobFailed
 from optaxon.daemon.store.calibrations import CalibrationStore, calibration_path
 from optaxon.formats.recording.reader import Recording
 from optaxon.formats.sealed import read_sealed, write_sealed
-from support.command import refusal
+from support.command import refusal, wait_for
 from support.rig import Rig
 from support.station import FAST_SIMULATOR, Station
 
@@ -184,3 +184,12 @@ def test_calibrations_are_kept_when_a_driver_drops_end_pixels():
             used = recording.setup(recording.measurements()[0]).calibration
         assert used.reference.counts.tolist() == store.references[0].counts.tolist()
         assert used.dark.hot_pixels.tolist() == store.darks[0].hot_pixels.tolist()
+
+
+def test_an_automatic_dark_that_a_lifted_probe_spoiled_is_soon_tried_again():
+    with Station(STILL_SIMULATOR + "&shutter=true") as station:
+        station.scene(target="air")
+        station.client.run(commands.Set(integration_ms=60))
+        wait_for(lambda: "Light is reaching the detector" in station.log.read_text(), "the dark to be refused")
+        station.scene(target="tissue")
+        station.wait_for_status(lambda status: 60 in status.calibration.dark_exposures_ms, "another try", 30)
