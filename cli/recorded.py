@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,11 +32,19 @@ def station_folder(station: Path | None) -> "Folder":
 
 def recording_path(station: Path | None) -> Path:
     """`station` is a station's folder, or a recording such as a backup."""
+    from ..daemon.store.inventory import find_loss, loss_problem
+    from ..formats.recording.database import DamagedRecording
+
     folder = station_folder(station)
     if folder.path.is_file():
         return folder.path
     for kept in folder.damaged_recordings:
         note(f"Caution: {kept} was set aside as damaged, and is not included. Try it with --station {kept}")
+    with suppress(DamagedRecording):  # the command itself names any damage
+        if loss := find_loss(folder):
+            if not folder.recording.exists():
+                raise UserError(loss_problem(loss, folder))
+            note(f"Caution: {loss_problem(loss, folder)}")
     if not folder.recording.exists():
         raise UserError(
             f"{folder.path} holds no measurements yet. Check --station, or take one with `optaxon measure`."

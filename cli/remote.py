@@ -70,6 +70,12 @@ def caution(text: str) -> None:
     note(printable(f"Caution: {text}"))
 
 
+def tell_problems(client: "Client") -> None:
+    """Whoever measures may be the only one to look at the station that day."""
+    for problem in client.status().problems:
+        caution(problem)
+
+
 def login_name() -> str | None:
     """Who is at the keyboard, where the system knows."""
     try:

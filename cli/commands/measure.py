@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..options import AsJson, Connect, StationFolder, print_json
-from ..remote import connected, login_name, take_measurement
+from ..remote import connected, login_name, take_measurement, tell_problems
 
 FAILED_EXIT = 3
 
@@ -43,6 +43,7 @@ def measure(
             subject=subject, label=label or None, site=site or None, note=note, operator=operator or login_name()
         )
         goal = Goal(frames=frames, seconds=seconds, snr=snr, timeout_s=timeout_s)
+        tell_problems(client)
         job = take_measurement(client, Measure(entry=entry, goal=goal, uncalibrated=uncalibrated))
     if as_json:
         print_json({"message": job.message, **job.result})

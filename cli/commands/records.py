@@ -109,12 +109,14 @@ def backup(out: Out, station: StationFolder = None, force: Force = False, as_jso
         scratch.touch(0o660)  # it holds subjects' codes
         recording.back_up(scratch)
         if out.exists():
-            _refuse_if_damaged(scratch, out)
+            _refuse_if_worse(scratch, out)
     verify(out, as_json)
 
 
-def _refuse_if_damaged(copy: Path, earlier: Path) -> None:
-    """The earlier backup may hold the only sound copy of what is damaged."""
+def _refuse_if_worse(copy: Path, earlier: Path) -> None:
+    """The earlier backup may hold the only sound copy of what is damaged or lost."""
+    from ...daemon.store.inventory import Inventory
+    from ...daemon.store.recording_watch import compare_with_recording
     from ...formats.recording.reader import Recording
 
     damage: list[str] = []
@@ -122,6 +124,10 @@ def _refuse_if_damaged(copy: Path, earlier: Path) -> None:
         recording.verify()
     if damage:
         raise UserError(f"The recording has damaged parts, so {earlier} was kept. Back up under another name.")
+    held, _ = compare_with_recording(Inventory(), earlier)
+    with Recording(copy) as recording:
+        if loss := held.missing_from(recording.contents()):
+            raise UserError(f"The recording lacks {loss}, so {earlier} was kept. Back up under another name.")
 
 
 @records.command()

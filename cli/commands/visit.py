@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..options import AsJson, Connect, Operator, StationFolder, print_json
-from ..remote import connected, login_name
+from ..remote import connected, login_name, tell_problems
 
 UNFINISHED_EXIT = 3
 
@@ -48,6 +48,7 @@ def visit(
         plan = Visit(
             protocol=planned, subject=subject, name=name, label=label or None, operator=operator or login_name()
         )
+        tell_problems(client)
         progress = VisitDialogue(client, plan, repeat or [], move_scene).conduct(calibrate)
     if as_json:
         print_json(progress)

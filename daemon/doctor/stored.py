@@ -12,7 +12,8 @@ from ...models.frozen import FrozenModel
 from ...models.model_file import load_model
 from ..store.calibrations import CLOCK_SLACK_S, CalibrationStore
 from ..store.choices import Choices, StoredChoices
-from ..store.recording_watch import compare_with_recording, loss_problem, read_inventory
+from ..store.inventory import loss_problem, read_inventory
+from ..store.recording_watch import compare_with_recording
 from .access import nearest_folder
 from .facts import StationFacts
 from .finding import Finding, failed, ok, skipped, warning

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from ...core.errors import UserError
 from ...core.settings import Probe
 from ...core.value import Value
-from ...formats.recording.reader import Contents
+from ...formats.recording.reader import Contents, Recording
 from ...formats.recording.table import time_text
-from ...formats.sealed import Sealed
+from ...formats.sealed import Sealed, read_sealed
+from ..folder import Folder
 
 
 class KnownCheck(Value):
@@ -89,3 +91,28 @@ class Inventory(Sealed):
         ]
         deciding = standing[-1:] + [check for check in standing if check.probe == probe][-1:]
         return next((check for check in deciding if check.failed), None)
+
+
+def read_inventory(folder: Folder) -> Inventory:
+    """An absent or damaged one is empty, and is filled again from the recording."""
+    try:
+        return read_sealed(folder.inventory, Inventory)
+    except UserError:
+        return Inventory()
+
+
+def loss_problem(loss: Loss, folder: Folder) -> str:
+    copies = "".join(f" A copy was rescued as {path.name}." for path in folder.rescued_recordings[-1:])
+    return (
+        f"{folder.recording} was deleted, damaged or replaced, and lacks {loss}.{copies} Put the right file back, or "
+        "accept the loss with `optaxon ctl accept-loss --reason WHY` while the daemon runs."
+    )
+
+
+def find_loss(folder: Folder) -> Loss:
+    """What the station's recording lacks now. The inventory is read first, so that it cannot be the newer."""
+    inventory, contents = read_inventory(folder), Contents({}, (), ())
+    if folder.recording.exists():
+        with Recording(folder.recording) as recording:
+            contents = recording.contents()
+    return inventory.missing_from(contents)

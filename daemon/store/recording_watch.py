@@ -12,29 +12,13 @@ from ...formats.recording.database import DamagedRecording, fold_in_log
 from ...formats.recording.reader import Contents, Recording, StoredMeasurement
 from ...formats.recording.table import VOID
 from ...formats.recording.writer import ACCEPTED_LOSS, Amendment
-from ...formats.sealed import read_sealed, write_sealed
+from ...formats.sealed import write_sealed
 from ..folder import Folder
 from .disk_thread import DiskThread
-from .inventory import Inventory, KnownCheck, Loss
+from .inventory import Inventory, KnownCheck, Loss, loss_problem, read_inventory
 from .measurement_writer import open_writer
 
 log = structlog.get_logger()
-
-
-def read_inventory(folder: Folder) -> Inventory:
-    """An absent or damaged one is empty, and is filled again from the recording."""
-    try:
-        return read_sealed(folder.inventory, Inventory)
-    except UserError:
-        return Inventory()
-
-
-def loss_problem(loss: Loss, folder: Folder) -> str:
-    copies = "".join(f" A copy was rescued as {path.name}." for path in folder.rescued_recordings[-1:])
-    return (
-        f"{folder.recording} was deleted, damaged or replaced, and lacks {loss}.{copies} Put the right file back, or "
-        "accept the loss with `optaxon ctl accept-loss --reason WHY` while the daemon runs."
-    )
 
 
 def compare_with_recording(inventory: Inventory, path: Path, own_id: str | None = None) -> tuple[Inventory, Loss]:

@@ -107,3 +107,27 @@ def test_an_older_copy_beside_the_log_that_a_kill_left_is_noticed(tmp_path):
     for _ in range(2):  # the second look finds the file no smaller than the first did
         inventory, loss = compare_with_recording(inventory, path)
         assert inventory.measurements[list(inventory.measurements)[1]] in loss.started_unix_s
+
+
+def test_every_command_tells_of_a_loss_and_the_backup_that_holds_it_is_kept(station, tmp_path):
+    older, nightly, there = tmp_path / "older.sqlite", tmp_path / "nightly.sqlite", ("--station", station.path)
+    station.client.run(measuring("A"))
+    records(station, "backup", "--out", older)
+    shutil.copy(older, nightly)
+    station.client.run(measuring("B"))
+    assert not invoke("records", "backup", "--out", nightly, "--force", *there).stderr
+    put_in_place(station, older)
+    wait_for_problem(station, "lacks 1 measurement(s)")
+    for command in (
+        ("measure", "--subject", "C", "--frames", 2, "--uncalibrated"),
+        ("export", "--out", tmp_path / "study.csv"),
+        ("records", "verify"),
+    ):
+        assert "lacks 1 measurement(s)" in invoke(*command, *there).stderr
+    with pytest.raises(UserError, match=r"lacks 1 measurement.*was kept"):
+        records(station, "backup", "--out", nightly, "--force")
+    kept = invoke_json("records", "list", "--station", nightly)["measurements"]
+    assert [each["subject"] for each in kept] == ["A", "B"]
+    (station.path / "measurements.sqlite").unlink()
+    with pytest.raises(UserError, match="lacks 3 measurement"):
+        records(station, "list")
