@@ -13,8 +13,10 @@ import numpy as np
 from stage import PIXELS, Stage, build_stage
 from threadpoolctl import threadpool_limits
 
+from optaxon.core.frame import Frame
 from optaxon.engine.batch import create_engine
 from optaxon.engine.judge import Judge
+from optaxon.engine.tissue.tracker import TissueTracker
 
 TURNS, STEPS, SCRIPT_STEPS = 7, 1000, 100
 
@@ -22,13 +24,19 @@ TURNS, STEPS, SCRIPT_STEPS = 7, 1000, 100
 def time_step(stage: Stage, period_s: float) -> tuple[float, float]:
     """Microseconds of CPU a frame, ours and the script's: the best of several turns taken in alternation."""
     engine = create_engine(stage.setup, Judge(stage.model, stage.setup.instrument.axis))
+    tracker = TissueTracker()
+
+    def whole_step(frame: Frame) -> str | None:
+        step = engine.step(frame)
+        return step.verdict.label if tracker.follow(stage.setup, frame, step).changes else None
+
     there_and_back = stage.frames + stage.frames[-2:0:-1]  # no jump where it repeats
     start_s, turns = stage.frames[0].stamp_s, []
     for turn in range(TURNS):
         numbers = range(turn * STEPS, (turn + 1) * STEPS)
         frames = [replace(there_and_back[n % len(there_and_back)], stamp_s=start_s + n * period_s) for n in numbers]
         began_s = time.process_time()
-        labels = [engine.step(frame).verdict.label for frame in frames]
+        labels = list(map(whole_step, frames))
         middle_s = time.process_time()
         guesses = [stage.script(frame.counts) for frame in frames[:SCRIPT_STEPS]]
         turns.append(((middle_s - began_s) / STEPS, (time.process_time() - middle_s) / SCRIPT_STEPS))

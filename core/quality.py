@@ -54,5 +54,6 @@ class LiveQc(Value):
     frames_needed: int | None  # None where no number of frames would do
     time_needed_s: float | None
     suggested_integration_ms: float | None
+    pulse_strength_percent: float | None = None  # a sign of contact. None where no pulse is seen, or could be
     advice: str
     limit: str = LIVE_QC_LIMIT

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from .quality import Quality
 from .reasons import Reason
+from .tissue import Absences, Changes, Pulse, Saturation
 
 
 @dataclass(slots=True)
@@ -15,3 +16,7 @@ class TracedFrame:
     averaged_frames: int
     quality: Quality
     restarted: bool  # the engine began afresh here: at the start, after a gap, or with a new measurement
+    tissue: Changes | None
+    saturation: Saturation | None
+    pulse: Pulse | None
+    absent: Absences  # why each of the tissue's values is missing

@@ -1,14 +1,13 @@
 """The live engine, run over stored frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ..core.frame import Frame
 from ..core.measurement import Ending, Goal, Outcome
 from ..core.setup import Setup
 from ..core.study import Study
-from ..core.trace import TracedFrame
 from ..core.verdict import Verdict
-from ..formats.playback import Passage, study_passages
+from ..formats.playback import study_passages
 from ..models.frozen import FrozenModel
 from .captures.measurement import Measurement
 from .finished import FinishedEngine
@@ -28,23 +27,6 @@ def judge_study(model: FrozenModel, study: Study) -> list[Verdict]:
         engine = create_engine(passage.setup, judge)
         verdicts += [engine.step(frame).verdict for frame in passage.frames]
     return verdicts
-
-
-def trace_passages(passages: Iterable[Passage]) -> Iterator[TracedFrame]:
-    """What the daemon gives for each frame when it replays them with no model."""
-    for passage in passages:
-        engine = create_engine(passage.setup, Judge(None, passage.setup.instrument.axis))
-        for index, frame in enumerate(passage.frames):
-            step = engine.step(frame)
-            yield TracedFrame(
-                time_s=frame.stamp_s,
-                measurement=passage.measurement,
-                withheld=step.verdict.withheld,
-                usable=not step.faults,
-                averaged_frames=step.averaged_frames,
-                quality=step.quality,
-                restarted=index == 0,
-            )
 
 
 def remeasure(model: FrozenModel | None, setup: Setup, frames: Iterable[Frame], ending: Ending) -> Outcome:

@@ -13,6 +13,7 @@ from ..core.quality import LiveQc, Quality
 from ..core.reasons import Reason
 from ..core.settings import Quantity
 from ..core.setup import Setup
+from ..core.tissue import Absence, Cause, Pulse, Saturation
 from ..core.verdict import Verdict
 from .judge import Judge, ScoreNoise
 
@@ -29,6 +30,9 @@ class Step:
     calibration_reasons: list[Reason]
     score_noise: ScoreNoise | None = None
     flags: Sequence[Reason] = ()  # the frame counts in a measurement, which is flagged with these and gets no verdict
+    # Each is the value, or why it is absent.
+    pulse: Pulse | tuple[Cause, ...] = (Absence.FINISHED_SPECTRA,)
+    saturation: Saturation | tuple[Cause, ...] = (Absence.FINISHED_SPECTRA,)
 
 
 @dataclass(frozen=True)

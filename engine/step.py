@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.frame import Frame
 from ..core.quality import PixelFlag
-from ..core.reasons import Reason
+from ..core.reasons import Reason, in_order
 from ..core.settings import Quantity
 from ..core.setup import Setup
 from ..core.verdict import Verdict
@@ -22,6 +22,7 @@ from .quality.noise import NoiseModel
 from .quality.room_light import RoomLight
 from .quality.target import known_targets
 from .result import PixelView, Step
+from .tissue.pulse import PulseWatch
 
 SETTLE_FRAMES = 4
 _ASSESS_SOONEST_S, _ASSESS_LATEST_S, _ASSESS_UNUSABLE_S = 0.5, 10.0, 0.045
@@ -38,6 +39,7 @@ class RawEngine:
         self._bands = Bands(setup.instrument.axis)
         self._average = RunningAverage(setup.rules.average_frames, setup.instrument.axis.size)
         self._motion = MotionWatch(setup, self._bands, self._noise)
+        self._pulse = PulseWatch(setup.settings.integration_ms)
         self._known_targets = known_targets(setup, self._bands)
         self._fit_to_bad_pixels()
         self._assessment: Assessment
@@ -85,10 +87,14 @@ class RawEngine:
             reasons.append(Reason.SETTLING)
             if frames == 1:  # there is nothing yet to show that the probe is still
                 faults.append(Reason.SETTLING)
+        if faults or Reason.NOT_TISSUE in flags:
+            self._pulse.restart(in_order(faults or [Reason.NOT_TISSUE]))
+        else:
+            self._pulse.add(self._brightest_band, frame.stamp_s)
         verdict = self.verdict(mean, reasons, assessment.score_noise, frames)
         self._withheld = verdict.withheld
         quality, score_noise = assessment.quality, assessment.score_noise
-        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, flags)
+        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, flags, self._pulse.found)
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
         spectrum = self._corrector.spectrum(light, self._takes) if self._takes else None
@@ -105,7 +111,7 @@ class RawEngine:
             corrected=self.corrected(self._average.mean()),
             snr=assessment.snr,
             flags=(assessment.flags & ~saturated) | (self._checks.clipped(self._raw) * saturated),
-            qc=live_qc(self.setup, self.judge.model, assessment, self._withheld),
+            qc=live_qc(self.setup, self.judge.model, assessment, self._withheld, self._pulse.found),
         )
 
     def _find_faults(self, frame: Frame, light: FloatArray) -> list[Reason]:

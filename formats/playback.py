@@ -38,7 +38,7 @@ class Playback:
     """With `raw`, a table holds raw frames. Without, it holds finished spectra."""
 
     def __init__(self, path: Path, raw: RawOptions | None = None, spell: Spelling = str) -> None:
-        self._path = path
+        self._path, self._path_length_factor = path, raw and raw.dpf
         self._table: _TableFrames | None = None
         self.raw_setup: Setup | None = None  # of a table of raw frames
         if file_kind(path) == "recording":
@@ -57,6 +57,14 @@ class Playback:
             self._table = _TableFrames(read_study(path))
 
     def passages(self) -> Iterator[Passage]:
+        for passage in self._stored_passages():
+            if factor := self._path_length_factor:
+                rules = passage.setup.rules.model_copy(update={"path_length_factor": factor})
+                yield replace(passage, setup=passage.setup.model_copy(update={"rules": rules}))
+            else:
+                yield passage
+
+    def _stored_passages(self) -> Iterator[Passage]:
         if self._table:
             yield from self._table.passages()
             return

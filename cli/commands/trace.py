@@ -1,7 +1,7 @@
 """`optaxon trace`."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,19 +32,27 @@ def trace(
     reference_dark: Annotated[
         str | None, typer.Option(metavar="COUNTS|FILE", help="The reference's dark. Default: --dark.")
     ] = None,
+    dpf: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="The path length factor: 4.16 for an adult's arm. Default: 6.26, for a head."),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="FROM:TO", help="Count changes from this span of time_s. Default: the first 5 s."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write a row for each frame.")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run raw frames through the live engine, and say what was wrong and when.
+    """Run raw frames through the live engine, for the changes of blood and oxygen, and what was wrong and when.
 
     It needs no model or reference. A table needs --dark, and also --integration-ms and --separation-mm unless it has
     columns of those names. A recording brings all that itself. --json gives a line for each frame.
 
-    Example: optaxon trace forearm.csv --dark 600 --integration-ms 500 --separation-mm 30
+    Example: optaxon trace forearm.csv --dark 600 --integration-ms 500 --separation-mm 30 --dpf 4.16
     """
     from ...display.reports.trace_summary import TraceTally
-    from ...engine.batch import trace_passages
+    from ...engine.tracing import trace_passages
     from ...formats.trace_table import trace_table
     from ..recorded import recording_path
 
@@ -57,7 +65,7 @@ def trace(
         outputs: list[Callable[[TracedFrame], None]] = [_print_line if as_json else tally.add]
         if out:
             outputs.append(stack.enter_context(trace_table(out, force)))
-        for frame in trace_passages(playback.passages()):
+        for frame in trace_passages(playback.passages, _span_s(baseline) if baseline else None):
             for output in outputs:
                 output(frame)
         if frame is None:
@@ -68,6 +76,14 @@ def trace(
         print_summary(tally.summary(path.name, playback.raw_setup))
     if out:
         note(f"Wrote {out}.")
+
+
+def _span_s(text: str) -> tuple[float, float]:
+    with suppress(ValueError):
+        from_s, to_s = map(float, text.split(":"))
+        if from_s < to_s:
+            return from_s, to_s
+    raise UserError(f"--baseline {text[:40]} is not a span of seconds. Give the earlier first, as in --baseline 0:30.")
 
 
 def _flag(name: str) -> str:

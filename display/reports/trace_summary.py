@@ -8,6 +8,7 @@ from ...core.reasons import ADVICE, SIGNAL_REASONS, Reason, in_order
 from ...core.setup import Setup
 from ...core.trace import TracedFrame
 from .summary import Summary, Table
+from .tissue_summary import TissueTally
 
 _FAULTS = SIGNAL_REASONS - {Reason.SETTLING}  # every run starts by settling, and so does what follows a fault
 _MOST_STRETCHES = 8
@@ -38,6 +39,7 @@ class TraceTally:
         self._snrs: list[float] = []
         self._faults: frozenset[Reason] = frozenset()
         self._zero_s = 0.0
+        self._tissue = TissueTally()
 
     def add(self, frame: TracedFrame) -> None:
         if frame.restarted:
@@ -47,6 +49,7 @@ class TraceTally:
         for reason in faults:
             _extend(self._stretches[reason], frame, time_s, goes_on=reason in self._faults and not frame.restarted)
         self._faults = faults
+        self._tissue.add(frame)
         self._frames += 1
         self._faulty += bool(faults)
         self._usable += frame.usable
@@ -64,7 +67,8 @@ class TraceTally:
         if self._snrs:
             facts.append(f"Their signal-to-noise is about {median(self._snrs):.0f}, for one pixel of one frame.")
         tables = [self._reason_table(reason) for reason in in_order(self._stretches)]
-        return Summary(headline, not self._faulty, facts, self._cautions(table_setup), tables)
+        cautions = [*self._tissue.cautions(), *self._cautions(table_setup)]
+        return Summary(headline, not self._faulty, facts, cautions, [self._tissue.table(), *tables])
 
     def _extent(self, setup: Setup | None) -> str:
         if setup is None:

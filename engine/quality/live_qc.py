@@ -8,6 +8,7 @@ from ...core.quality import FeatureQc, LiveQc, PixelFlag
 from ...core.reasons import ADVICE, SIGNAL_REASONS, Reason
 from ...core.setup import Setup
 from ...core.smoothing import middle
+from ...core.tissue import Absence, Cause, Pulse, advice_for
 from ...models.frozen import Feature, FrozenModel
 from ..captures.exposure import best_rung_ms
 from ..judge import frames_needed
@@ -21,7 +22,22 @@ _MENDED_BY_EXPOSURE = (Reason.SATURATED, Reason.SETTLING, Reason.TOO_NOISY)
 _FAULTS_OF_THE_MOMENT = SIGNAL_REASONS - {*_MENDED_BY_EXPOSURE, Reason.CHECK_FAILED}
 
 
-def live_qc(setup: Setup, model: FrozenModel | None, assessment: Assessment, reasons: tuple[Reason, ...]) -> LiveQc:
+def live_qc(
+    setup: Setup,
+    model: FrozenModel | None,
+    assessment: Assessment,
+    reasons: tuple[Reason, ...],
+    pulse: Pulse | tuple[Cause, ...],
+) -> LiveQc:
+    qc = _of_noise(setup, model, assessment, reasons)
+    if isinstance(pulse, Pulse):
+        return qc.model_copy(update={"pulse_strength_percent": pulse.strength_percent})
+    if Absence.NO_PULSE in pulse and not _FAULTS_OF_THE_MOMENT.intersection(reasons):
+        return qc.model_copy(update={"advice": f"{qc.advice} {advice_for(Absence.NO_PULSE)}"})
+    return qc
+
+
+def _of_noise(setup: Setup, model: FrozenModel | None, assessment: Assessment, reasons: tuple[Reason, ...]) -> LiveQc:
     if model is None or assessment.score_noise is None or setup.rules.qc_range_nm:
         return _over_range(setup, assessment, reasons)
     frames, group_size, noise = setup.rules.average_frames, setup.rules.qc_group_size, assessment.score_noise

@@ -22,7 +22,7 @@ _MARK_PERIOD_S = 0.4
 # On a real forearm, the release of a cuff stayed within these at frames of 0.6 to 6 s.
 _FASTEST_BLOOD_PER_S = 0.2
 _FASTEST_RAMP_PER_S = 0.08  # of all the light, from one frame to the next, on top of the allowance
-_LEVEL_PER_BLOOD = 0.7  # blood changes the light's path too, which reads as a change of level
+LEVEL_PER_BLOOD = 0.7  # blood changes the light's path too, which reads as a change of level
 _STILL_S = 1.0  # a moving probe can rest for a moment, so motion is believed for this long
 _STILL_FRAMES = (1.5, 1.5, 4.5, 6.5)  # and for this many frames after each jump in a row. A lift alone makes two
 
@@ -96,7 +96,7 @@ class MotionWatch:
         allowed = self._allowed + _NOISE_SIGMAS * float(mark.noise.sum()) / max(float(change.light.sum()), 1e-9)
         return (
             change.blood > allowed + _FASTEST_BLOOD_PER_S * max(stamp_s - mark.stamp_s, self._period_s)
-            or abs(change.level) > allowed + _LEVEL_PER_BLOOD * change.blood
+            or abs(change.level) > allowed + LEVEL_PER_BLOOD * change.blood
             or bool((change.unexplained > self._shape_limits(change.light, mark.noise)).any())
         )
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...core.errors import UserError
 from ...core.limits import MAX_INTEGRATION_MS
+from ...core.rules import PathLengthFactor
 from ...core.study import Study
 from ...core.value import Value
 from ..source import quoted
@@ -26,9 +27,11 @@ class RawOptions(Value):
     reference: str | None = Field(None, min_length=1)  # a file
     reference_ms: float | None = Field(None, gt=0, le=MAX_INTEGRATION_MS)
     reference_dark: str | None = Field(None, min_length=1)  # counts, or a file
+    dpf: PathLengthFactor | None = None  # a recording may be given another, too
 
     def given(self) -> list[str]:
-        return [name for name in RawOptions.model_fields if getattr(self, name) is not None]
+        """Those that describe a table's frames."""
+        return [name for name in RawOptions.model_fields if name != "dpf" and getattr(self, name) is not None]
 
 
 def only_value(study: Study, column: str) -> str | None:

@@ -54,6 +54,40 @@ _TABLE = np.array(
     ]
 )
 
+HAEMOGLOBIN_IN_BLOOD_UM = 2325.0  # 150 g/L, at 64.5 kg/mol
+
+# Oxidised less reduced cytochrome oxidase in OD/(mM cm), from Cope (1991), and the length of the light's path in tissue
+# over its length at 780 nm, from Essenpreis et al. (1993). Both are as University College London tabulates them.
+_UCLN_TABLE = np.array(
+    [
+        (780, 2.050, 1.000),
+        (785, 2.108, 0.998),
+        (790, 2.151, 0.995),
+        (795, 2.201, 0.991),
+        (800, 2.262, 0.979),
+        (805, 2.287, 0.974),
+        (810, 2.317, 0.969),
+        (815, 2.333, 0.962),
+        (820, 2.347, 0.953),
+        (825, 2.343, 0.944),
+        (830, 2.326, 0.934),
+        (835, 2.313, 0.924),
+        (840, 2.308, 0.915),
+        (845, 2.297, 0.916),
+        (850, 2.291, 0.910),
+        (855, 2.268, 0.903),
+        (860, 2.230, 0.896),
+        (865, 2.207, 0.890),
+        (870, 2.167, 0.884),
+        (875, 2.103, 0.874),
+        (880, 2.061, 0.863),
+        (885, 2.016, 0.852),
+        (890, 1.959, 0.841),
+        (895, 1.892, 0.828),
+        (900, 1.821, 0.815),
+    ]
+)
+
 
 def _natural_spline(knots: FloatArray, values: FloatArray, at: FloatArray) -> FloatArray:
     """Smooth through the knots, since a derivative shows every kink, and straight beyond them.
@@ -80,3 +114,6 @@ OXYGENATED_BLOOD, DEOXYGENATED_BLOOD, WATER, FAT = np.exp(
     _natural_spline(_TABLE[:, 0] / 1000, np.log(_TABLE[:, 1:] / 10), GRID_NM / 1000)
 ).T
 MELANIN = 52 * (GRID_NM / 500) ** -3.5
+# These two hold from 780 to 900 nm only.
+CYTOCHROME_PER_UM = np.interp(GRID_NM, _UCLN_TABLE[:, 0], _UCLN_TABLE[:, 1]) * np.log(10) / 10_000
+RELATIVE_PATH = np.interp(GRID_NM, _UCLN_TABLE[:, 0], _UCLN_TABLE[:, 2])

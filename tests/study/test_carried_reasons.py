@@ -13,7 +13,7 @@ from optaxon.core.measurement import Entry, Goal
 from optaxon.core.reasons import Reason
 from optaxon.core.verdict import Verdict
 from optaxon.daemon import commands
-from optaxon.engine.batch import trace_passages
+from optaxon.engine.tracing import trace_passages
 from optaxon.formats.playback import Playback
 from optaxon.formats.recording.writer import Amendment
 from optaxon.models.settings_summary import summarise_settings
@@ -105,7 +105,7 @@ def test_a_recordings_frames_carry_its_later_corrections(tmp_path):
     said = {"unix_s": 1.8e9, "operator": "me", "reason": "test"}
     archive.write("amend", [Amendment(measurement_id=voided, field="void", value="yes", **said)])
     archive.write("amend", [Amendment(measurement_id=moved, field="separation_mm", value="25", **said)])
-    frames = list(trace_passages(Playback(archive.path).passages()))
+    frames = list(trace_passages(Playback(archive.path).passages))
     watched = set().union(*expected.values(), {"undecided", "too_noisy"})
     assert len(frames) == 3 * len(expected)
     assert all(set(frame.withheld) & watched == expected[frame.measurement] for frame in frames)

@@ -1,0 +1,79 @@
+"""The light that changes are counted from, and whether the probe is still where it was taken."""
+
+import math
+
+import numpy as np
+
+from ...core.arrays import FloatArray
+from ...core.reasons import Reason
+from ...core.setup import Setup
+from ..quality.bands import Bands
+from ..quality.blood import BloodFit
+from ..quality.motion import LEVEL_PER_BLOOD
+
+_FEWEST_FRAMES = 3
+_LONGEST_GAP_S = 10.0  # time enough to take a dark, and too little to move the probe to someone else
+_MOST_UNEXPLAINED = 0.02  # of the brightest band
+
+
+class Baseline:
+    """The mean of some good frames, in counts per ms, so that it outlasts a change of exposure."""
+
+    def __init__(self) -> None:
+        self._total: FloatArray | float = 0.0
+        self.frames = 0
+        self._first_s = self._last_s = math.nan
+
+    def add(self, light: FloatArray, integration_ms: float, stamp_s: float) -> None:
+        self._total = self._total + light.astype(float) / integration_ms
+        self._first_s, self._last_s = stamp_s if not self.frames else self._first_s, stamp_s
+        self.frames += 1
+
+    def lasts(self, seconds: float) -> bool:
+        return self.frames >= _FEWEST_FRAMES and self._last_s - self._first_s >= seconds
+
+    def light(self, integration_ms: float) -> FloatArray:
+        return np.asarray(self._total * (integration_ms / self.frames), np.float32)
+
+
+class Continuity:
+    """A slip changes the light as micromolars of blood would, and a probe that was lifted may be on someone else."""
+
+    def __init__(self) -> None:
+        self._good: tuple[Setup, FloatArray] | None = None  # the last good frame
+        self._last_s = math.nan
+        self._in_doubt = self._broken = False
+
+    def note_frame(self, setup: Setup, stamp_s: float, faults: list[Reason]) -> None:
+        gap_s, self._last_s = abs(stamp_s - self._last_s), stamp_s
+        if self._good is None:
+            return
+        if faults or setup is not self._good[0]:
+            self._in_doubt |= Reason.MOTION in faults or Reason.SETTLING in faults or setup is not self._good[0]
+            self._broken |= Reason.LOW_SIGNAL in faults or gap_s > _LONGEST_GAP_S + 3 * setup.frame_period_s
+
+    def is_broken_at(self, setup: Setup, light: FloatArray) -> bool:
+        """For each good frame, after `note_frame`: whether it is elsewhere than the last."""
+        good, self._good = self._good, (setup, light)
+        if good is None or not (self._in_doubt or self._broken):
+            return False
+        broken = self._broken or not _is_same_place(*good, setup, light)
+        self._in_doubt = self._broken = False
+        return broken
+
+
+def _is_same_place(earlier: Setup, earlier_light: FloatArray, setup: Setup, light: FloatArray) -> bool:
+    """Whether blood explains all that has changed."""
+    axis = setup.instrument.axis
+    if not is_same_optics(earlier, setup):
+        return False
+    bands, scale = Bands(axis), setup.settings.integration_ms / earlier.settings.integration_ms
+    before, after = bands.means(earlier_light) * scale, bands.means(light)
+    change = BloodFit(axis, bands).explain(before, after, np.zeros_like(before))
+    level_holds = abs(change.level) <= setup.rules.motion_fraction + LEVEL_PER_BLOOD * change.blood
+    return level_holds and bool((change.unexplained <= _MOST_UNEXPLAINED * change.light.max()).all())
+
+
+def is_same_optics(one: Setup, other: Setup) -> bool:
+    same_unit = one.instrument.name == other.instrument.name
+    return same_unit and one.probe == other.probe and np.array_equal(one.instrument.axis, other.instrument.axis)
