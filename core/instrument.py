@@ -10,6 +10,7 @@ from .limits import MAX_PIXELS
 from .settings import Origin, Quantity
 from .value import Value
 
+TABLE = "table"  # the `model` of a table of spectra, whose `serial` is the instrument that it names
 USUAL_SETTLE_S = 1.2  # some Ocean units take a second to apply a new exposure
 
 
@@ -71,5 +72,7 @@ class Instrument(Value):
 
     @property
     def name(self) -> str:
-        """Tells one unit from another."""
+        """Tells one unit from another. A table goes by the name of the instrument that took it."""
+        if self.model == TABLE and self.serial:
+            return self.serial
         return f"{self.model} {self.serial}".strip()

@@ -33,10 +33,12 @@ class Reason(StrEnum):
     REFERENCE_OF_OTHER_SETTING = "reference_of_other_setting"
     VOIDED = "voided"
     NO_MODEL = "no_model"
+    MODEL_INSTRUMENT = "model_instrument"
     MODEL_RANGE = "model_range"
     MODEL_QUANTITY = "model_quantity"
     MODEL_PROBE = "model_probe"
     MODEL_GEOMETRY = "model_geometry"
+    MODEL_SITE = "model_site"
     MODEL_UNVALIDATED = "model_unvalidated"
     MODEL_CONFOUNDED = "model_confounded"
     MODEL_SIMULATED = "model_simulated"
@@ -74,6 +76,9 @@ ADVICE = {
     ),
     Reason.VOIDED: "The measurement was voided. Measure again, or restore it.",
     Reason.NO_MODEL: "No model is loaded. Train one and load it.",
+    Reason.MODEL_INSTRUMENT: (
+        "The model is for another instrument. Transfer it to this one, or give a table its instrument column."
+    ),
     Reason.MODEL_RANGE: "The model needs wavelengths that this source lacks. Load a model for this range.",
     Reason.MODEL_QUANTITY: (
         "The model takes another quantity than this source gives. Replay raw frames with dark=, give a table its "
@@ -81,6 +86,7 @@ ADVICE = {
     ),
     Reason.MODEL_PROBE: "The model is for another separation or fiber. Use that setting, or load another model.",
     Reason.MODEL_GEOMETRY: "The model is for another reference geometry. Take the reference as its study did.",
+    Reason.MODEL_SITE: "The model was not trained on this site. Measure where its study did, or correct the site.",
     Reason.MODEL_UNVALIDATED: "The model was not shown to beat chance. Train with validation, or on more subjects.",
     Reason.MODEL_CONFOUNDED: (
         "The model may have learned the time, operator or instrument. Measure the classes mixed, and train again."

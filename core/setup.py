@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterable
+from operator import not_
 from typing import Self
+
+from pydantic import Field
 
 from .calibration import Calibration
 from .instrument import Instrument
@@ -20,6 +23,7 @@ class Setup(Value):
     rules: Rules = Rules()
     lamp_on_s: float | None = None  # when our own line last switched the lamp on
     stated_geometry: Geometry | None = None  # of finished spectra
+    site: str = Field("", exclude_if=not_)  # on the body, where a measurement or a table names one
     carried: tuple[Reason, ...] = ()  # of stored frames: why the station that took them gave no verdict
 
     def carrying(self, reasons: Iterable[Reason]) -> Self:

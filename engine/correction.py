@@ -8,11 +8,11 @@ from ..core.arrays import BoolArray, FloatArray, IntArray
 from ..core.calibration import Dark
 from ..core.detector import neighbours_are_alike
 from ..core.instrument import Instrument
+from ..core.quantities import convert
 from ..core.settings import Quantity
 from ..core.setup import Setup
 
 LIT_FRACTION = 0.01  # of the reference's peak. Dividing by less would only magnify noise
-REFLECTANCE_FLOOR = 1e-6  # keeps the absorbance of zero or negative counts finite
 _BAD_PIXEL_SIGMAS = 8
 _MOST_BAD_SHARE = 0.05
 
@@ -140,16 +140,3 @@ class Corrector:
         if quantity == "counts" or self._per_reference is None:
             return light
         return convert(light * self._per_reference, "reflectance", quantity)
-
-
-def can_convert(given: Quantity | None, wanted: Quantity | None) -> bool:
-    """An unstated quantity is taken on trust; the outlier check stands behind it."""
-    return given is None or wanted is None or (given == "counts") == (wanted == "counts")
-
-
-def convert(spectra: FloatArray, given: Quantity | None, wanted: Quantity | None) -> FloatArray:
-    if given == "reflectance" and wanted == "absorbance":
-        return np.log(np.maximum(spectra, REFLECTANCE_FLOOR)) * np.float32(-1 / np.log(10))
-    if given == "absorbance" and wanted == "reflectance":
-        return np.power(np.float32(10), -np.clip(spectra, -30, 30))
-    return spectra

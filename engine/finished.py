@@ -7,10 +7,11 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.frame import Frame
 from ..core.quality import Check, PixelFlag, Quality
+from ..core.quantities import convert
 from ..core.reasons import Reason
 from ..core.setup import Setup
 from ..core.verdict import Verdict
-from .correction import Bridge, convert, has_run
+from .correction import Bridge, has_run
 from .judge import Judge, ScoreNoise
 from .result import PixelView, Step
 
@@ -29,7 +30,7 @@ class FinishedEngine:
 
     def set_judge(self, judge: Judge) -> None:
         self.judge, self._objections = judge.at(self.setup), judge.objections(self.setup)
-        self._takes = judge.model.takes if judge.model else None
+        self._takes = self.judge.takes
 
     def step(self, frame: Frame) -> Step:
         spectrum = frame.counts

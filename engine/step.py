@@ -53,12 +53,12 @@ class RawEngine:
         self.set_judge(judge)
 
     def set_judge(self, judge: Judge) -> None:
-        setup, model = self.setup, judge.model
+        setup = self.setup
         dark, reference = setup.calibration.dark, setup.calibration.reference
-        takes = model.takes if model else None
         self.judge = judge.at(setup)
+        takes = self.judge.takes
         self._objections = judge.objections(setup)
-        self._takes = takes if judge.scorer and dark and (reference or takes == "counts") else None
+        self._takes = takes if self.judge.scorer and dark and (reference or takes == "counts") else None
         self._calibration = CalibrationChecks(setup, is_reference_needed(setup.rules, takes))
         self._assessor.restart()
         self._assessed_s, self._assessed_frames = -np.inf, 0

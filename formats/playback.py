@@ -11,7 +11,7 @@ import numpy as np
 from ..core.carried import carried_by_frames, carried_by_rows
 from ..core.errors import UserError
 from ..core.frame import Frame
-from ..core.instrument import Instrument
+from ..core.instrument import TABLE, Instrument
 from ..core.settings import Geometry, Probe
 from ..core.setup import Setup
 from ..core.study import Study
@@ -75,7 +75,7 @@ class Playback:
 
 def recorded_passage(recording: Recording, record: RecordWithHistory) -> Passage:
     """With the record's corrections, and the reasons that travel with it."""
-    setup = recording.setup(record.stored).model_copy(update={"probe": record.probe})
+    setup = recording.setup(record.stored).model_copy(update={"probe": record.probe, "site": record.site})
     frames = (frame for frame, _ in recording.frames(record.stored))
     return Passage(setup.carrying(carried_by_frames(record)), frames, record.id)
 
@@ -102,9 +102,9 @@ class _TableFrames:
 
 
 def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
-    """A new run begins wherever a row's probe, reference geometry or carried reasons differ from the last row's."""
+    """A new run begins wherever a row's probe, geometry, instrument, site or carried reasons differ from the last's."""
     instrument = Instrument(
-        model="table",
+        model=TABLE,
         serial="",
         raw_axis=study.axis,
         active_pixels=(0, study.axis.size),
@@ -116,11 +116,12 @@ def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
     )
     blank = np.full(len(study), "")
     carried = carried_by_rows(study)
-    settings = [study.columns.get(name, blank) for name in ("separation_mm", "fiber_um", "reference_geometry")]
+    names = ("separation_mm", "fiber_um", "reference_geometry", "instrument", "site")
+    settings = [study.columns.get(name, blank) for name in names]
     stated = np.stack([*settings, np.array([" ".join(reasons) for reasons in carried], str)])
     starts = [0, *(np.flatnonzero((stated[:, 1:] != stated[:, :-1]).any(axis=0)) + 1).tolist()]
     for start, stop in pairwise([*starts, len(study)]):
-        separation_mm, fiber_um, geometry, _ = stated[:, start].tolist()
+        separation_mm, fiber_um, geometry, unit, site, _ = stated[:, start].tolist()
         try:
             probe = Probe.model_validate({"separation_mm": separation_mm or None, "fiber_um": fiber_um or None})
         except ValueError:
@@ -129,5 +130,6 @@ def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
                 "separation_mm and a fiber_um. Give each as a plain number, or leave it blank."
             ) from None
         known_geometry = cast(Geometry, geometry.lower()) if geometry.lower() in get_args(Geometry) else None
-        setup = Setup(instrument=instrument, probe=probe, stated_geometry=known_geometry, carried=carried[start])
+        named = instrument.model_copy(update={"serial": printable(unit)})
+        setup = Setup(instrument=named, probe=probe, stated_geometry=known_geometry, site=site, carried=carried[start])
         yield setup, range(start, stop)

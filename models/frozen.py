@@ -21,6 +21,7 @@ from ..core.settings import Geometry, Origin, Probe, Quantity
 from ..core.value import Value
 from .decision import Decider, Decision
 from .fuzzy_network import FuzzyNetwork
+from .instrument_map import InstrumentMap
 from .preprocessing import Preprocessing
 from .setting_map import SettingMap
 from .sum_head import SumHead
@@ -110,6 +111,9 @@ class FrozenModel(Value):
     origin: Origin = "instrument"
     probes: tuple[Probe, ...] = ()
     reference_geometries: tuple[Geometry, ...] = ()
+    sites: tuple[str, ...] = Field((), exclude_if=not_)  # this and the next are those that training rows named
+    instruments: tuple[str, ...] = Field((), exclude_if=not_)
+    instrument_maps: tuple[InstrumentMap, ...] = Field((), exclude_if=not_)  # for the others that it was moved to
     prevalence: tuple[Annotated[float, Field(gt=0, lt=1)], ...]  # of each class: probabilities assume it
     threshold: float | None = Field(gt=0, lt=1)  # with two classes, the probability above which `positive` wins
     undecided_band: float = Field(0.0, ge=0, lt=1)  # the lead over the runner-up that a verdict needs
@@ -191,6 +195,9 @@ class FrozenModel(Value):
         shapes = (self.axis.shape, self.axis.shape, (len(self.classes),))
         if any((each.gain.shape, each.offset.shape, each.bias.shape) != shapes for each in maps):
             raise ValueError("a setting does not fit the axis or the classes")
+        for moved in self.instrument_maps:
+            if moved.setting >= max(len(maps), 1) or moved.spectra.read_at.shape != self.axis.shape:
+                raise ValueError("an instrument's map does not fit the settings or the axis")
         return self
 
     @model_validator(mode="after")

@@ -150,6 +150,12 @@ class Scores:
         unlikeness: FloatArray = abs(squared) ** 0.5  # rounding can take a zero just below it
         return unlikeness
 
+    def unlikeness_beside(self, other: "Scores") -> FloatArray:
+        """The unlikeness of the training mean, were it changed as much as these spectra differ from the others."""
+        differences = copy(self)
+        differences._seen = [own - theirs for own, theirs in zip(self._seen, other._seen, strict=True)]
+        return differences.unlikeness
+
     @property
     def features(self) -> FloatArray:
         """In the order of the model's `features`."""

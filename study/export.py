@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import UserError
+from ..core.quantities import can_convert, convert
 from ..core.settings import Quantity
 from ..core.study import Study
-from ..engine.correction import can_convert, convert
 from ..formats.recording.frames_archive import write_frames
 from ..formats.recording.reader import Recording
 from ..formats.recording.table import RecordWithHistory, records_to_study

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from optaxon.core.frame import Frame
+from optaxon.core.quantities import convert
 from optaxon.core.reasons import ADVICE, Reason
 from optaxon.core.settings import Probe
 from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.engine.averaging import RunningAverage
 from optaxon.engine.batch import judge_study
-from optaxon.engine.correction import convert
 from optaxon.models.training.train import TrainOptions, train_model
 from support.rig import NEAR, Rig, simulated_model
 
