@@ -67,6 +67,7 @@ class Opening(Value):
     background_id: str | None
     reference_geometry: Geometry | None
     model_id: str | None
+    model_sites: tuple[str, ...] = Field((), exclude_if=not_)  # which a corrected site must be among
     blind: bool
 
 

@@ -17,6 +17,7 @@ from ..core.setup import Setup
 from ..engine.batch import create_engine
 from ..engine.judge import Judge
 from ..engine.result import Engine, Step
+from ..models.coverage import knows_site
 from .configuration import Configuration
 from .folder import Folder
 from .instrument.link import Delivery, Notice
@@ -156,6 +157,13 @@ class Channel:
         if self.engine and not self.replaying and self.engine.setup.carried != self._station_reasons():
             self._drop_engine()
 
+    def set_site(self, site: str) -> None:
+        """The engine starts again only if its model minds, so that a measurement's end keeps the running average."""
+        self._subject.set_site(site)
+        model = self._saved_state.frozen_model
+        if model and self.engine and knows_site(model, site) != knows_site(model, self.engine.setup.site):
+            self.clear_average()
+
     def move_scene(self, scene: Scene) -> int:
         """Gives the generation of the first frames that show it."""
         self.scene = scene
@@ -190,6 +198,8 @@ class Channel:
         assert instrument is not None
         if self._passage and self._passage.setup:
             stored = self._passage.setup
+            if self._subject.site:
+                stored = stored.model_copy(update={"site": self._subject.site})
             if not stored.instrument.finished:
                 return stored
             probe = self.probe.model_copy(update=stored.probe.model_dump(exclude_none=True))
@@ -203,6 +213,7 @@ class Channel:
             calibration=self.calibrations.calibration_for(settings, self.probe).model_copy(update=room_light),
             rules=self.rules,
             lamp_on_s=self.lamp_on_s,
+            site=self._subject.site,
             carried=self._station_reasons(),
         )
 
@@ -229,6 +240,7 @@ class Channel:
             background_id=calibration.background and calibration.background.id,
             reference_geometry=setup.geometry,
             model_id=model and model.id,
+            model_sites=model.sites if model else (),
             blind=self.blind,
         )
 

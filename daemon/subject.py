@@ -9,6 +9,7 @@ class Subject:
 
     def __init__(self) -> None:
         self.code: str | None = None
+        self.site = ""  # as entered for the measurement under way
         self.report: MeasurementReport | None = None  # of the latest measurement, with its verdict
         self.background: Background | None = None
         self.being_measured = False  # whether the frames now arriving are a measurement's
@@ -24,6 +25,9 @@ class Subject:
 
     def set_background(self, background: Background | None) -> None:
         self.background, self._background_owner = background, None
+
+    def set_site(self, site: str) -> None:
+        self.site = site
 
     def set_report(self, report: MeasurementReport | None) -> None:
         self.report = report

@@ -3,11 +3,14 @@
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import closing, suppress
 
 from ...core.errors import UserError
 from ...core.reasons import ADVICE, CALIBRATION_REASONS, Reason, in_order
+from ...drivers.registry import create_driver
 from ...formats.recording.reader import Recording
 from ...formats.sealed import read_sealed
+from ...models.coverage import other_instrument_in_words, served_instruments, serves
 from ...models.frozen import FrozenModel
 from ...models.model_file import load_model
 from ..store.calibrations import CLOCK_SLACK_S, CalibrationStore
@@ -33,12 +36,30 @@ def model(facts: StationFacts) -> Iterator[Finding]:
     objections = _objections(facts, frozen) if frozen else []
     if facts.status:
         objections += [reason for reason in facts.status.withheld if reason in _MODEL_REASONS]
-    if objections:
+    if frozen and (name := _instrument_name(facts, frozen)) and not serves(frozen, name):
+        objections = [reason for reason in objections if reason != Reason.MODEL_INSTRUMENT]
+        yield warning(f"{other_instrument_in_words(frozen, name)} Move it with `optaxon transfer`, or load another.")
+        yield from (warning(ADVICE[reason]) for reason in in_order(objections))
+    elif objections:
         yield from (warning(ADVICE[reason]) for reason in in_order(objections))
     elif frozen or facts.status:
-        yield ok(f"Model {model_id} {'is in use' if facts.status else 'loads'}.")
+        served = f" It is for {' and '.join(served_instruments(frozen))}." if frozen and frozen.instruments else ""
+        yield ok(f"Model {model_id} {'is in use' if facts.status else 'loads'}.{served}")
     else:
         yield skipped("The last run named its model's file. Add --model or --config to check it.")
+
+
+def _instrument_name(facts: StationFacts, frozen: FrozenModel) -> str | None:
+    """The running daemon's instrument, or one that can be named without opening any hardware."""
+    if facts.status:
+        return facts.status.instrument.name if facts.status.instrument else None
+    device = facts.device or ""
+    if not frozen.instruments:
+        return None
+    if device.startswith(("sim:", "replay:")):
+        with suppress(UserError), closing(create_driver(device)) as driver:  # its own check reports a fault
+            return driver.open().name
+    return None
 
 
 def _next_model_id(facts: StationFacts, configured: FrozenModel | None) -> str | None:

@@ -6,9 +6,12 @@ from typing import Any, TypeVar
 from ...core.errors import UserError
 from ...core.frame import Frame
 from ...core.instrument import Instrument
+from ...core.reasons import Reason
+from ...core.setup import Setup
 from ...core.value import Value
 from ...engine.captures.script import Want
 from ...engine.judge import Judge
+from ...models.coverage import other_instrument_in_words, serves
 from ...models.model_file import parse_model
 from ..channel import Channel
 from ..commands import AcceptLoss, MoveScene, Set, SetBlind
@@ -16,6 +19,7 @@ from ..station import Station
 from ..store.saved_state import LoadedModel
 from .runner import Done, Work
 
+_TRANSFER = "Transfer the model, or load another."
 _PLACING_S = 0.35  # the simulated probe is in the air for a moment
 
 Changed = TypeVar("Changed", bound=Value)
@@ -82,7 +86,11 @@ def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> 
     judge = None
     if instrument := channel.supervisor.instrument:
         judge = yield worker.submit(Judge, model, instrument.axis)
-        if judge.scorer is None:
+        setup = channel.setup() if channel.supervisor.instrument else Setup(instrument=instrument)
+        name = setup.instrument.name
+        if judge.at(setup).scorer is None:
+            if not serves(model, name):
+                raise UserError(f"{other_instrument_in_words(model, name)} {_TRANSFER} The model in use was kept.")
             raise UserError(
                 f"The model needs {model.axis[0]:g} to {model.axis[-1]:g}, and {instrument.model} gives "
                 f"{instrument.axis[0]:g} to {instrument.axis[-1]:g}. The model in use was kept."
@@ -90,9 +98,12 @@ def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> 
     loaded = LoadedModel(model, file_bytes)
     yield station.saved_state.store_model(loaded)
     saving = channel.use_model(loaded, judge)
-    objections = judge.objections(channel.engine.setup) if judge and channel.engine else ()
+    setup_now = channel.setup() if channel.supervisor.instrument else None
+    objections = judge.objections(setup_now) if judge and setup_now else ()
     yield saving
     caution = f" It will give no verdicts as things stand: {', '.join(objections)}." if objections else ""
+    if setup_now and Reason.MODEL_INSTRUMENT in objections:
+        caution += f" {other_instrument_in_words(model, setup_now.instrument.name)} {_TRANSFER}"
     return Done(f"Model {model.id} is in use.{caution}", {"model_id": model.id, "withheld": list(objections)})
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
-from ...core.instrument import Instrument
+from ...core.instrument import TABLE, Instrument
 from ...core.rules import Rules
 from ...core.settings import Probe, Settings
 from ...core.setup import Setup
@@ -43,7 +43,7 @@ def read_raw_table(study: Study, options: RawOptions, spell: Spelling) -> RawTab
             f"Check that {spell('integration_ms')} is in milliseconds, and time_s in seconds."
         )
     instrument = Instrument(
-        model="table",
+        model=TABLE,
         serial=printable(only_value(study, "instrument") or ""),
         raw_axis=study.axis,
         active_pixels=(0, study.axis.size),
@@ -58,6 +58,7 @@ def read_raw_table(study: Study, options: RawOptions, spell: Spelling) -> RawTab
         instrument=instrument,
         settings=Settings(integration_ms=exposure_ms, cooler_c=None),
         probe=probe,
+        site=only_value(study, "site") or "",
         rules=Rules(needs_reference=False),
     )
     calibration = CalibrationReader(study, setup, float(times_s[-1]), options, spell).read()

@@ -17,6 +17,7 @@ from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_s
 from ...core.settings import Probe
 from ...core.study import Study
 from ...core.surveyed import SURVEYED, surveyed_rows
+from ...core.text import folded
 from ...core.verdict import Verdict
 from ..tables.names import in_one_case
 from .reader import Purpose, Recording, StoredMeasurement
@@ -64,7 +65,7 @@ def amended_records(recording: Recording, measurements: list[StoredMeasurement])
             for _, each, after_measurement in addressed
             if stored.number <= after_measurement or not entered.get(each.field)
         )
-        rows.append(_amended(entered, amendments, stored.opening.id in replaced))
+        rows.append(_amended(entered, amendments, stored.opening.id in replaced, stored.opening.model_sites))
         after = max((after_measurement for _, _, after_measurement in addressed), default=0)
         histories.append({"stored": stored, "entered": entered, "amendments": amendments, "amended_after": after})
     # Every row of a surveyed subject says so, or an export without the survey's own rows would forget it.
@@ -91,7 +92,9 @@ def _replaced(measurements: list[StoredMeasurement]) -> set[str | None]:
     return replaced
 
 
-def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced: bool) -> dict[str, str]:
+def _amended(
+    entered: dict[str, str], amendments: Sequence[Amendment], replaced: bool, model_sites: Sequence[str]
+) -> dict[str, str]:
     cells = entered | {each.field: each.value for each in amendments if each.field != REPEAT_BEGUN}
     imported = [each.field for each in amendments if each.subject]
     cells |= {name: blanked(cells[name]) for name in ("label", *imported)}  # #N/A is no class, however it got here
@@ -105,6 +108,8 @@ def _amended(entered: dict[str, str], amendments: Sequence[Amendment], replaced:
     was_scored = cells["verdict"] or cells["withheld"] == Reason.UNDECIDED  # either counts towards a visit's verdict
     if corrected and was_scored:  # the spectrum holds, but the model was told of another setting
         return _withheld(cells, Reason.MODEL_PROBE)
+    if was_scored and model_sites and cells["site"] and folded(cells["site"]) not in map(folded, model_sites):
+        return _withheld(cells, Reason.MODEL_SITE)
     return cells
 
 

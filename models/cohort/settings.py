@@ -1,14 +1,16 @@
 """The separations and fibers of a study."""
 
+from typing import cast, get_args
+
 import numpy as np
 from pydantic import ValidationError
 
 from ...core.arrays import BoolArray, IntArray
 from ...core.errors import UserError
-from ...core.settings import Probe
+from ...core.settings import Geometry, Probe
 from ...core.study import Study
 from ...core.value import describe_invalid
-from .columns import canonical, combine
+from .columns import canonical, combine, listed
 
 PROBE_COLUMNS = ("separation_mm", "fiber_um")
 
@@ -41,3 +43,10 @@ def rows_of_full_settings(study: Study, fewest_subjects: int) -> BoolArray:
     group_settings = settings[np.unique(groups, return_index=True)[1]]
     full: BoolArray = np.bincount(group_settings, np.bincount(groups[subject_rows]) >= fewest_subjects)[settings] >= 2
     return full
+
+
+def geometries_of(study: Study) -> list[Geometry]:
+    found, known = sorted({cell.lower() for cell in study.distinct("reference_geometry")}), get_args(Geometry)
+    if unknown := [name for name in found if name not in known]:
+        raise UserError(f"{study.name} gives its reference_geometry as {listed(unknown)}. Use one of {listed(known)}.")
+    return cast(list[Geometry], found)

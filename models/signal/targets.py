@@ -9,6 +9,7 @@ from ...core.errors import UserError
 from ..cohort.selection import Cohort
 from ..cohort.settings import probes_of
 from ..cohort.unseen import require_test_set
+from ..coverage import instruments_of, is_among
 from ..frozen import FrozenModel
 from ..preprocessing import Preprocessing
 from ..resampling import Resampler
@@ -71,5 +72,7 @@ def frozen_targets(cohort: Cohort, model: FrozenModel) -> tuple[Cohort, list[Tar
     notes = cohort.notes
     if model.probes and set(probes_of(study)) - set(model.probes):
         notes += ("Some spectra are from another separation or fiber than the model's.",)
+    if model.instruments and not all(is_among(name, model.instruments) for name in instruments_of(study)):
+        notes += ("Some spectra are from another instrument than the model's own, and are taken as they are.",)
     resampled = replace(study, axis=model.axis, spectra=Resampler(study.axis, model.axis)(study.spectra))
     return replace(cohort, study=resampled, notes=notes), targets
