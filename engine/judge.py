@@ -114,6 +114,8 @@ class Judge:
             spectrum = self._move.as_at_home(spectrum)
         scores = self.scorer.score(spectrum)
         unlikeness = float(scores.unlikeness) ** 2
+        if self._move:
+            unlikeness -= self._move.added_unlikeness
         if noise:
             unlikeness -= _UNLIKENESS_NOISE_MARGIN * (noise.per_frame.item(-1) / frames + noise.fixed.item(-1))
             if frames < noise.frames_needed:

@@ -24,7 +24,8 @@ class AppliedMove:
         self.decider = replace(
             decider, decision=decider.decision.model_copy(update={"least_confidence": least_confidence})
         )
-        self._power = 1 / (1 + moved.score_error**2)
+        self._power = 1 / (1 + moved.added_variance)
+        self.added_unlikeness = moved.added_unlikeness
 
     def as_at_home(self, spectra: FloatArray) -> FloatArray:
         """What the model's own instrument would have given."""

@@ -76,6 +76,7 @@ class InstrumentMap(Value):
     samples: int
     before: Agreement
     after: Agreement  # each sample was left out of the map that moved it
-    score_error: float = Field(ge=0)  # with that of any earlier move
+    added_variance: float = Field(ge=0)  # of the scores, in squared spreads, with that of any earlier move
+    added_unlikeness: float = Field(ge=0, le=1)  # squared. The outlier rule allows for it, as it does for noise
     least_confidence: Share
     spectra: SpectrumMap
