@@ -5,7 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import UserError
-from ...core.spelling import Spellings
+from ...core.spelling import Column, Spellings
+from ...core.text import folded
+from ...formats.recording.database import DamagedRecording
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import read_records
 from ..commands import Action, Measure, Set
@@ -21,15 +23,26 @@ def once_spelled_right(station: Station, reader: Executor, request: Action, work
     else:
         return (yield from work)
     station.subject.set_report(None)  # someone else may be under the probe, even if the code is refused
-    yield reader.submit(_check, station.folder.recording, subject, label)
+    yield reader.submit(check_spelling, station.folder.recording, subject, label)
     return (yield from work)
 
 
-def _check(path: Path, subject: str, label: str | None) -> None:
+def check_spelling(path: Path, subject: str, label: str | None) -> None:
     """Read afresh, since another program makes the corrections. A damaged recording must not stop a measurement."""
     records = []
     with suppress(UserError, OSError), Recording(path, on_damage=lambda _: None) as recording:
-        records = read_records(recording)
+        if _may_clash(recording, "subject", subject) or _may_clash(recording, "label", label):
+            records = read_records(recording)
     spellings = Spellings(records)
     spellings.check("subject", subject)
     spellings.check("label", label)
+
+
+def _may_clash(recording: Recording, column: Column, text: str | None) -> bool:
+    """Whether it was ever spelled another way. Reading every record to find out takes seconds in a large study."""
+    if not text:
+        return False
+    try:
+        return folded(text) in map(folded, recording.typed(column) - {text})
+    except DamagedRecording:
+        return True

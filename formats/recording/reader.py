@@ -185,6 +185,14 @@ class Recording:
         )
         return Contents(dict(self._rows("SELECT id, number FROM measurements")), amendments, blinding_events)
 
+    def typed(self, field: str) -> set[str]:
+        """Every value that a field of the entry has ever been given. Quick, since it verifies nothing."""
+        query = (
+            "SELECT json_extract(opening, '$.entry.' || ?1) FROM measurements UNION"
+            " SELECT json_extract(amendment, '$.value') FROM amendments WHERE json_extract(amendment, '$.field') = ?1"
+        )
+        return {text for (text,) in self._rows(query, field) if isinstance(text, str)}
+
     def _count(self) -> int:
         """Numbers run from 1 with no gap. The table and the index of its ids each know how many there are."""
         counts = []

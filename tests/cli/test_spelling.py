@@ -7,6 +7,7 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon.commands import Cancel, GetRecords, Measure, Set
+from optaxon.daemon.jobs import entering
 from optaxon.formats.reader import read_study
 from optaxon.formats.recording.writer import Amendment
 from support.in_process import invoke, invoke_json
@@ -85,3 +86,14 @@ def test_a_spreadsheets_error_is_no_label_even_if_it_was_imported_before(archive
     Path("labels.csv").write_text("subject,label\nP1,#REF!\nq1,none\nQ1,n/a\n")
     assert invoke_json("records", "import", "labels.csv")["unlabelled"] == ["P2", "Q1"]
     assert held(archive, "label") == ["Ill", "", "none", ""]
+
+
+def test_the_records_are_read_only_for_a_code_or_label_that_was_spelled_another_way(archive, monkeypatch):
+    archive.write("amend", [Amendment(field="label", value="Well", subject="P2")])
+    with pytest.raises(UserError, match="has the label 'Well'"):
+        entering.check_spelling(archive.path, "P3", "well")
+    readings = []
+    monkeypatch.setattr(entering, "read_records", lambda recording: readings.append(recording) or [])
+    entering.check_spelling(archive.path, "P1", "Well")
+    entering.check_spelling(archive.path, "P3", None)
+    assert not readings
