@@ -42,9 +42,17 @@ def settled_status(client: Client) -> Status:
 
 
 def find_missing_calibration(client: Client, probes: Sequence[Probe]) -> MissingCalibration:
-    """Declare each probe in turn, to see what the daemon would refuse to measure without."""
-    if client.status().replayed:
+    """What the daemon would refuse to measure without."""
+    before = client.status()
+    if before.replayed:
         return MissingCalibration()
+    try:
+        return _declare_each(client, probes)
+    finally:  # nobody has touched the probe, and the visit may be refused or abandoned
+        client.run(Set(**before.probe.model_dump()))
+
+
+def _declare_each(client: Client, probes: Sequence[Probe]) -> MissingCalibration:
     ages_s = {}
     for probe in probes:
         client.run(Set(**probe.model_dump()))

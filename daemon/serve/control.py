@@ -1,6 +1,8 @@
 """Answers requests: checks who asks and what, then starts the job or gives the facts."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,6 +19,7 @@ from ..jobs.measuring import Measuring
 from ..jobs.runner import JobRunner, Work
 from ..messages import Job
 from ..station import Station
+from ..store.amendment_watch import as_it_stands
 from ..store.record_queries import read_page
 from .publisher import Publisher, describe_arrays
 from .server import IncomingRequest
@@ -43,15 +46,11 @@ class Control:
                 case commands.GetStatus():
                     self._reply(incoming, status=self._reporter.status())
                 case commands.GetJob():
-                    self._reply(incoming, job=self._jobs.report(request.id))
+                    self._reply_with_job(incoming, self._jobs.report(request.id))
                 case commands.GetRecords():
-                    if len(self.record_queries) >= _MOST_RECORD_QUERIES:
-                        raise UserError("Too many readings of the records are waiting. Ask again in a moment.")
-                    self.record_queries.append(
-                        (incoming, self._worker.submit(read_page, self._station.folder, request))
-                    )
+                    self._reply_after_reading(incoming, partial(self._read_page, request))
                 case _:
-                    self._reply(incoming, job=self._act(request, incoming.parts[1:]))
+                    self._reply_with_job(incoming, self._act(request, incoming.parts[1:]))
         except UserError as error:
             self._reply(incoming, error=str(error))
 
@@ -61,12 +60,31 @@ class Control:
             if error := query.exception():
                 self._reply(incoming, error=str(error) or repr(error))
             else:
-                page = query.result()
-                specs, blobs = describe_arrays(page.arrays)
-                self._reply(incoming, blobs, **vars(page) | {"arrays": specs})
+                self._reply(incoming, **query.result())
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
+
+    def _reply_with_job(self, incoming: IncomingRequest, job: Job) -> None:
+        """A verdict that is no longer the latest may have been voided or corrected since."""
+        if job.result.get("verdict") and not self._publisher.is_standing(job.result["id"]):
+            self._reply_after_reading(incoming, partial(self._read_job, job))
+        else:
+            self._reply(incoming, job=job)
+
+    def _reply_after_reading(self, incoming: IncomingRequest, read: Callable[[], dict[str, Any]]) -> None:
+        """`read` gives the arguments for `_reply`, and runs in the reader's thread."""
+        if len(self.record_queries) >= _MOST_RECORD_QUERIES:
+            raise UserError("Too many readings of the records are waiting. Ask again in a moment.")
+        self.record_queries.append((incoming, self._worker.submit(read)))
+
+    def _read_page(self, request: commands.GetRecords) -> dict[str, Any]:
+        page = read_page(self._station.folder, request)
+        specs, blobs = describe_arrays(page.arrays)
+        return vars(page) | {"arrays": specs, "blobs": blobs}
+
+    def _read_job(self, job: Job) -> dict[str, Any]:
+        return {"job": job.model_copy(update={"result": as_it_stands(self._station.folder.recording, job.result)})}
 
     def _admit(self, incoming: IncomingRequest) -> commands.Request:
         if (second := int(steady_s())) != self._second:

@@ -14,6 +14,7 @@ from ...core.verdict import Verdict
 from ...engine.result import Step
 from ..messages import MESSAGES, ArraySpec, MeasurementReport, Message, Result, Spectrum, Topic
 from ..station import Station
+from ..store.amendment_watch import withdrawal
 from .server import Server
 
 _SPECTRUM_PERIOD_S = 0.05
@@ -113,6 +114,9 @@ class Publisher:
         self._standing = report if report.verdict else None
         return report
 
+    def is_standing(self, measurement_id: str) -> bool:
+        return self._standing is not None and self._standing.id == measurement_id
+
     def withdraw_amended(self, now_s: float) -> None:
         """Take back the latest verdict once its record is voided or changed: it may be another person's."""
         report, amendments = self._standing, self._station.amendments
@@ -122,6 +126,4 @@ class Publisher:
         self._standing = None
         self._station.subject.set_report(None)
         if now_s - report.acquired_steady_s <= report.valid_for_s:
-            error = f"Its record was {'voided' if record.state == 'voided' else 'changed'}."
-            withdrawn = {"state": "withdrawn", "verdict": None, "shortfall": None, "error": error}
-            self.send(report.model_copy(update=self.header("measurement", now_s, time.time()) | withdrawn))
+            self.send(report.model_copy(update=self.header("measurement", now_s, time.time()) | withdrawal(record)))

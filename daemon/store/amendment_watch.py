@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import UserError
 from ...core.reasons import Reason
@@ -42,13 +43,28 @@ class AmendmentWatch:
                 numbers = list(filter(None, map(recording.number_of, watched_ids)))
                 records = read_records(recording, None, _first_to_read(recording, min(numbers))) if numbers else []
                 watched = {each.id: each for each in records if each.id in watched_ids}
-                self.amended = {
-                    each.id: each
-                    for each in watched.values()
-                    if each.state == "voided" or each.amended_after >= each.stored.number
-                }
+                self.amended = {each.id: each for each in watched.values() if _is_amended(each)}
                 self.withdrawn_visits = {each.id for each in watched.values() if _is_withdrawn(each, watched)}
                 self._read_at = standing
+
+
+def withdrawal(record: RecordWithHistory | None) -> dict[str, Any]:
+    """The fields of a measurement's report that change as its verdict is taken back."""
+    fate = "lost" if record is None else "voided" if record.state == "voided" else "changed"
+    return {"state": "withdrawn", "verdict": None, "shortfall": None, "error": f"Its record was {fate}."}
+
+
+def as_it_stands(path: Path, result: dict[str, Any]) -> dict[str, Any]:
+    """The result of an earlier measurement, which is no longer watched."""
+    record = None
+    with suppress(UserError), Recording(path, lambda _: None) as recording:
+        if number := recording.number_of(result["id"]):
+            record = next((each for each in read_records(recording, None, number) if each.id == result["id"]), None)
+    return result | withdrawal(record) if record is None or _is_amended(record) else result
+
+
+def _is_amended(record: RecordWithHistory) -> bool:
+    return record.state == "voided" or record.amended_after >= record.stored.number
 
 
 def _first_to_read(recording: Recording, first_watched: int) -> int:

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
+from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon.client import JobFailed
-from optaxon.daemon.commands import GetRecords, Measure
+from optaxon.daemon.commands import Cancel, GetJob, GetRecords, Measure
 from optaxon.display.pages.record_lines import record_line
 from optaxon.display.terminal import measurement_text
 from optaxon.models.model_file import save_model
@@ -90,6 +91,24 @@ def test_an_amended_verdict_leaves_the_wire(station, tmp_path, change):
         last = next(each.message for each in subscription.fresh() if each.message.state == "withdrawn")
     assert (last.id, last.verdict) == (measurement_id, None)
     assert after.amendments > before.amendments
+
+
+def test_an_ended_job_no_longer_gives_a_verdict_that_was_voided(station):
+    client = station.client
+    jobs = [client.run(Measure(entry=Entry(subject=code), goal=Goal(frames=16))) for code in ("old", "kept", "new")]
+    invoke("records", "void", "--where", "subject=old,new", "--reason", "A slip")
+    station.wait_for_status(lambda status: status.measurement is None, "the latest verdict to go")
+    old, kept, new = (client.request(GetJob(id=job.id))[0].job.result for job in jobs)
+    assert kept == jobs[1].result
+    for result in (old, new, client.start(Cancel(id=jobs[0].id)).result):
+        assert (result["state"], result["verdict"], result["error"]) == ("withdrawn", None, "Its record was voided.")
+
+
+def test_a_refused_visit_leaves_the_probe_declared_as_it_is(station, tmp_path):
+    (tmp_path / "far.toml").write_text("separations_mm = [30]\nfibers_um = [1000]")
+    with pytest.raises(UserError, match="the reference for 30 mm"):
+        invoke("visit", "--subject", "refused", "--protocol", tmp_path / "far.toml")
+    assert station.status().probe.separation_mm == 20
 
 
 def test_a_verdict_outlasts_its_subjects_earlier_import_and_changes_to_other_measurements(station, tmp_path):
