@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .study.evaluation import evaluate as evaluate
     from .study.prediction import predict as predict
     from .study.splitting import split as split
+    from .study.training import cross_validate as cross_validate
     from .study.training import train as train
 
     __version__: str
@@ -51,6 +52,7 @@ else:
         "evaluate": ".study.evaluation",
         "predict": ".study.prediction",
         "split": ".study.splitting",
+        "cross_validate": ".study.training",
         "train": ".study.training",
     }
     __all__ = sorted(_HOMES)

@@ -23,25 +23,31 @@ def progress_bar(doing: str) -> Iterator[progress.Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def print_summary(result: summary.Summary) -> None:
+def print_summary(result: summary.Summary, compact: bool = False) -> None:
+    """`compact` saves two lines in each table, whose title then stands in its empty corner."""
     console = Console()
     if not console.is_terminal:
         console.width = 120
-    console.print(_text(result.headline, "bold green" if result.good else "bold yellow"), soft_wrap=True)
+    for line in (result.headline, *result.lead):
+        console.print(_text(line, "bold green" if result.good else "bold yellow"), soft_wrap=True)
     for fact in result.facts:
         console.print(_text(fact), soft_wrap=True)
     for caution in result.cautions:
         console.print(_text(f"Caution: {caution}", "yellow"), soft_wrap=True)
     for table in result.tables:
-        console.print(Text("\n") + _text(table.title, "bold"))
-        console.print(_table(table))
+        console.print()
+        if not compact:
+            console.print(_text(table.title, "bold"))
+        console.print(_table(table, compact))
         if table.caption:
             console.print(_text(table.caption, "dim"), soft_wrap=True)
 
 
-def _table(table: summary.Table) -> Table:
-    columns = (Column(_text(name), overflow="fold") for name in table.header)
-    shown = Table(*columns, box=box.SIMPLE_HEAD, show_header=bool(table.header), show_edge=False, pad_edge=False)
+def _table(table: summary.Table, compact: bool) -> Table:
+    header = [table.title, *table.header[1:]] if compact else table.header
+    columns = (Column(_text(name), overflow="fold") for name in header)
+    rules = None if compact else box.SIMPLE_HEAD
+    shown = Table(*columns, box=rules, show_header=bool(header), show_edge=False, pad_edge=False)
     for row in table.rows:
         shown.add_row(*map(_text, row))
     return shown

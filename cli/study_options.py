@@ -51,6 +51,15 @@ Preprocess = Annotated[
     ),
 ]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")]
+By = Annotated[
+    list[str] | None,
+    typer.Option("--by", metavar="COLUMN", help="Give figures for each subgroup, such as skin_tone. Repeatable."),
+]
+Prevalence = Annotated[
+    float | None,
+    typer.Option("--prevalence", metavar="SHARE", help="Give predictive values at this prevalence, such as 0.05."),
+]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Show all the figures, and not only the main ones.")]
 Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with charts.")]
 
 

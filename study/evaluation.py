@@ -1,6 +1,7 @@
 """Testing a frozen model on subjects that it has never seen."""
 
 import logging
+from collections.abc import Sequence
 from typing import Unpack
 
 from ..core.python_use import AnyPath, naming_keywords
@@ -8,6 +9,7 @@ from ..core.study import Study
 from ..core.value import Value
 from ..engine.batch import judge_study
 from ..formats.reader import as_study
+from ..models.assessment.details import DetailOptions
 from ..models.assessment.evaluation import Evaluated, Evaluation, evaluate_verdicts
 from ..models.cohort.classes import choose_positive
 from ..models.cohort.screening import rows_to_test_on
@@ -23,6 +25,7 @@ from .stored_verdicts import StoredVerdicts, refuse_blind
 class EvaluationOptions(Value):
     selection: Selection
     different_subjects: bool  # codes shared with the model's training study belong to other people
+    details: DetailOptions = DetailOptions()
 
 
 @naming_keywords()
@@ -31,6 +34,8 @@ def evaluate(
     study: Study | AnyPath,
     *,
     different_subjects: bool = False,
+    by: str | Sequence[str] = (),
+    prevalence: float | None = None,
     **keywords: Unpack[SelectionKeywords],
 ) -> Evaluation:
     """Score a model on a test set, with the verdicts that the live engine would give, as `optaxon evaluate` does.
@@ -43,6 +48,10 @@ def evaluate(
         The test set, with `subject` and `label` columns.
     different_subjects : bool, default False
         State that subject codes which the model was trained on belong to other people here.
+    by : str or list of str, optional
+        Give figures for each subgroup in these columns, such as "skin_tone". Numbers are cut into bands.
+    prevalence : float, optional
+        Give predictive values among people of whom this share have the positive class.
     positive : str, optional
         The class that sensitivity is for. With two classes, by default the model's.
     where, classes, strata, pool, rows_are_subjects : optional
@@ -51,6 +60,7 @@ def evaluate(
     Returns
     -------
     Evaluation
+        `verdicts` has the shares that were right, wrong and undecided, and `details` what `cross_validate` lists.
         `answered`, `withheld_as_wrong` and `best_guesses` each hold figures `per_scan` and `per_subject`, from 0
         to 1 with 95% intervals. `to_frame()` lists them all. `better_than_chance` and `p` test the verdicts that
         were given, `reasons` counts why others were withheld, and `notes` tells of skipped rows.
@@ -66,7 +76,8 @@ def evaluate(
     >>> evaluation.subjects, evaluation.better_than_chance
     (20, True)
     """
-    options = options_from(EvaluationOptions, {"different_subjects": different_subjects, **keywords})
+    own = {"different_subjects": different_subjects, "details": {"by": by, "prevalence": prevalence}}
+    options = options_from(EvaluationOptions, {**own, **keywords})
     evaluation = evaluate_model(as_model(model), as_study(study), options).evaluation
     for caution in evaluation.cautions:
         logging.getLogger(__name__).warning(caution)
@@ -90,4 +101,6 @@ def evaluate_model(
         notes = [*stored.notes, *notes]
     else:
         verdicts = judge_study(model, test_set)
-    return evaluate_verdicts(test_set, verdicts, model, positive, selection.strata, notes, cautions, split_rows)
+    return evaluate_verdicts(
+        test_set, verdicts, model, positive, selection.strata, notes, cautions, split_rows, options.details
+    )

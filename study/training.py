@@ -1,20 +1,25 @@
 """Training a model from Python, with the options of `optaxon train`."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Unpack
+
+from pydantic import ValidationError
 
 from ..core.errors import UserError
 from ..core.python_use import AnyPath, naming_keywords
 from ..core.reasons import ADVICE
 from ..core.settings import Quantity
 from ..core.study import Study
+from ..core.value import unusable_value
 from ..formats.reader import as_study
+from ..models.assessment.details import DetailOptions
 from ..models.frozen import FrozenModel
 from ..models.keywords import SelectionKeywords, options_from
+from ..models.training.cross_validation import CrossValidation, train_with_details
 from ..models.training.flnd.options import FlndOptions
 from ..models.training.options import Method, TrainOptions
-from ..models.training.train import train_model
+from ..models.training.train import Trained, train_model
 
 _log = logging.getLogger(__name__)
 
@@ -111,13 +116,59 @@ def train(study: Study | AnyPath, method: Method = "auto", **keywords: Unpack[Tr
     """
     options = training_options(method, **keywords)
     trained = train_model(as_study(study), options)
+    _warn_of(trained)
+    return trained.model
+
+
+@naming_keywords()
+def cross_validate(
+    study: Study | AnyPath,
+    method: Method = "auto",
+    *,
+    by: str | Sequence[str] = (),
+    prevalence: float | None = None,
+    **keywords: Unpack[TrainKeywords],
+) -> CrossValidation:
+    """Train the model that `train` would, and keep what its validation showed of each subject.
+
+    Parameters
+    ----------
+    study, method, keywords
+        As in `train`.
+    by : str or list of str, optional
+        Give figures for each subgroup in these columns, such as "skin_tone". Numbers are cut into bands.
+    prevalence : float, optional
+        Give predictive values among people of whom this share have the positive class.
+
+    Returns
+    -------
+    CrossValidation
+        The `model`, the `seed` and the `details`. Those are the held-out `predictions` for each visit, the points of
+        `roc` and `calibration`, the `cohort`, `subgroups` and `predictive_values`. `details.to_frame(name)` gives
+        each as a table.
+
+    Examples
+    --------
+    >>> result = optaxon.cross_validate("study.csv", method="taxonomic", prevalence=0.05)
+    >>> result.model.classes, result.details.predictive_values.prevalence
+    (('control', 'disease'), 0.05)
+    """
+    try:
+        wanted = DetailOptions.model_validate({"by": by, "prevalence": prevalence})
+    except ValidationError as error:
+        raise unusable_value(error) from None
+    result = train_with_details(as_study(study), training_options(method, **keywords), wanted)
+    _warn_of(result.trained)
+    return result
+
+
+def _warn_of(trained: Trained) -> None:
     for note in (*trained.cohort.notes, *trained.confounding.cautions):
         _log.warning(note)
     if trained.model.decision and not trained.model.decision.ever_decides:
         _log.warning("This model is never sure enough to keep to its max_error, so it gives no verdicts.")
     for reason in trained.model.shortcomings:
         _log.warning("This model's verdicts will be withheld. %s", ADVICE[reason])
-    return trained.model
 
 
 def training_options(method: Method, **keywords: Unpack[TrainKeywords]) -> TrainOptions:

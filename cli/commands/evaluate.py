@@ -9,15 +9,20 @@ from ...core.errors import UserError
 from ..options import AsJson, Force, note, print_json
 from ..recorded import recording_path, station_or_file
 from ..study_options import (
+    By,
     Classes,
     DifferentSubjects,
     Pool,
+    Prevalence,
     Report,
     RowsAreSubjects,
     Strata,
+    Verbose,
     Where,
     check_outputs,
+    checked,
     selection_from,
+    split_commas,
 )
 
 
@@ -40,7 +45,10 @@ def evaluate(
     pool: Pool = False,
     rows_are_subjects: RowsAreSubjects = False,
     different_subjects: DifferentSubjects = False,
+    by: By = None,
+    prevalence: Prevalence = None,
     report: Report = None,
+    verbose: Verbose = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -53,11 +61,13 @@ def evaluate(
     """
     from ...display.reports.model_summary import summarise_evaluation
     from ...formats.reader import read_study
+    from ...models.assessment.details import DetailOptions
     from ...models.model_file import load_model, with_subject_list
     from ...study.evaluation import EvaluationOptions, evaluate_model
     from ...study.stored_verdicts import read_stored_verdicts
     from ..printing import print_summary
 
+    details = checked(DetailOptions, by=split_commas(by), prevalence=prevalence)
     # With --station, --where applies as the verdicts are read, so that it also narrows the count of attempts.
     selection = selection_from(None if station else where, classes, positive, strata, pool, rows_are_subjects)
     if station and not study:
@@ -70,7 +80,7 @@ def evaluate(
         stored, frozen, table = None, load_model(model), read_study(study)
     else:
         raise UserError("Give either MODEL and STUDY, or --station DIR (with --model-id if it used several models).")
-    options = EvaluationOptions(selection=selection, different_subjects=different_subjects)
+    options = EvaluationOptions(selection=selection, different_subjects=different_subjects, details=details)
     evaluated = evaluate_model(frozen, table, options, stored)
     if report:
         from ...display.reports.reports import write_evaluation_report
@@ -81,4 +91,4 @@ def evaluate(
         attempts = {"attempts": stored.attempts.model_dump()} if stored else {}
         print_json({"model_id": frozen.id, **attempts, **evaluated.evaluation.model_dump(mode="json")})
     else:
-        print_summary(summarise_evaluation(evaluated.evaluation))
+        print_summary(summarise_evaluation(evaluated.evaluation, frozen, verbose), compact=not verbose)

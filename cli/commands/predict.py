@@ -21,12 +21,13 @@ def predict(
         bool,
         typer.Option("--per-subject", help="One verdict for each subject and visit of a file, as a station gives."),
     ] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also show the guesses that were withheld.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge files with the engine that the daemon runs.
 
     Each spectrum is judged alone. A recording's measurements are worked out again from their raw frames.
-    The best guess is shown even where the verdict is withheld.
+    A withheld guess is no verdict, so only --verbose and --json show it.
 
     Example: optaxon predict model.json new-subjects.csv
     """
@@ -41,12 +42,11 @@ def predict(
                 print_json({"file": str(path), "row": row} | {name: getattr(result, name) for name in _JSON_FIELDS})
             else:
                 whose = f"{result.subject}, visit {result.visit}" if per_subject and result.visit else result.subject
-                print(printable(f"{path.name} {row + 1:>4}  {whose or '':<12} {_in_words(result)}{mark}"))
+                print(printable(f"{path.name} {row + 1:>4}  {whose or '':<12} {_in_words(result, verbose)}{mark}"))
 
 
-def _in_words(verdict: "Verdict") -> str:
-    withheld = f"withheld ({', '.join(verdict.withheld)})"
-    if not (verdict.best_guess and verdict.guess_probabilities):
-        return withheld
-    guess = f"{verdict.best_guess} {percent(verdict.guess_probabilities[verdict.best_guess])}"
-    return f"{withheld}; best guess {guess}" if verdict.withheld else guess
+def _in_words(verdict: "Verdict", verbose: bool) -> str:
+    if verdict.label and verdict.probabilities:
+        return f"{verdict.label} {percent(verdict.probabilities[verdict.label])}"
+    guess = f"; withheld guess, not to be relied on: {verdict.best_guess}" if verbose and verdict.best_guess else ""
+    return f"no verdict ({', '.join(verdict.withheld)}){guess}"

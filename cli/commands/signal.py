@@ -99,7 +99,8 @@ def signal(
 
             write_comparison_report(comparison, table.name, report, force)
         if as_json:
-            print_json(comparison.model_dump(mode="json", by_alias=True, exclude={"axis", "t"}))
+            pixels = {"axis": comparison.axis.tolist(), "t": comparison.t.tolist()}
+            print_json(comparison.model_dump(mode="json", by_alias=True, exclude=set(pixels)) | pixels)
         else:
             print_summary(summarise_comparison(comparison))
     else:

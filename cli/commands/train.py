@@ -7,17 +7,21 @@ import typer
 
 from ..options import AsJson, Force, note, print_json
 from ..study_options import (
+    By,
     Classes,
     Pool,
     Positive,
     Preprocess,
+    Prevalence,
     Report,
     RowsAreSubjects,
     Seed,
     Strata,
     StudyFile,
+    Verbose,
     Where,
     check_outputs,
+    checked,
     selection_from,
     split_commas,
 )
@@ -69,8 +73,10 @@ def train(
     benchmarks: Annotated[bool, typer.Option(help="Also validate LDA, SVM and PLS-DA on the same folds.")] = True,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Cores to use. Default: all.")] = None,
     seed: Seed = 0,
+    by: By = None,
+    prevalence: Prevalence = None,
     report: Report = None,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Also show how the model is made up.")] = False,
+    verbose: Verbose = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -83,8 +89,10 @@ def train(
     """
     from ...display.reports.model_summary import summarise_training
     from ...formats.reader import read_study
+    from ...models.assessment.chance import least_p
+    from ...models.assessment.details import DetailOptions
     from ...models.model_file import save_model, subject_list_path
-    from ...models.training.train import train_model
+    from ...models.training.cross_validation import train_with_details
     from ...study.training import TrainKeywords, training_options
     from ..printing import print_summary, progress_bar
 
@@ -93,25 +101,29 @@ def train(
     keywords.update(selection_from(where, classes, positive, strata, pool, rows_are_subjects))
     keywords["ignore"] = split_commas(ignore)
     options = training_options(method, **keywords)
+    wanted = checked(DetailOptions, by=split_commas(by), prevalence=prevalence)
     check_outputs([out, report], [study], force)
     with progress_bar("Training") as progress:
-        trained = train_model(read_study(study), options, progress)
-    model = trained.model
+        result = train_with_details(read_study(study), options, wanted, progress)
+    model, trained = result.model, result.trained
     save_model(model, out, force)
     if report:
         from ...display.reports.reports import write_training_report
 
-        write_training_report(trained, report, force)
+        write_training_report(result, report, force)
     if as_json:
         shown = {"method", "classes", "positive", "takes", "origin", "probes", "prevalence", "threshold"}
         shown |= {"undecided_band", "decision", "validation", "explanation", "regions"}
-        facts = {"subjects": trained.cohort.subject_counts, "notes": trained.cohort.notes}
+        facts: dict[str, object] = {"subjects": trained.cohort.subject_counts, "notes": trained.cohort.notes}
         facts |= {"confounded_by": model.confounded_by, "ignored_columns": model.ignored_columns}
+        facts |= {"seed": seed, "least_p": least_p(folds) if folds else None}
+        facts |= {"details": result.details.model_dump(mode="json")}
         confounding = trained.confounding.model_dump(mode="json")
         print_json(
             {"id": model.id, **model.model_dump(mode="json", include=shown), **facts, "confounding": confounding}
         )
     else:
-        print_summary(summarise_training(trained, verbose))
-    note(f"Wrote {out} and {report}." if report else f"Wrote {out}.")
-    note(f"{subject_list_path(out)} lists its subjects for `evaluate`. Keep it private, and deploy only the model.")
+        print_summary(summarise_training(result, verbose), compact=not verbose)
+    more = "" if verbose or as_json else " --verbose shows more."
+    note(f"Wrote {out} and {report}.{more}" if report else f"Wrote {out}.{more}")
+    note(f"Keep {subject_list_path(out).name} beside it for `evaluate`, and private.")

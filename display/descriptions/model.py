@@ -1,6 +1,7 @@
 """What `optaxon inspect` says of a model."""
 
 from ...models.frozen import FrozenModel
+from .shares import limit_in_words, setting_name, shares_in_words, silent_settings, weakness
 from .spectra import Description, axis_in_words
 
 
@@ -13,6 +14,7 @@ def describe_model(model: FrozenModel) -> Description:
         "id": model.id,
         **model.model_dump(mode="json", include=shown),
         "subjects": subjects,
+        "max_error": model.decider.decision.max_error,
         "confounded_by": model.confounded_by,
         "ignored_columns": model.ignored_columns,
         "spectra": 0,
@@ -29,25 +31,30 @@ def describe_model(model: FrozenModel) -> Description:
         ("Trained on", f"{subjects:,} subjects, {model.origin} data"),
         ("Probes", "; ".join(probes) or "not stated"),
         ("Reference", ", ".join(model.reference_geometries) or "not stated"),
+        *_verdict_lines(model),
         ("Validation", _validation_in_words(model)),
-        *(("Caution", sentence) for sentence in model_cautions(model)),
+        *(("Caution", sentence) for sentence in ignored_in_words(model.ignored_columns)),
         *(("" if index else "Evidence", sentence) for index, sentence in enumerate(model.explanation)),
     ]
     return Description(fields, lines)
+
+
+def _verdict_lines(model: FrozenModel) -> list[tuple[str, str]]:
+    lines = [("Verdicts", " ".join((f"{weak[0]}.", weak[1])))] if (weak := weakness(model)) else []
+    if model.validation and (verdicts := model.validation.verdicts):
+        lines += [("By scan", shares_in_words(verdicts.per_scan)), ("By person", shares_in_words(verdicts.per_subject))]
+        for index, each in enumerate(model.validation.by_setting):
+            silent = each.probe in silent_settings(model)
+            figures = "decides nothing" if silent else f"{shares_in_words(each.verdicts)}, by scan"
+            lines.append(("" if index else "Settings", f"{setting_name(each.probe)}: {figures}"))
+    return [*lines, ("Max error", f"{model.decider.decision.max_error:g}: it {limit_in_words(model)}")]
 
 
 def _validation_in_words(model: FrozenModel) -> str:
     if model.validation is None:
         return "none"
     verdict = "better than chance" if model.validation.better_than_chance else "not shown to be better than chance"
-    return f"balanced accuracy {model.validation.balanced_accuracy:.1%} by subject, {verdict}"
-
-
-def model_cautions(model: FrozenModel) -> list[str]:
-    cautions = []
-    if model.confounded_by:
-        cautions.append(f"This model gives no verdicts, since {' or '.join(model.confounded_by)} could explain it.")
-    return cautions + ignored_in_words(model.ignored_columns)
+    return f"best guesses have a balanced accuracy of {model.validation.balanced_accuracy:.1%} by scan, {verdict}"
 
 
 def ignored_in_words(columns: tuple[str, ...]) -> list[str]:

@@ -1,5 +1,6 @@
 """What an analysis, a survey or a daily check has to say, for the terminal and as one self-contained page.
 
 A `summary` is words and tables, made by `signal_summary`, `model_summary`, `check_summary` and `settings_table`.
+A classifier's tables come from `figure_tables` and `detail_tables`.
 `reports` adds the `charts` (of spectra, verdicts and settings) to it, and `page` writes both as HTML.
 """

@@ -1,142 +1,133 @@
-"""A model's validation, and its evaluation on a test set, in words and tables."""
+"""A model's validation, and its evaluation on a test set, in words and tables.
+
+Unless `verbose`, a usual study's summary fits a terminal of 24 lines by 80 columns.
+"""
 
 from collections.abc import Sequence
 
 from ...core.reasons import ADVICE, Reason
-from ...models.assessment.evaluation import Evaluation, ScanAndSubjectFigures
+from ...models.assessment.chance import least_p
+from ...models.assessment.details import Details
+from ...models.assessment.evaluation import Evaluation
 from ...models.cohort.columns import counted
-from ...models.training.auto_regions import describe_region
-from ...models.training.train import Trained
-from ...models.validation_figures import Estimate, Validation
+from ...models.frozen import FrozenModel
+from ...models.p_text import p_statement
+from ...models.training.cross_validation import CrossValidation
+from ...models.validation_figures import VerdictShares
 from ..descriptions.model import ignored_in_words
-from .summary import ABSENT, Summary, Table, confounding_tables, p_value, subjects_line
+from ..descriptions.shares import decides_little, limit_in_words, shares_in_words, silent_settings, weakness
+from .detail_tables import cohort_table, prediction_tables, requested_tables
+from .figure_tables import benchmark_tables, confusion_table, figures_table, setting_tables
+from .summary import Summary, Table, confounding_tables, subjects_line
+
+BEST_GUESSES = "Best guesses, decided or not"
 
 
-def summarise_training(trained: Trained, verbose: bool = False) -> Summary:
-    """The answer first. `verbose` lists all the model's parts, such as its ensemble's members, not just its regions."""
-    model, cohort, validation = trained.model, trained.cohort, trained.model.validation
-    facts = [
-        f"Model {model.id}: {model.method}, {len(cohort.study)} spectra, {model.axis[0]:g} to {model.axis[-1]:g}.",
-        subjects_line(cohort.subject_counts) + (f" Positive class: {cohort.positive}." if cohort.positive else ""),
-        *([f"For {'; '.join(map(str, model.probes))}."] if model.probes else []),
+def summarise_training(result: CrossValidation, verbose: bool = False) -> Summary:
+    model, details = result.model, result.details
+    cohort, confounding = result.trained.cohort, result.trained.confounding
+    validation, weak, positive = model.validation, weakness(model), cohort.positive
+    lead, facts, tables = [weak[0]] if weak else [], [weak[1]] if weak else [], []
+    if validation and validation.verdicts:
+        lead += _share_lines(validation.verdicts, details)
+        p = p_statement(validation.p, least_p(validation.folds))
+        facts += [
+            f"Held-out subjects ({validation.folds} folds, seed {result.seed}). Each class counts equally.",
+            f"Best guesses {_beat(validation.better_than_chance)} chance ({validation.chance:.0%}, {p}). "
+            "Brackets hold 95% intervals.",
+        ]
+        tables += [
+            figures_table(BEST_GUESSES, validation, model.classes, positive, verbose),
+            *setting_tables(validation.by_setting, silent_settings(model), verbose),
+            *requested_tables(details, verbose),
+        ]
+        if verbose:
+            tables.append(confusion_table("Confusion matrix of best guesses", validation, model.classes))
+            tables += benchmark_tables(validation, model.method)
+    facts += [
+        f"Model {model.id} ({model.method}) {limit_in_words(model)}.",
+        _cohort_line(details, positive),
         *cohort.notes,
     ]
-    cautions = [*trained.confounding.cautions, *ignored_in_words(model.ignored_columns)]
+    if model.takes is None:
+        facts.append("No quantity is stated. To use the model on a probe, add --takes.")
+    cautions = [*confounding.cautions, *ignored_in_words(model.ignored_columns)]
     if model.origin == "simulated":
         cautions.append("A model of simulated spectra gives no verdict on real measurements.")
-    if model.takes is None:
-        facts.append("The quantity is not stated, so the model suits finished spectra only. For a probe, add --takes.")
-    uses = model.explanation if verbose else [describe_region(region, model.classes) for region in model.regions]
-    tables = [Table("What the model uses", [], [[line] for line in uses]), *confounding_tables(trained.confounding)]
-    if validation is None:
-        return Summary("Not validated, so this model's verdicts will be withheld.", False, facts, cautions, tables)
-    if not validation.better_than_chance:
-        cautions.insert(0, "This model's verdicts will be withheld. Measure more subjects, or try another setting.")
-    headline = (
-        f"{'Better' if validation.better_than_chance else 'Not shown to be better'} than chance "
-        f"({validation.chance:.0%}, p = {p_value(validation.p)}): "
-        f"balanced accuracy {percent(validation.per_scan.balanced_accuracy)}."
-    )
-    if model.confounded_by:
-        headline = f"This model gives no verdicts: {' or '.join(model.confounded_by)} could explain its accuracy."
-    figures = _validation_tables(validation, model.method, model.classes, cohort.positive)
-    return Summary(headline, not model.shortcomings, facts, cautions, [*figures, *tables])
+    if verbose:
+        probes = f", at {'; '.join(map(str, model.probes))}" if model.probes else ""
+        facts.append(f"It reads from {model.axis[0]:g} to {model.axis[-1]:g}{probes}.")
+        uses = Table("What the model uses", [], [[line] for line in model.explanation])
+        tables += [cohort_table(details.cohort), uses, *confounding_tables(confounding)]
+    appendix = prediction_tables(details.predictions, positive)
+    return Summary(lead[0], not weak, facts, cautions, tables, lead[1:], appendix)
 
 
-def _validation_tables(
-    validation: Validation, method: str, classes: Sequence[str], positive: str | None
-) -> list[Table]:
-    caption = "With 95% intervals. Every choice was made again without the subjects held out."
-    tables = [
-        _figures_table(f"Validation by subject, {validation.folds} folds", validation, classes, positive, caption),
-        _confusion_table(validation, classes),
-    ]
-    if validation.benchmarks:
-        rows = [[each.name, percent(each.balanced_accuracy), _points(each.lead)] for each in validation.benchmarks]
-        own = [f"This model ({method})", percent(validation.per_scan.balanced_accuracy), ""]
-        header = ["Method", "Balanced accuracy", "This model's lead, in points"]
-        tables.append(Table("Benchmarks on the same folds", header, [own, *rows]))
-    return tables
-
-
-def summarise_evaluation(evaluation: Evaluation) -> Summary:
-    classes, answered, strict = evaluation.classes, evaluation.answered, evaluation.withheld_as_wrong
-    facts = [
-        f"{counted(evaluation.scans, 'scan')} of {counted(evaluation.subjects, 'subject')}, "
-        f"{evaluation.withheld or 'none'} withheld."
-        + (f" Positive class: {evaluation.positive}." if evaluation.positive else ""),
-        *evaluation.notes,
-    ]
-    tallies = {"Test set": answered}
+def summarise_evaluation(evaluation: Evaluation, model: FrozenModel, verbose: bool = False) -> Summary:
+    classes, positive, details = evaluation.classes, evaluation.positive, evaluation.details
+    lead, facts = _share_lines(evaluation.verdicts, details), ["New subjects. Each class counts equally."]
+    if little := decides_little(evaluation.verdicts):
+        lead.insert(0, f"The model decided {'little' if evaluation.answered else 'nothing'} in this test set.")
+        facts.insert(0, _what_would_help(evaluation, model))
+    if evaluation.p is not None:
+        p = p_statement(evaluation.p, least_p())
+        facts.append(f"The verdicts {_beat(evaluation.better_than_chance)} chance ({p}). Brackets hold 95% intervals.")
+    elif evaluation.answered:
+        facts.append("The verdicts are all on subjects of one class, so they cannot be tested against chance.")
+    facts += [f"Model {model.id} ({model.method}) {limit_in_words(model)}.", _cohort_line(details, positive)]
     if evaluation.withheld:
-        tallies = {
-            "Without withheld scans": answered,
-            "With withheld scans counted wrong": strict if answered else None,
-            "Best guesses, had nothing been withheld": evaluation.best_guesses,
-        }
-    tables = []
-    for index, (title, tally) in enumerate(tallies.items()):
-        if tally:
-            caption = "With 95% intervals." if index == 0 else ""
-            tables.append(_figures_table(title, tally, classes, evaluation.positive, caption))
-    tables.append(_confusion_table(strict, classes))
-    if evaluation.reasons:
-        rows = [[reason, str(count), ADVICE[Reason(reason)]] for reason, count in evaluation.reasons.items()]
-        tables.append(Table("Why verdicts were withheld", ["Reason", "Scans", "What to do"], rows))
-    tables += confounding_tables(evaluation.confounding)
-    headline = _evaluation_headline(evaluation)
+        reasons = ", ".join(f"{count} {reason}" for reason, count in evaluation.reasons.items())
+        facts.append(f"No verdict on {counted(evaluation.withheld, 'scan')}: {reasons}.")
+    facts += evaluation.notes
+    tallies = {"Verdicts given": evaluation.answered}
+    if verbose and evaluation.answered and evaluation.answered != evaluation.withheld_as_wrong:
+        tallies["Undecided counted as wrong"] = evaluation.withheld_as_wrong
+    if not evaluation.answered or len(tallies) > 1:
+        tallies[BEST_GUESSES] = evaluation.best_guesses
+    tables = [figures_table(title, tally, classes, positive, verbose) for title, tally in tallies.items() if tally]
+    tables += setting_tables(evaluation.by_setting, silent_settings(model), verbose)
+    tables += requested_tables(details, verbose)
+    if verbose:
+        facts.append(f"Labels were shuffled with seed {evaluation.seed}.")
+        tables += [
+            confusion_table("Confusion matrix of verdicts", evaluation.withheld_as_wrong, classes),
+            *_reason_tables(evaluation),
+            cohort_table(details.cohort),
+            *confounding_tables(evaluation.confounding),
+        ]
     cautions = [*evaluation.cautions, *evaluation.confounding.cautions, *ignored_in_words(evaluation.ignored_columns)]
-    return Summary(headline, evaluation.better_than_chance, facts, cautions, tables)
+    if evaluation.verdicts.per_scan.wrong > model.decider.decision.max_error:
+        cautions.insert(0, "On these scans, the model was wrong more often than it aims to be.")
+    good, appendix = evaluation.better_than_chance and not little, prediction_tables(details.predictions, positive)
+    return Summary(lead[0], good, facts, cautions, tables, lead[1:], appendix)
 
 
-def _evaluation_headline(evaluation: Evaluation) -> str:
-    if evaluation.answered is None:
-        return "Every verdict was withheld."
-    if evaluation.p is None:
-        return "The verdicts are all on subjects of one class, so there is no balanced accuracy."
-    accuracy = percent(evaluation.answered.per_scan.balanced_accuracy)
-    if evaluation.withheld:
-        strict = percent(evaluation.withheld_as_wrong.per_scan.balanced_accuracy)
-        accuracy += f", or {strict} with withheld scans counted wrong"
-    verdict = "Better" if evaluation.better_than_chance else "Not shown to be better"
-    return f"{verdict} than chance (p = {p_value(evaluation.p)}): balanced accuracy {accuracy}."
+def _share_lines(verdicts: VerdictShares, details: Details) -> list[str]:
+    several = len(details.predictions) > len({each.number for each in details.predictions})
+    return [
+        f"By scan: {shares_in_words(verdicts.per_scan)}.",
+        f"By person: {shares_in_words(verdicts.per_subject)}{' (once a visit and label)' if several else ''}.",
+    ]
 
 
-def percent(estimate: Estimate | None) -> str:
-    return f"{estimate.value:.1%} ({100 * estimate.low:.0f} to {100 * estimate.high:.0f})" if estimate else ABSENT
+def _beat(beaten: bool) -> str:
+    return "beat" if beaten else "were not shown to beat"
 
 
-def _points(estimate: Estimate) -> str:
-    return f"{100 * estimate.value:+.1f} ({100 * estimate.low:+.1f} to {100 * estimate.high:+.1f})"
+def _cohort_line(details: Details, positive: str | None) -> str:
+    classes = details.cohort.classes
+    subjects = subjects_line({each.label: each.subjects for each in classes})
+    return f"{subjects} Scans: {sum(each.scans for each in classes)}." + (f" Positive: {positive}." if positive else "")
 
 
-def _area(estimate: Estimate | None) -> str:
-    return f"{estimate.value:.3f} ({estimate.low:.2f} to {estimate.high:.2f})" if estimate else ABSENT
+def _what_would_help(evaluation: Evaluation, model: FrozenModel) -> str:
+    commonest = Reason(max(evaluation.reasons, key=evaluation.reasons.__getitem__))
+    if commonest != Reason.UNDECIDED:
+        return ADVICE[commonest]
+    weak = weakness(model)
+    return weak[1] if weak else "It was surer in training. Check that these subjects were measured in the same way."
 
 
-def _figures_table(
-    title: str, results: Validation | ScanAndSubjectFigures, classes: Sequence[str], positive: str | None, caption: str
-) -> Table:
-    figures = results.per_scan, results.per_subject
-    rows = [["Balanced accuracy", *(percent(each.balanced_accuracy) for each in figures)]]
-    if positive:
-        rows.append(["Sensitivity", *(percent(each.sensitivity) for each in figures)])
-        rows.append(["Specificity", *(percent(each.specificity) for each in figures)])
-    if len(classes) > 2 or not positive:
-        for index, name in enumerate(classes):
-            rows.append([f"Right in {name}", *(percent(each.recalls[index]) for each in figures)])
-    if any(each.auc for each in figures):
-        rows.append(["AUC", *(_area(each.auc) for each in figures)])
-    rows.append(["Cases", *(str(each.cases) for each in figures)])
-    return Table(title, ["", "Per scan", "Per subject"], rows, caption)
-
-
-def _confusion_table(results: Validation | ScanAndSubjectFigures, classes: Sequence[str]) -> Table:
-    scans, subjects = results.per_scan, results.per_subject
-    given = [*classes, "withheld"] if any(scans.unanswered) else classes
-    rows = []
-    for index, name in enumerate(classes):
-        of_scans, of_subjects = ([*each.confusion[index], each.unanswered[index]] for each in (scans, subjects))
-        rows.append([name, *(f"{of_scans[column]} ({of_subjects[column]})" for column in range(len(given)))])
-    caption = "Scans, with subjects in brackets, by the class that they were given."
-    return Table("Confusion matrix", ["True class", *given], rows, caption)
+def _reason_tables(evaluation: Evaluation) -> Sequence[Table]:
+    rows = [[reason, str(count), ADVICE[Reason(reason)]] for reason, count in evaluation.reasons.items()]
+    return [Table("Why verdicts were withheld", ["Reason", "Scans", "What to do"], rows)] if rows else []

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from ...core.errors import UserError
 from ...models.assessment.evaluation import Evaluated
-from ...models.assessment.predictions import NO_GUESS
 from ...models.cohort.selection import Cohort, Selection, select_cohort
 from ...models.frozen import FrozenModel
 from ...models.signal.analysis import Analysis
 from ...models.signal.findings import Comparison
 from ...models.signal.targets import Target, frozen_targets
-from ...models.training.train import Trained
+from ...models.training.cross_validation import CrossValidation
 from .charts import Chart
 from .model_summary import summarise_evaluation, summarise_training
 from .page import write_page
@@ -36,23 +35,21 @@ def write_comparison_report(comparison: Comparison, source: str, path: Path, ove
     write_page(path, overwrite, "Comparison of settings", source, summary, setting_charts(comparison))
 
 
-def write_training_report(trained: Trained, path: Path, overwrite: bool = False) -> None:
-    source = "From validation: each subject was scored by a model that had not seen it."
-    held_out = trained.held_out
-    charts = verdict_charts(held_out.scans, held_out.visits, source) if held_out else []
+def write_training_report(result: CrossValidation, path: Path, overwrite: bool = False) -> None:
+    trained, source = result.trained, "Best guesses, decided or not, each by a model that had not seen the subject."
+    charts = verdict_charts(trained.held_out, result.details, source) if trained.held_out else []
     charts += _model_charts(trained.cohort, trained.model)
-    summary = summarise_training(trained, verbose=True)
+    summary = summarise_training(result, verbose=True)
     write_page(path, overwrite, "Training", trained.cohort.study.name, summary, charts)
 
 
 def write_evaluation_report(evaluated: Evaluated, model: FrozenModel, path: Path, overwrite: bool = False) -> None:
     """The page also shows the model's regions in the test set's spectra."""
-    scans, visits, study = evaluated.judged.scans, evaluated.judged.visits, evaluated.judged.truth.study
-    scans, visits = (each.take(each.guesses != NO_GUESS) for each in (scans, visits))
-    charts = verdict_charts(scans, visits, "Best guesses, decided or not.") if scans.classes.size else []
+    evaluation, study = evaluated.evaluation, evaluated.judged.truth.study
+    charts = verdict_charts(evaluated.judged, evaluation.details, "Best guesses, decided or not.")
     with suppress(UserError):  # one class, or spectra that the model cannot read, leave nothing to compare
         charts += _model_charts(select_cohort(study, Selection(pool=True)), model)
-    write_page(path, overwrite, "Evaluation", study.name, summarise_evaluation(evaluated.evaluation), charts)
+    write_page(path, overwrite, "Evaluation", study.name, summarise_evaluation(evaluation, model, verbose=True), charts)
 
 
 def _model_charts(cohort: Cohort, model: FrozenModel) -> list[Chart]:

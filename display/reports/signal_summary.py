@@ -1,8 +1,10 @@
 """The signal's findings and the comparison of settings, in words and tables."""
 
 from ...models.cohort.columns import counted
+from ...models.p_text import p_statement, p_value
 from ...models.signal.findings import Comparison, Findings, RegionFinding, SettingSignal, Span
-from .summary import ABSENT, Summary, Table, confounding_tables, number, p_value, subjects_line
+from .detail_tables import cohort_table
+from .summary import ABSENT, Summary, Table, confounding_tables, number, subjects_line
 
 STATISTICS = {"t": "|t| / 1.96", "t1": "t / 1.65", "p": "0.05 / p", "fp": "fraction-product / 0.25"}
 
@@ -18,18 +20,22 @@ def summarise_findings(findings: Findings) -> Summary:
     facts = [
         subjects_line(findings.subjects),
         f"Preprocessing: {' and '.join(preprocessings)}.",
-        f"Statistic: {STATISTICS[findings.statistic]}, with {findings.permutations} permutations of subjects.",
+        f"Statistic: {STATISTICS[findings.statistic]}, with {findings.permutations} permutations of subjects "
+        f"(seed {findings.seed}).",
         *findings.notes,
     ]
     if miss := findings.nearest_miss:
-        facts.append(f"The nearest miss is {span_name(miss)}: signal {number(miss.signal)}, p = {p_value(miss.p)}.")
+        p = p_statement(miss.p, findings.least_p)
+        facts.append(f"The nearest miss is {span_name(miss)}: signal {number(miss.signal)}, {p}.")
     header = ["Region", "Pixels", "Higher in", "Than", "Signal", "Effect size", "p"]
     if regions and regions[0].confirmed is not None:
         header.append("Confirmed")
-    tables = [Table("Regions", header, [_region_row(region) for region in regions], caption)] if regions else []
+    rows = [_region_row(region, findings.least_p) for region in regions]
+    tables = [Table("Regions", header, rows, caption)] if regions else []
     remarks = [f"{span_name(region)}: {region.remark}" for region in regions if region.remark]
     cautions = [*findings.confounding.cautions, *remarks]
-    return Summary(headline, good, facts, cautions, [*tables, *confounding_tables(findings.confounding)])
+    tables += confounding_tables(findings.confounding)
+    return Summary(headline, good, facts, cautions, tables, appendix=[cohort_table(findings.cohort)])
 
 
 def _headline(findings: Findings) -> tuple[str, bool, str]:
@@ -44,12 +50,12 @@ def _headline(findings: Findings) -> tuple[str, bool, str]:
     return headline, passed == count, "Regions, directions and preprocessing are the model's, and p is one-sided."
 
 
-def _region_row(region: RegionFinding) -> list[str]:
+def _region_row(region: RegionFinding, least_p: float) -> list[str]:
     other = next(name for name in region.classes if name != region.higher_in)
     effect_size = number(region.effect_size, ".2f")
     if region.least_effect_size is not None:
         effect_size += f" (at least {region.least_effect_size:.2f})"
-    figures = [number(region.signal), effect_size, p_value(region.p)]
+    figures = [number(region.signal), effect_size, p_value(region.p, least_p)]
     confirmed = [] if region.confirmed is None else ["yes" if region.confirmed else "no"]
     return [span_name(region), str(region.pixels), region.higher_in, other, *figures, *confirmed]
 
@@ -64,7 +70,7 @@ def summarise_comparison(comparison: Comparison) -> Summary:
             f"Preprocessing: {span.preprocessing}."
             for span in comparison.regions
         ),
-        f"Statistic: {STATISTICS[comparison.statistic]}.",
+        f"Statistic: {STATISTICS[comparison.statistic]}. Seed {comparison.seed}.",
         *comparison.notes,
     ]
     timed = any(entry.duration_s is not None for entry in comparison.settings)

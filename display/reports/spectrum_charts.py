@@ -9,7 +9,8 @@ from ...core.arrays import FloatArray, IntArray
 from ...models.cohort.selection import Cohort
 from ...models.preprocessing import Preprocessing
 from ...models.signal.analysis import subject_means
-from ...models.signal.statistics import StatisticName, statistic_for
+from ...models.signal.pixels import log_s_by_pixel
+from ...models.signal.statistics import StatisticName
 from ...models.signal.targets import Target
 from .charts import AXIS_TITLE, Chart, Json, bands, categories, colour, figure, level, line, numbers, plain
 from .signal_summary import STATISTICS
@@ -92,14 +93,12 @@ def _statistic(
     name: StatisticName,
     shapes: list[Json],
 ) -> Chart:
-    classes, names = cohort.units.classes, cohort.class_names
+    names = cohort.class_names
     with_regions = [(min(each.pair), max(each.pair)) for each in regions]
     pairs = dict.fromkeys([*with_regions, *combinations(range(len(names)), 2)])
     traces = []
     for index, (first, second) in enumerate(list(pairs)[:MOST_PAIRS]):
-        own = np.isin(classes, (first, second))
-        statistic = statistic_for(name, means[own])
-        log_s = statistic.log_s(np.abs(statistic.strength((classes[own] == second)[None])[0]))
+        log_s = log_s_by_pixel(cohort, means, (first, second), name)
         traces.append(line(axis, log_s if name == "p" else np.exp(log_s), f"{names[second]} and {names[first]}", index))
     for trace in traces[PAIRS_SHOWN:]:
         trace["visible"] = "legendonly"

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ...models.p_text import p_value
+
 if TYPE_CHECKING:  # it loads SciPy, which most summaries do without
     from ...models.assessment.confounding import Confounding
 
@@ -27,14 +29,12 @@ class Summary:
     facts: Sequence[str] = ()
     cautions: Sequence[str] = ()
     tables: Sequence[Table] = ()
+    lead: Sequence[str] = ()  # lines that belong with the headline
+    appendix: Sequence[Table] = ()  # too long for a terminal. A page ends with them
 
 
 def number(value: float | None, style: str = ".1f") -> str:
     return ABSENT if value is None else format(value, style)
-
-
-def p_value(p: float | None) -> str:
-    return number(p, ".4f" if p is not None and p < 0.01 else ".3f")
 
 
 def subjects_line(counts: Mapping[str, int]) -> str:
@@ -45,12 +45,15 @@ def confounding_tables(confounding: "Confounding") -> list[Table]:
     if not confounding.columns:
         return []
     header = ["Column", "Explains of label", "p"]
-    rows = [[link.column, f"{link.label_share:.0%}", p_value(link.label_p)] for link in confounding.columns]
+    rows = [
+        [link.column, f"{link.label_share:.0%}", p_value(link.label_p, link.least_label_p)]
+        for link in confounding.columns
+    ]
     accuracy = f"{confounding.columns_alone:.0%}"
-    caption = f"A model of these columns alone, with no spectra, has a balanced accuracy of {accuracy}."
+    caption = f"A model of these columns alone, with no spectra, has a balanced accuracy of {accuracy} by person."
     if confounding.columns[0].score_share is not None:
         header += ["Explains of score", "p"]
         for row, link in zip(rows, confounding.columns, strict=True):
-            row += [number(link.score_share, ".0%"), p_value(link.score_p)]
+            row += [number(link.score_share, ".0%"), ABSENT if link.score_p is None else p_value(link.score_p)]
         caption += " The score is taken within each class."
     return [Table("Other columns", header, rows, caption)]

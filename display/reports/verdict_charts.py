@@ -1,35 +1,63 @@
 """Charts of a classifier's guesses."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ...models.assessment.figures import figures_of, roc_curve
-from ...models.assessment.predictions import Predictions
-from .charts import FAINT, Chart, categories, figure, line
+from ...models.assessment.curves import CalibrationPoint, RocCurve
+from ...models.assessment.details import Details
+from ...models.assessment.figures import figures_of
+from ...models.assessment.predictions import NO_GUESS, Judged, Predictions
+from .charts import FAINT, Chart, Json, categories, colour, figure, line, numbers
 from .spectrum_charts import subjects_along
 
+COUNTED = {"per_scan": "By scan", "per_subject": "By person"}
 
-def verdict_charts(predictions: Predictions, by_subject: Predictions, source: str) -> list[Chart]:
+
+def verdict_charts(judged: Judged, details: Details, source: str) -> list[Chart]:
     """`source` says, in a sentence, which guesses these are."""
-    charts = [_roc(predictions, by_subject, source)] if np.unique(by_subject.classes).size > 1 else []
-    return [*charts, _confusion(predictions, source), _probabilities(by_subject, source)]
+    scans, visits = (each.take(each.guesses != NO_GUESS) for each in (judged.scans, judged.visits))
+    if not (scans.classes.size and visits.classes.size):
+        return []
+    charts = [_roc(details.roc, scans.class_names, source)] if details.roc else []
+    charts.append(_calibration(details.calibration, source))
+    return [*charts, _confusion(scans, source), _probabilities(visits, source)]
 
 
-def _roc(by_scan: Predictions, by_subject: Predictions, source: str) -> Chart:
-    names = by_scan.class_names
+def _on_unit_square(traces: Sequence[Json], x: str, y: str) -> Json:
+    style, ends = {"color": FAINT, "width": 1, "dash": "dash"}, {"range": [-0.02, 1.02]}
+    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": style}
+    return figure(traces, x, y, xaxis=ends, yaxis=ends, shapes=[diagonal], height=400)
+
+
+def _roc(curves: Sequence[RocCurve], names: Sequence[str], source: str) -> Chart:
     if len(names) == 2:
-        positive = names.index(by_scan.positive or names[1])
-        curves = [("Per scan", by_scan, positive), ("Per subject", by_subject, positive)]
+        shown = [(each, COUNTED[each.counted], place) for place, each in enumerate(curves)]
     else:
-        curves = [(names[index], by_scan, index) for index in np.unique(by_scan.classes)]
-        source += " Each class against the rest."
+        shown = [(each, each.label, names.index(each.label)) for each in curves if each.counted == "per_scan"]
+        source += " Each class against the rest, by scan."
     traces = [
-        line(*roc_curve(own.probabilities[:, index], own.classes == index), name, place if len(names) == 2 else index)
-        for place, (name, own, index) in enumerate(curves)
+        line(np.array(curve.false_positive_rates), np.array(curve.true_positive_rates), name, index)
+        for curve, name, index in shown
     ]
-    chance = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": {"color": FAINT, "width": 1, "dash": "dash"}}
-    ends = {"range": [-0.02, 1.02]}
-    roc = figure(traces, "1 - specificity", "Sensitivity", xaxis=ends, yaxis=ends, shapes=[chance], height=400)
-    return Chart("ROC curve", source, roc, wide=False)
+    return Chart("ROC curve", source, _on_unit_square(traces, "1 - specificity", "Sensitivity"), wide=False)
+
+
+def _calibration(points: Sequence[CalibrationPoint], source: str) -> Chart:
+    traces = []
+    for index, (counted, name) in enumerate(COUNTED.items()):
+        own = [each for each in points if each.counted == counted]
+        low, value, high = np.array([(each.observed.low, each.observed.value, each.observed.high) for each in own]).T
+        bars = {"array": numbers(high - value), "arrayminus": numbers(value - low), "color": f"{colour(index)}66"}
+        trace = line(np.array([each.predicted for each in own]), value, name, index)
+        traces.append({**trace, "mode": "lines+markers", "error_y": {**bars, "width": 0}})
+    label = points[0].label
+    x, y = f"Probability of {label or 'the best guess'}", f"Share that were {label or 'right'}"
+    caption = (
+        "Cases are grouped by probability, with 95% intervals. True probabilities lie on the dashed line, "
+        f"if each class is as common as in training. {source}"
+    )
+    return Chart("Calibration", caption, _on_unit_square(traces, x, y), wide=False)
 
 
 def _confusion(predictions: Predictions, source: str) -> Chart:
@@ -49,7 +77,7 @@ def _confusion(predictions: Predictions, source: str) -> Chart:
         "showscale": False,
     }
     ticks = {**categories(predictions.class_names), "showline": False, "ticks": ""}
-    matrix = figure([cells], "Given", "True", xaxis=ticks, yaxis={**ticks, "autorange": "reversed"}, height=400)
+    matrix = figure([cells], "Best guess", "True", xaxis=ticks, yaxis={**ticks, "autorange": "reversed"}, height=400)
     return Chart("Confusion matrix", f"Scans, shaded by their share of the true class. {source}", matrix, wide=False)
 
 
@@ -60,4 +88,4 @@ def _probabilities(by_subject: Predictions, source: str) -> Chart:
         title, column = f"Probability of {by_subject.positive}", np.full_like(column, names.index(by_subject.positive))
     values = by_subject.probabilities[np.arange(column.size), column]
     along = subjects_along(values, by_subject.classes, names, title)
-    return Chart("Subjects by the model's probability", f"One dot for each subject. {source}", along)
+    return Chart("Subjects by the model's probability", f"One dot for each visit. {source}", along, False)

@@ -11,6 +11,7 @@ from ..signal.statistics import ALPHA
 from .predictions import Predictions
 
 SHUFFLES_PER_BATCH, FEWEST_BATCHES = 1_000, 10
+SHUFFLE_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,26 @@ def chance_of(predictions: Predictions, folds: int = 0) -> ChanceTest:
 
     `folds` is how many the guesses were cross-validated in, or 0 for a test set.
     """
-    units, random, spread = predictions.units, np.random.default_rng(0), _null_inflation(folds)
+    units, random, spread = predictions.units, np.random.default_rng(SHUFFLE_SEED), _null_inflation(folds)
     sizes = np.bincount(units.classes, minlength=len(predictions.class_names))
     credit = units.mean(predictions.votes) / np.maximum(sizes, 1) / np.count_nonzero(sizes)
-    p_needed = special.ndtr(special.ndtri(ALPHA) * spread)
-    batches, each = max(FEWEST_BATCHES, math.ceil(5 / p_needed / SHUFFLES_PER_BATCH)), np.arange(len(units))
+    batches, each = _batches(folds), np.arange(len(units))
     null = np.concatenate(
         [credit[each, units.shuffled_classes(SHUFFLES_PER_BATCH, random)].sum(axis=1) for _ in range(batches)]
     )
     p = p_values(credit[each, units.classes].sum(keepdims=True), null)[0]
     return ChanceTest(float(null.mean()), float(special.ndtr(special.ndtri(p) / spread)))
+
+
+def least_p(folds: int = 0) -> float:
+    """The p of guesses that no shuffle equals."""
+    unequalled = 1 / (1 + _batches(folds) * SHUFFLES_PER_BATCH)
+    return float(special.ndtr(special.ndtri(unequalled) / _null_inflation(folds)))
+
+
+def _batches(folds: int) -> int:
+    p_needed = special.ndtr(special.ndtri(ALPHA) * _null_inflation(folds))
+    return max(FEWEST_BATCHES, math.ceil(5 / p_needed / SHUFFLES_PER_BATCH))
 
 
 def _null_inflation(folds: int) -> float:

@@ -35,6 +35,7 @@ class ColumnLink(Value):
     column: str
     label_share: float
     label_p: float  # allows for the number of columns
+    least_label_p: float = 0.0  # that its shuffles can give
     score_share: float | None = None  # within classes
     score_p: float | None = None
 
@@ -73,7 +74,14 @@ def look_for_confounding(
         if scores is not None:
             score_p, score_share = _strongest([_score_test(each, scores, units.classes) for each in own], len(designs))
         links.append(
-            ColumnLink(column=name, label_share=label_share, label_p=label_p, score_share=score_share, score_p=score_p)
+            ColumnLink(
+                column=name,
+                label_share=label_share,
+                label_p=label_p,
+                least_label_p=min(len(own) * family / len(labellings), 1.0),
+                score_share=score_share,
+                score_p=score_p,
+            )
         )
     links.sort(key=lambda link: (link.label_p, -link.label_share))
     alone = _columns_alone(np.hstack([basis for own in designs.values() for basis in own]), units, folds)

@@ -17,8 +17,9 @@ from ..cohort.selection import strata_of
 from ..cohort.unseen import require_known_labels
 from ..frozen import FrozenModel
 from ..validation_figures import Estimate, Figures, SettingFigures, VerdictShares
-from .chance import chance_of
+from .chance import SHUFFLE_SEED, chance_of, least_p
 from .confounding import Confounding, look_for_confounding
+from .details import DetailOptions, Details, details_of
 from .figures import figures_by_setting, figures_of, verdict_shares
 from .predictions import NO_GUESS, Judged, Predictions, Truth
 
@@ -42,15 +43,18 @@ class Evaluation(Value):
     best_guesses: ScanAndSubjectFigures | None  # had nothing been withheld; None where there are no guesses
     better_than_chance: bool  # of the verdicts that were given
     p: float | None
+    least_p: float  # that the shuffles can give
+    seed: int  # of the shuffles
+    details: Details
     confounding: Confounding
     ignored_columns: tuple[str, ...] = ()  # those that training was told to leave out of the search for confounding
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()  # what could not be checked
 
     def __repr__(self) -> str:
-        accuracy = self.answered.per_scan.balanced_accuracy if self.answered else None
-        score = f"{accuracy.value:.1%} (95% interval {accuracy.low:.0%} to {accuracy.high:.0%})" if accuracy else "none"
-        return f"<Evaluation: {self.scans} scans, {self.withheld} withheld, balanced accuracy {score}>"
+        shares = self.verdicts.per_scan
+        undecided = f"{shares.undecided:.0%} undecided"
+        return f"<Evaluation: {self.scans} scans, {shares.right:.0%} right, {shares.wrong:.0%} wrong, {undecided}>"
 
     __str__ = __repr__
 
@@ -79,6 +83,7 @@ def evaluate_verdicts(
     notes: Sequence[str] = (),
     cautions: Sequence[str] = (),
     split_rows: Collection[int] = (),
+    wanted: DetailOptions | None = None,
 ) -> Evaluated:
     """One verdict for each row. Every row needs a `subject` and a `label`.
 
@@ -115,6 +120,9 @@ def evaluate_verdicts(
         best_guesses=_figures(guessed, visits) if (guessed.guesses != NO_GUESS).any() else None,
         better_than_chance=chance is not None and chance.beaten,
         p=chance.p if chance else None,
+        least_p=least_p(),
+        seed=SHUFFLE_SEED,
+        details=details_of(judged, wanted or DetailOptions()),
         confounding=(
             look_for_confounding(study.take(given), answered.units, answered, strata=strata, ignored=ignored)
             if chance

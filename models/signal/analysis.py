@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import combinations
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ...core.python_use import AnyPath, DataFrame, naming_keywords
 from ...core.study import Study
 from ...formats.reader import as_study
 from ..assessment.confounding import look_for_confounding
+from ..cohort.description import describe_cohort
 from ..cohort.screening import rows_to_confirm_on, rows_to_learn_from
 from ..cohort.selection import Cohort, select_cohort
 from ..cohort.units import units_of
@@ -26,6 +27,7 @@ from .choice import least_t
 from .findings import Findings, RegionFinding
 from .options import SignalOptions
 from .permutation import fixed_region_p, largest_t_by_luck, search_regions
+from .pixels import pixel_statistics
 from .runs import region_signal
 from .statistics import ALPHA, StatisticName, statistic_for, student_t
 from .targets import Target, preprocessing_for, targets_to_confirm
@@ -50,9 +52,13 @@ class Analysis:
     findings: Findings
     cohort: Cohort = field(repr=False)
 
-    def to_frame(self) -> DataFrame:
-        """The findings as a pandas table."""
-        return self.findings.to_frame()
+    def to_frame(self, table: Literal["regions", "pixels", "cohort"] = "regions") -> DataFrame:
+        """The regions, the statistic at each pixel, or the cohort, as a pandas table."""
+        found = self.findings
+        tables = {"regions": found.to_frame, "pixels": found.pixels_to_frame, "cohort": found.cohort.to_frame}
+        if table not in tables:
+            raise UserError(f"There is no table '{table}'. Choose from: {', '.join(tables)}.")
+        return tables[table]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +116,7 @@ def analyse_signal(
         Its `findings.regions` each have a `start` and `end` in nm, a `signal`, a `p`, an `effect_size` (Cohen's d)
         and the class that they are `higher_in`. `to_frame()` lists them. `findings.notes` tells of skipped rows.
         A search favours lucky regions, so each that it finds also has a `least_effect_size`, which allows for that.
+        `to_frame("pixels")` gives the statistic at each pixel, and `to_frame("cohort")` describes the subjects.
 
     Examples
     --------
@@ -149,16 +156,21 @@ def analyse_signal(
             found += _search(steps, *means(steps), pair_of(pair), name, options.min_pixels, tests, advance)
         found.sort(key=lambda region: (region.p, -(region.signal or 0)))
     regions = found if targets else [region for region in found if region.p <= ALPHA]
+    tested = dict.fromkeys([(each.preprocessing, each.pair) for each in targets] or [(steps, pair) for pair in pairs])
     findings = Findings(
         searched=not targets,
         statistic=name,
         preprocessing=steps,
         permutations=permutations,
+        least_p=min(tests / (permutations + 1), 1.0),
+        seed=options.seed,
         subjects=cohort.subject_counts,
         regions=tuple(regions),
         nearest_miss=found[0] if found and not regions else None,
         confounding=look_for_confounding(cohort.study, cohort.units, strata=options.selection.strata),
         notes=(*cohort.notes, *_limits(cohort, permutations, tests)),
+        cohort=describe_cohort(cohort.study, cohort.subjects),
+        pixel_statistics=tuple(pixel_statistics(cohort, own, *means(own), pair, name) for own, pair in tested),
     )
     return Analysis(findings, cohort)
 

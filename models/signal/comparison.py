@@ -86,6 +86,7 @@ def compare_settings(
         best=sample.settings[leader] if clear else None,
         conclusion=_conclusion(entries, bool(seen)),
         notes=(*cohort.notes, *sample.notes),
+        seed=options.seed,
         axis=axis,
         t=t,
     )

@@ -6,7 +6,10 @@ from ...core.arrays import StoredFloat32
 from ...core.python_use import DataFrame, data_frame
 from ...core.value import Value
 from ..assessment.confounding import Confounding
+from ..cohort.description import CohortTable
+from ..p_text import p_statement
 from ..preprocessing import Preprocessing
+from .pixels import PixelStatistics
 from .statistics import StatisticName
 
 
@@ -33,14 +36,18 @@ class Findings(Value):
     statistic: StatisticName
     preprocessing: Preprocessing
     permutations: int
+    least_p: float  # that so many permutations can give, with so many tests
+    seed: int
     subjects: dict[str, int]
     regions: tuple[RegionFinding, ...]
     nearest_miss: RegionFinding | None = None  # the best candidate of a search that found nothing
     confounding: Confounding
     notes: tuple[str, ...]
+    cohort: CohortTable
+    pixel_statistics: tuple[PixelStatistics, ...]  # for each pair of classes and preprocessing that was tested
 
     def __repr__(self) -> str:
-        regions = [f"{each.start:g} to {each.end:g} nm (p = {each.p:.2g})" for each in self.regions]
+        regions = [f"{each.start:g} to {each.end:g} nm ({p_statement(each.p, self.least_p)})" for each in self.regions]
         return f"<Findings: {len(regions)} region(s), led by {regions[0]}>" if regions else "<Findings: no region>"
 
     __str__ = __repr__
@@ -49,6 +56,15 @@ class Findings(Value):
         """A pandas table with a row for each region, from `start` to `end` in nm."""
         columns = [name for name in RegionFinding.model_fields if name != "preprocessing"]
         return data_frame([dict(region) for region in self.regions], columns)
+
+    def pixels_to_frame(self) -> DataFrame:
+        """A pandas table with a row for each pixel, pair of classes and preprocessing."""
+        rows = [
+            (*each.classes, str(each.preprocessing), *pixel)
+            for each in self.pixel_statistics
+            for pixel in zip(each.axis, each.t, each.log_s, strict=True)
+        ]
+        return data_frame(rows, ["first_class", "second_class", "preprocessing", "axis", "t", "log_s"])
 
 
 class SettingSignal(Value):
@@ -76,5 +92,6 @@ class Comparison(Value):
     best: dict[str, str] | None  # the leader, where it is clear of every other
     conclusion: str
     notes: tuple[str, ...]
+    seed: int
     axis: StoredFloat32
     t: StoredFloat32  # settings by pixels, positive where the second class is higher

@@ -20,6 +20,7 @@ from ..cohort.unseen import list_subjects
 from ..decision import Decision
 from ..frozen import FrozenModel
 from ..progress import Progress, stepper
+from .delivered import as_delivered
 from .fit import FittedMethod
 from .folds import subject_folds
 from .freeze import freeze
@@ -75,7 +76,8 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
     confounding = look_for_confounding(cohort.study, cohort.units, judged.scans, folds, strata, options.ignore)
     validation = validation_of(judged, held_out, confounding.cautions)
     findings |= {"decision": decision, "validation": validation, "confounded_by": confounding.explained_by}
-    return Trained(model.model_copy(update=findings), cohort, judged, confounding)
+    model, judged = as_delivered(model.model_copy(update=findings), judged, data.settings)
+    return Trained(model, cohort, judged, confounding)
 
 
 def _screen(study: Study, pool: bool) -> tuple[Study, list[str]]:

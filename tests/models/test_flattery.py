@@ -113,7 +113,8 @@ def test_another_column_is_a_caution_and_an_ignored_one_is_named(tmp_path):
     others = replace(recoded(study, "t{}".format), spectra=study.spectra + 0.01)
     evaluation = optaxon.evaluate(path, others)
     assert evaluation.answered
-    assert any("ignore time" in caution for caution in summarise_evaluation(evaluation).cautions)
+    cautions = summarise_evaluation(evaluation, optaxon.load_model(path)).cautions
+    assert any("ignore time" in caution for caution in cautions)
     with pytest.raises(UserError, match="no 'tiem' column"):
         optaxon.train(study, ignore="tiem", **QUICK)
 

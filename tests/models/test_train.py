@@ -5,7 +5,6 @@ import pytest
 
 from optaxon.core.errors import UserError
 from optaxon.core.settings import Probe
-from optaxon.display.reports.model_summary import summarise_training
 from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.models.cohort.selection import Selection
 from optaxon.models.preprocessing import Preprocessing
@@ -82,17 +81,6 @@ def test_classes_that_differ_only_by_date_are_called_out():
     assert trained.confounding.columns_alone > 0.85
     assert trained.confounding.columns[0].score_p < 0.01
     assert not train(study, selection=Selection(strata=("time",))).model.validation.better_than_chance
-
-
-def test_the_summary_names_the_regions_and_lists_the_ensemble_only_when_verbose():
-    trained = train(STUDY, method="auto", folds=0)
-    explanation, regions = trained.model.explanation, trained.model.regions
-
-    def shown(verbose):
-        return tuple(line for (line,) in summarise_training(trained, verbose).tables[0].rows)
-
-    assert shown(verbose=True) == explanation
-    assert shown(verbose=False) == explanation[-len(regions) :]
 
 
 def test_a_real_effect_outlasts_a_difference_in_age():

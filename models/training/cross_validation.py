@@ -1,0 +1,38 @@
+"""Training a model, and keeping what its validation showed of each subject."""
+
+from dataclasses import dataclass, field
+
+from ...core.errors import UserError
+from ...core.study import Study
+from ..assessment.details import DetailOptions, Details, details_of
+from ..cohort.description import describe_cohort
+from ..cohort.selection import select_cohort
+from ..cohort.settings import PROBE_COLUMNS
+from ..frozen import FrozenModel
+from ..progress import Progress
+from .options import TrainOptions
+from .train import Trained, train_model
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    model: FrozenModel
+    details: Details
+    seed: int
+    trained: Trained = field(repr=False)
+
+
+def train_with_details(
+    study: Study, options: TrainOptions, wanted: DetailOptions, progress: Progress | None = None
+) -> CrossValidation:
+    if wanted.by or wanted.prevalence:
+        if not options.folds:
+            raise UserError("--by and --prevalence need validation. Leave them out, or give 2 or more --folds.")
+        cohort = select_cohort(study, options.selection, PROBE_COLUMNS)
+        wanted.check(cohort.study, cohort.positive)
+    trained = train_model(study, options, progress)
+    if trained.held_out:
+        details = details_of(trained.held_out, wanted)
+    else:
+        details = Details(cohort=describe_cohort(trained.cohort.study, trained.cohort.subjects))
+    return CrossValidation(trained.model, details, options.seed, trained)
