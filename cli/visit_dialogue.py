@@ -86,11 +86,15 @@ class VisitDialogue:
                 with suppress(Quit):
                     self._calibrate(list(dict.fromkeys(step.probe for step in waiting)), calibrate)
                     self._take_steps()
+                self._read_records()  # a step may have been voided, or a repeat cancelled, since the last was stored
             else:
                 say("Nothing was measured now. For a new visit, check the code, or give --visit another name.")
         except Unreachable as error:
             raise UserError(f"{error} The steps recorded so far are safe, and the same command resumes.") from None
         return visit.progress(self._records, list(self._warnings.values()), self._repeat)
+
+    def _read_records(self) -> None:
+        self._records = self._client.records(GetRecords(), lambda _: None)  # damage was reported at the start
 
     def _calibrate(self, probes: list[Probe], allowed: bool) -> None:
         missing = find_missing_calibration(self._client, probes)
@@ -179,11 +183,11 @@ class VisitDialogue:
                 else carry_out(self._client, command)
             )
         report = read_sent(MeasurementReport, job.result)
-        if report.verdict and report.verdict.withheld == (Reason.NO_MODEL,):  # usual while a cohort is gathered
+        if not _is_worth_saying(report):
             report = report.model_copy(update={"verdict": None})
         for line in measurement_lines(report):
             say(f"  {line}")
-        self._records = self._client.records(GetRecords(), lambda _: None)  # damage was reported at the start
+        self._read_records()
         if report.shortfall:
             raise UserError(f"Step {step.number} needs another try. If you skip it, what there is stays on record.")
         measured = self._visit.taken(self._records).get(step)
@@ -193,6 +197,14 @@ class VisitDialogue:
         if warning := count_rate_warning(measured, self._records):
             self._warnings[step] = f"Step {step.number}: {warning}"
             say(f"  WARNING: {warning} If it was wrong, press r.")
+
+
+def _is_worth_saying(report: MeasurementReport) -> bool:
+    """A step's own verdict would tempt the operator to repeat it until it agrees. A fault in it should be mended."""
+    reasons = set(report.verdict.withheld) if report.verdict else set()
+    if reasons == {Reason.NO_MODEL}:  # usual while a cohort is gathered
+        return False
+    return report.step is None or bool(reasons - {Reason.UNDECIDED, Reason.BLIND})
 
 
 def _needs_the_operator(action: NextAction, status: Status) -> bool:

@@ -1,5 +1,6 @@
 """Text on its way to a person, and when two pieces of it count as the same."""
 
+from collections.abc import Sequence
 from unicodedata import normalize
 
 
@@ -17,6 +18,14 @@ def printable(text: str) -> str:
 def percent(probability: float) -> str:
     """No model is certain, so rounding must not say that it is."""
     return ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def verdict_sentence(
+    label: str | None, probability: float | None, withheld: Sequence[str], advice: Sequence[str]
+) -> str:
+    if withheld or not label or probability is None:
+        return f"No verdict ({', '.join(withheld)}). {''.join(advice[:1])}"
+    return f"Verdict: {printable(label)}, probability {percent(probability)}"
 
 
 def duration_text(seconds: float) -> str:

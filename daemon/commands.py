@@ -1,11 +1,12 @@
 """What a client can ask on the control socket, and the reply."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..core.daily_check import CheckLimits
 from ..core.measurement import Code, Entry, Goal, Note
+from ..core.protocol import VisitProtocol
 from ..core.rules import Exposure, WavelengthRange
 from ..core.scene import Fault, Target, TissueClass
 from ..core.settings import Geometry
@@ -111,6 +112,18 @@ class Measure(Action):
     entry: Entry
     goal: Goal = Goal()
     uncalibrated: bool = Field(False, description="Go ahead, flagged, though a dark or reference is missing or old.")
+    protocol: VisitProtocol | None = Field(
+        None, description="Makes it a step of a visit, which gets one verdict once every step is stored."
+    )
+
+    @model_validator(mode="after")
+    def _names_its_step(self) -> Self:
+        if self.protocol:
+            tags, numbers = self.entry.tags, [str(step.number) for step in self.protocol.steps]
+            is_named = tags.get("protocol") == self.protocol.name and {"visit", "placement"} <= tags.keys()
+            if not is_named or tags.get("step") not in numbers or self.entry.purpose != "study":
+                raise ValueError("a step of a visit needs the tags protocol, visit, step and placement to match it")
+        return self
 
 
 class Check(Action):

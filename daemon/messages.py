@@ -11,12 +11,13 @@ from ..core.reasons import Reason
 from ..core.scene import Scene
 from ..core.settings import Geometry, Origin, Probe, Quantity, Settings
 from ..core.value import Value
+from ..models.validation_figures import VerdictShares
 
 STATUS_PERIOD_S = 0.5
 STATUS_VALID_S = 1.5
 _ITEM_BYTES = {"<f4": 4, "<f8": 8, "u1": 1}
 
-Topic = Literal["result", "spectrum", "measurement", "status"]
+Topic = Literal["result", "spectrum", "measurement", "visit", "status"]
 State = Literal["starting", "streaming", "stalled", "absent", "no_permission", "busy", "wrong_unit", "fault", "ended"]
 NextStep = Literal["connect", "dark", "reference", "autoexpose", "measure"]
 
@@ -90,6 +91,11 @@ class Spectrum(Message):
     arrays: tuple[ArraySpec, ...]
 
 
+class StepOfVisit(Published):
+    number: int = Field(description="From 1.")
+    steps: int
+
+
 class MeasurementReport(Message):
     """A measurement's progress, and its end. A verdict comes only once it is safe on disk."""
 
@@ -107,11 +113,32 @@ class MeasurementReport(Message):
     verdict: WireVerdict | None
     error: str | None = None
     shortfall: str | None = Field(None, description="Why it does not count as a success, though it is stored.")
+    step: StepOfVisit | None = Field(None, description="In a visit. Show this at the bedside, and not the verdict.")
 
     @property
     def shown_verdict(self) -> WireVerdict | None:
         """Only a completed measurement shows a class. A state that only a newer daemon knows may take that back."""
         return self.verdict if self.verdict and (self.state == "completed" or self.verdict.withheld) else None
+
+
+class VisitReport(Message):
+    """One verdict from all of a visit's steps, once the last is safe on disk."""
+
+    topic = "visit"
+
+    id: str = Field(description="Of the measurement that completed the visit.")
+    subject: str
+    protocol_name: str
+    visit: str
+    measurements: tuple[str, ...] = Field(description="The ids of those that it rests on.")
+    state: Literal["completed", "withdrawn"]
+    verdict: WireVerdict | None = Field(description="Null once withdrawn.")
+    error: str | None = Field(None, description="Why it was withdrawn.")
+
+    @property
+    def shown_verdict(self) -> WireVerdict | None:
+        """A state that only a newer daemon knows may take the verdict back."""
+        return self.verdict if self.state == "completed" else None
 
 
 class Job(Published):
@@ -154,6 +181,7 @@ class ModelSummary(Published):
     takes: Quantity | None
     balanced_accuracy: float | None
     regions: tuple[tuple[float, float], ...]
+    verdicts: VerdictShares | None = Field(None, description="In validation. `per_subject` is of visits' verdicts.")
 
 
 class Status(Message):
@@ -187,8 +215,11 @@ class Status(Message):
     qc: LiveQc | None
     job: Job | None
     measurement: MeasurementReport | None = Field(description="The latest, while it is valid and its subject current.")
+    visit: VisitReport | None = Field(None, description="Likewise, until the next measurement begins.")
     measurements_ended: int = Field(description="Since the daemon started. Read the records again when it changes.")
     amendments: int = Field(0, description="How many the recording holds. Read the records again when it changes.")
 
 
-MESSAGES: dict[str, type[Message]] = {kind.topic: kind for kind in (Result, Spectrum, MeasurementReport, Status)}
+MESSAGES: dict[str, type[Message]] = {
+    kind.topic: kind for kind in (Result, Spectrum, MeasurementReport, VisitReport, Status)
+}

@@ -1,7 +1,7 @@
 """The subject's side of a station: all that belongs to the person under the probe."""
 
 from ..core.calibration import Background
-from .messages import MeasurementReport
+from .messages import MeasurementReport, VisitReport
 
 
 class Subject:
@@ -11,6 +11,7 @@ class Subject:
         self.code: str | None = None
         self.site = ""  # as entered for the measurement under way
         self.report: MeasurementReport | None = None  # of the latest measurement, with its verdict
+        self.visit: VisitReport | None = None  # if that measurement completed a visit
         self.background: Background | None = None
         self.being_measured = False  # whether the frames now arriving are a measurement's
         self.measurements_ended = 0  # since the daemon started, on any subject
@@ -21,7 +22,7 @@ class Subject:
         if self._background_owner not in (None, code):
             self.background = None
         self.code = self._background_owner = code
-        self.report = None
+        self.set_report(None)
 
     def set_background(self, background: Background | None) -> None:
         self.background, self._background_owner = background, None
@@ -30,7 +31,15 @@ class Subject:
         self.site = site
 
     def set_report(self, report: MeasurementReport | None) -> None:
-        self.report = report
+        """Whatever replaces or clears the latest measurement does the same to its visit's verdict."""
+        self.report, self.visit = report, None
+
+    def set_visit(self, visit: VisitReport) -> None:
+        self.visit = visit
+
+    def withdraw_report(self) -> None:
+        """Its visit's verdict is withdrawn by itself, with a message that says so."""
+        self.report = None
 
     def set_being_measured(self, being_measured: bool) -> None:
         self.being_measured = being_measured

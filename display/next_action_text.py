@@ -50,7 +50,7 @@ def page_prompt(
         title = _DOING[status.job.command]
         return PagePrompt(title, "Hold the probe still." if status.job.message == title else status.job.message)
     if action.kind == "finish":
-        return PagePrompt("The visit is complete", "Enter the next subject, or choose a step to repeat.")
+        return PagePrompt("The visit is complete", "Enter the next subject. Repeat a step only if it was badly taken.")
     if action.kind == "set_probe":
         return PagePrompt(f"Set the probe to {action.probe}", "Change it, then confirm the setting.", "confirm")
     if action.kind in PREPARATIONS:

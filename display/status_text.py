@@ -1,8 +1,9 @@
 """The daemon's messages in words, for a terminal."""
 
 from ..core.quality import LiveQc, Quality
-from ..core.text import duration_text, percent, printable
-from ..daemon.messages import MeasurementReport, Message, Status, WireVerdict
+from ..core.text import duration_text, printable, verdict_sentence
+from ..daemon.messages import MeasurementReport, Message, ModelSummary, Status, VisitReport, WireVerdict
+from ..models.validation_figures import Shares
 from ..study.next_action import next_action
 from .next_action_text import next_command
 
@@ -13,9 +14,25 @@ def source_marks(message: Message) -> str:
 
 
 def verdict_text(verdict: WireVerdict) -> str:
-    if verdict.withheld or verdict.label is None or verdict.probabilities is None:
-        return f"No verdict ({', '.join(verdict.withheld)}). {''.join(verdict.advice[:1])}"
-    return f"Verdict: {printable(verdict.label)}, probability {percent(verdict.probabilities[verdict.label])}"
+    probability = verdict.probabilities[verdict.label] if verdict.label and verdict.probabilities else None
+    return verdict_sentence(verdict.label, probability, verdict.withheld, verdict.advice)
+
+
+def visit_text(report: VisitReport) -> str:
+    verdict = report.shown_verdict
+    outcome = verdict_text(verdict) if verdict else f"Its verdict is withdrawn. {report.error or ''}"
+    return printable(f"Subject {report.subject}, visit {report.visit}. {outcome}")
+
+
+def shares_text(shares: Shares) -> str:
+    return f"{shares.right:.0%} right, {shares.wrong:.0%} wrong, {shares.undecided:.0%} undecided"
+
+
+def validation_text(model: ModelSummary | None) -> str:
+    """Empty for a model that carries no shares."""
+    if model is None or model.verdicts is None:
+        return ""
+    return f"visits {shares_text(model.verdicts.per_subject)}; single scans {shares_text(model.verdicts.per_scan)}"
 
 
 def quality_text(quality: Quality) -> str:
@@ -63,10 +80,12 @@ def status_lines(status: Status) -> list[str]:
             f"no {name}" if age is None else f"{name} {duration_text(age)} old" for name, age in ages.items()
         ),
         "Model": f"{status.model_id} ({model.method}: {', '.join(model.classes)})" if model else "none",
+        "Validation": validation_text(model),
         "Signal": status.quality and quality_text(status.quality),
         "Live QC": status.qc and f"{qc_text(status.qc)}. {status.qc.advice}",
         "Withheld": ", ".join(status.withheld),
         "Subject": status.subject,
+        "Visit": status.visit and visit_text(status.visit),
         "Busy": status.job and f"{status.job.command}: {status.job.message} ({status.job.progress:.0%})",
         "Free disk": status.free_disk_bytes is not None and f"{status.free_disk_bytes / 1e9:.1f} GB",
         "Problems": " ".join(status.problems),

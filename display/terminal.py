@@ -12,8 +12,8 @@ from ..core.arrays import FloatArray, IntArray
 from ..core.quality import PixelFlag
 from ..core.text import printable
 from ..daemon.client import Received
-from ..daemon.messages import MeasurementReport, Result, Spectrum, Status
-from .status_text import qc_text, quality_text, source_marks, verdict_text
+from ..daemon.messages import MeasurementReport, Result, Spectrum, Status, VisitReport
+from .status_text import qc_text, quality_text, source_marks, validation_text, verdict_text, visit_text
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _GUTTER = 7
@@ -45,12 +45,13 @@ class TerminalView:
         )
         if status.state != "streaming":
             return Group(heading, Panel(Text(f"No verdict. {printable(status.detail)}"), border_style="red"))
-        lines = [heading]
+        lines, shares = [heading], validation_text(status.model)
+        validation = [Text.assemble(("Model   ", "bold"), f"in validation, {shares}")] if shares else []
         if isinstance(spectrum, Spectrum):
             notes = _notes(spectrum)
-            spare_rows = height - 12 - sum(len(note) // width + 1 for note in notes)
+            spare_rows = height - 12 - sum(len(note) // width + 1 for note in [*notes, *validation])
             lines += [*_chart(spectrum, valid["spectrum"].arrays, width, max(3, min(spare_rows, 20))), *notes]
-        return Group(*lines, _verdict_panel(result if isinstance(result, Result) else None, status))
+        return Group(*lines, *validation, _verdict_panel(result if isinstance(result, Result) else None, status))
 
 
 def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: int, rows: int) -> list[Text]:
@@ -100,20 +101,29 @@ def _notes(spectrum: Spectrum) -> list[Text]:
 
 
 def _verdict_panel(result: Result | None, status: Status) -> Panel:
-    lines = [Text("Waiting for a frame.")]
-    if result:
+    lines, step = [Text("Waiting for a frame.")], status.measurement and status.measurement.step
+    if status.visit:
+        return _panel([Text(visit_text(status.visit), "bold")], "blue")
+    if step:
+        lines, result = [Text(f"Step {step.number} of {step.steps}. The visit's verdict comes at its end.")], None
+    elif result:
         lines = [Text.assemble("Running average. ", (printable(verdict_text(result)), "bold"))]
     if status.job:
         lines.append(Text(f"{status.job.command}: {status.job.message} ({status.job.progress:.0%})"))
     elif status.measurement:
         lines.append(Text(measurement_text(status.measurement)))
-    style = "green" if result and not result.withheld else "yellow"
+    return _panel(lines, "green" if result and not result.withheld else "yellow")
+
+
+def _panel(lines: list[Text], style: str) -> Panel:
     return Panel(Group(*lines), border_style=style, subtitle="research use only", subtitle_align="right")
 
 
 def measurement_text(report: MeasurementReport) -> str:
     verdict = report.shown_verdict
     outcome = verdict_text(verdict) if verdict else report.error or f"{report.progress:.0%}"
+    if report.step and verdict:
+        outcome = f"Step {report.step.number} of {report.step.steps} is recorded."
     if report.shortfall:
         return printable(f"Subject {report.subject}, failed. {report.shortfall}")
     return printable(f"Subject {report.subject}, {report.state}. {outcome}")
@@ -129,6 +139,8 @@ def one_line(received: Received) -> str:
         text = f"frame {message.frame}. {quality_text(message.quality)}{advice}"
     elif isinstance(message, MeasurementReport):
         text = measurement_text(message)
+    elif isinstance(message, VisitReport):
+        text = visit_text(message)
     else:
         assert isinstance(message, Status)
         text = f"{message.state}, {message.frames} frames, {message.dropped} dropped"

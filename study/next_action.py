@@ -69,7 +69,8 @@ def next_action(
 
 
 def _take_step(status: Status, visit: Visit, records: Sequence[MeasurementRecord], step: VisitStep) -> NextAction:
-    measure = Measure(entry=visit.entry(step, visit.superseded(step, records)), goal=visit.protocol.goal)
+    entry = visit.entry(step, visit.superseded(step, records))
+    measure = Measure(entry=entry, goal=visit.protocol.goal, protocol=visit.protocol if visit.gets_verdict else None)
     can_expose = status.instrument and status.instrument.integration_range_ms
     commands = (AutoExpose(), measure) if can_expose else (measure,)
     return NextAction("measure" if step.probe == status.probe else "set_probe", step.probe, None, step, commands)

@@ -9,10 +9,12 @@ from typing import Any
 from ..core.errors import UserError
 from ..core.measurement import Code, Entry
 from ..core.protocol import VisitProtocol, VisitStep
+from ..core.reasons import Reason
 from ..core.record import TAGS, MeasurementRecord
-from ..core.surveyed import SURVEYED
+from ..core.surveyed import SURVEY_PROTOCOL, SURVEYED
 from ..core.text import folded
 from ..core.value import Value
+from .visit_outcome import visit_outcome_fields, visit_outcome_text
 
 
 class Visit(Value):
@@ -22,6 +24,10 @@ class Visit(Value):
     label: Code | None = None
     operator: Code | None = None
     survey: bool = False  # it helps to choose the setting
+
+    @property
+    def gets_verdict(self) -> bool:
+        return not self.survey and self.protocol.name != SURVEY_PROTOCOL
 
     def _holds(self, record: MeasurementRecord) -> bool:
         return record.visit_key == (self.subject, self.protocol.name, self.name)
@@ -75,6 +81,9 @@ class Visit(Value):
             message += f" Still to take: step(s) {untaken}. The same command resumes."
         if unrepeated := ", ".join(str(step.number) for step in taken if step.number in repeat):
             message += f" Step(s) {unrepeated} were not repeated, so the earlier try stands. Use --repeat."
+        concluded = next((record for record in taken.values() if record.has_visit_outcome), None)
+        if concluded and concluded.visit_withheld != (Reason.NO_MODEL,):  # usual while a cohort is gathered
+            message += f"\n{visit_outcome_text(concluded)}"
         return {
             "subject": self.subject,
             "protocol": self.protocol.name,
@@ -83,6 +92,7 @@ class Visit(Value):
             "steps": total,
             "taken": [{"step": step.number, "id": record.id} for step, record in taken.items()],
             "remaining": remaining,
+            "verdict": concluded and visit_outcome_fields(concluded),
             "warnings": warnings,
             "message": message,
         }

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...core.errors import UserError
+from ...core.reasons import Reason
 from ...core.text import printable
 from ..options import AsJson, Force, StationFolder, print_json
 from ..recorded import recording_path, salvaged
@@ -46,15 +47,21 @@ def list_measurements(
     """
     from ...formats.recording.tally import tally
     from ...study.lookup import select_records
+    from ...study.visit_outcome import visit_outcome_text
 
     with salvaged(station) as (recording, damage):
         found = select_records(recording, selection_from(where, None), purpose)
-        shown = [record.to_cells() for record in (found[-last:] if last else found)]
+        listed = found[-last:] if last else found
+        shown = [record.to_cells() for record in listed]
         if as_json:
             print_json({"measurements": shown, **tally(found).model_dump(), "damaged": damage})
             return
         names = [name for name in _LISTED if any(cells[name] for cells in shown)]
         _print_columns([names, *([cells[name] for name in names] for cells in shown)])
+        visits = {each.visit_key: each for each in listed if each.has_visit_outcome and each.in_study}
+        for (subject, protocol, visit), record in visits.items():
+            if record.visit_withheld != (Reason.NO_MODEL,):
+                print(printable(f"Visit {visit} of {subject} ({protocol}). {visit_outcome_text(record)}"))
         print(tally(found))
 
 

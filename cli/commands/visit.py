@@ -33,7 +33,7 @@ def visit(
     connect: Connect = None,
     as_json: AsJson = False,
 ) -> None:
-    """Lead the operator through a protocol's measurements of one subject.
+    """Lead the operator through a protocol's measurements of one subject, and give one verdict from them all.
 
     The same command resumes a visit that was left unfinished, which exits with status 3.
 

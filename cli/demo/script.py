@@ -5,28 +5,55 @@ import time
 from concurrent.futures import Executor, Future
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.errors import UserError
 from ...core.measurement import Entry, Goal
-from ...core.reasons import ADVICE, Reason
+from ...core.protocol import VisitProtocol
 from ...core.scene import Scene
-from ...core.text import percent
+from ...core.text import verdict_sentence
 from ...daemon.client import Client, Unreachable
 from ...daemon.commands import AutoExpose, LoadModel, Measure, MoveScene, Set, TakeDark, TakeReference
 from ...daemon.messages import MeasurementReport
+from ...display.status_text import validation_text, verdict_text
 from ...models.frozen import FrozenModel
 from ...models.model_file import save_model
+from ...study.visit import Visit
 from .processes import say
 
 _SUBJECTS_PER_CLASS = 30
-_STAGES: list[tuple[str, dict[str, Any]]] = [
-    ("a control subject", {"target": "tissue", "subject": 1, "tissue_class": "control"}),
-    ("a subject with the disease", {"target": "tissue", "subject": 2, "tissue_class": "disease"}),
-    ("the probe lifted off", {"target": "air"}),
-    ("the control subject again", {"target": "tissue", "subject": 1, "tissue_class": "control"}),
-]
+_MAX_ERROR = 0.05  # stricter than the default, at which this made-up disease leaves hardly anyone undecided
+_PROTOCOL = VisitProtocol(name="demo", separations_mm=(20,), fibers_um=(1000,), placements=2)
 _STAGE_S, _LEAST_MEASURE_S, _LOOK_S = 8.0, 0.8, 0.1
+
+
+class _Stage(NamedTuple):
+    title: str
+    scene: dict[str, Any]
+    is_visit: bool = False
+
+
+def _stages(model: FrozenModel) -> list[_Stage]:
+    def on(subject: int, tissue_class: str) -> dict[str, Any]:
+        return {"target": "tissue", "subject": subject, "tissue_class": tissue_class}
+
+    return [
+        _Stage("one scan of a subject with the disease", on(2, "disease")),
+        _Stage("a control subject's visit, of two steps", on(1, "control"), is_visit=True),
+        _Stage("the probe lifted off", {"target": "air"}),
+        _Stage("a visit of a subject between the classes", on(*_nearest_the_cut(model)), is_visit=True),
+    ]
+
+
+def _nearest_the_cut(model: FrozenModel) -> tuple[int, str]:
+    """The number and class of the new subject whom the model is least sure of. The station then judges for itself."""
+    from ...drivers.simulated.cohort import simulate_cohort
+    from ...engine.batch import judge_study
+
+    people = simulate_cohort(_SUBJECTS_PER_CLASS, seed=1, placements=1, first_subject=3)
+    sureness = [max((verdict.guess_probabilities or {}).values(), default=1) for verdict in judge_study(model, people)]
+    row = sureness.index(min(sureness))
+    return int(people.column("subject")[row]), str(people.column("label")[row])
 
 
 def train_demo_model(trainer: Executor) -> Future[FrozenModel]:
@@ -34,15 +61,11 @@ def train_demo_model(trainer: Executor) -> Future[FrozenModel]:
         from ...drivers.simulated.cohort import simulate_cohort
         from ...models.training.train import TrainOptions, train_model
 
-        options = TrainOptions(method="taxonomic", benchmarks=False, jobs=1)
+        options = TrainOptions(method="taxonomic", benchmarks=False, jobs=1, max_error=_MAX_ERROR)
         return train_model(simulate_cohort(_SUBJECTS_PER_CLASS, seed=0), options).model
 
     say(f"Training on {2 * _SUBJECTS_PER_CLASS} made-up subjects, half of them with a made-up disease...")
     return trainer.submit(train)
-
-
-def _no_verdict(reasons: tuple[Reason, ...]) -> str:
-    return " ".join(["No verdict.", *(ADVICE[reason] for reason in reasons[:1])])
 
 
 class DemoScript:
@@ -51,6 +74,7 @@ class DemoScript:
         self._scene: Scene | None = None
         self._subject: str | None = None
         self._measurements = 0
+        self._stages: list[_Stage] = []
 
     def calibrate(self) -> None:
         say("Calibrating: a dark behind the shutter, then a reference on the white tile...")
@@ -72,14 +96,14 @@ class DemoScript:
         while self._client.status().job:  # someone's command from the operator page
             time.sleep(_LOOK_S)
         self._client.run(LoadModel(), path.read_bytes())
-        assert model.validation is not None
+        self._stages = _stages(model)
         regions = " and ".join(f"{region.start:.0f}-{region.end:.0f}" for region in model.regions)
-        say(f"The model reads {regions} nm. Balanced accuracy by subject: {model.validation.balanced_accuracy:.0%}.")
+        say(f"The model reads {regions} nm. In validation, {validation_text(self._client.status().model)}.")
 
     def run(self, seconds: float | None) -> None:
         end_s = time.monotonic() + (math.inf if seconds is None else seconds)
         try:
-            finished = self._walk(end_s, _STAGE_S if seconds is None else min(_STAGE_S, seconds / len(_STAGES)))
+            finished = self._walk(end_s, _STAGE_S if seconds is None else min(_STAGE_S, seconds / len(self._stages)))
         except Unreachable:
             raise
         except UserError:  # cancelled, or the station is busy with someone else's command
@@ -92,14 +116,14 @@ class DemoScript:
 
     def _walk(self, end_s: float, stage_s: float) -> bool:
         """Repeat the tour until the time is up, and at least once. False if someone takes over first."""
-        for number, (title, scene) in enumerate(cycle(_STAGES)):
-            if (number >= len(_STAGES) or not stage_s) and time.monotonic() >= end_s:
+        for number, stage in enumerate(cycle(self._stages)):
+            if (number >= len(self._stages) or not stage_s) and time.monotonic() >= end_s:
                 break
             if self._taken_over():
                 return False
             stage_end_s = min(time.monotonic() + stage_s, end_s)
-            say(f"Now {title}. {self._stage(scene, stage_s)}")
-            if number == len(_STAGES) - 1 and end_s == math.inf:
+            say(f"Now {stage.title}. {self._stage(stage, number, stage_s)}")
+            if number == len(self._stages) - 1 and end_s == math.inf:
                 say("It goes round again until you take over on the operator page. Ctrl-C ends the demo.")
             while time.monotonic() < stage_end_s:
                 if self._taken_over():
@@ -112,17 +136,34 @@ class DemoScript:
         left = (self._scene, self._subject, self._measurements, None)
         return (status.scene, status.subject, status.measurements_ended, status.job) != left
 
-    def _stage(self, scene: dict[str, Any], stage_s: float) -> str:
+    def _stage(self, stage: _Stage, number: int, stage_s: float) -> str:
+        scene = stage.scene
         self._subject = f"SIM-{scene['subject']:03}" if "subject" in scene else None
         self._client.run(Set(subject=self._subject) if self._subject else Set(clear=("subject",)))
-        self._scene = Scene.model_validate(self._client.run(MoveScene(**scene)).result)
+        self._move(MoveScene(**scene))
         if self._subject is None:
-            return _no_verdict(self._client.status().withheld)
+            status = self._client.status()
+            return verdict_sentence(None, None, status.withheld[:1], status.advice)
         entry = Entry(subject=self._subject, label=scene["tissue_class"])
-        job = self._client.run(Measure(entry=entry, goal=Goal(seconds=max(stage_s / 3, _LEAST_MEASURE_S))))
+        goal = Goal(seconds=max(stage_s / (6 if stage.is_visit else 3), _LEAST_MEASURE_S))
+        if stage.is_visit:
+            visit = Visit(protocol=_PROTOCOL, subject=entry.subject, label=entry.label, name=str(number + 1))
+            for step in _PROTOCOL.steps:
+                if step.number > 1:
+                    self._move(MoveScene(place_again=True))
+                self._measure(Measure(entry=visit.entry(step), goal=goal, protocol=_PROTOCOL))
+            report = self._client.status().visit
+            verdict = report.verdict if report else None
+        else:
+            verdict = MeasurementReport.model_validate(self._measure(Measure(entry=entry, goal=goal))).verdict
+        if verdict is None:
+            raise UserError("Someone has changed the subject or its records.")
+        return f"{verdict_text(verdict).removesuffix('.')}."
+
+    def _move(self, move: MoveScene) -> None:
+        self._scene = Scene.model_validate(self._client.run(move).result)
+
+    def _measure(self, measure: Measure) -> dict[str, Any]:
+        result = self._client.run(measure).result
         self._measurements += 1
-        verdict = MeasurementReport.model_validate(job.result).verdict
-        assert verdict is not None
-        if verdict.label is None or verdict.probabilities is None:
-            return _no_verdict(verdict.withheld)
-        return f"Verdict: {verdict.label}, probability {percent(verdict.probabilities[verdict.label])}."
+        return result

@@ -19,6 +19,7 @@ from ..station import Station
 from ..store.measurement_writer import MeasurementWriter
 from .calibrating import look_for_room_light, takes_own_darks, usable_dark
 from .runner import Cancelled, Done, Part, Work, not_streaming
+from .visiting import Visiting
 
 _REPORT_PERIOD_S = 0.1
 _PROGRESS_VALID_S = 2.0
@@ -33,6 +34,7 @@ class Measuring:
         self._station, self._channel, self._subject = station, station.channel, station.subject
         self._request, self._publisher = request, publisher
         self._id = new_id()
+        self._visiting = request.protocol and Visiting(station, publisher, request.protocol, request.entry, self._id)
         self._measurement: Measurement | None = None
         self._reported_s = self._last_frame_s = 0.0
 
@@ -43,15 +45,20 @@ class Measuring:
         self._station.change_subject(entry.subject)
         self._report("measuring")
         try:
+            if self._visiting:
+                yield from self._visiting.withdraw_earlier_verdict()
             outcome, blind = yield from self._gather_and_store()
         except UserError as error:
             self._report("cancelled" if isinstance(error, Cancelled) else "failed", error=str(error))
             raise
         finally:
             self._subject.end_measurement()
-        verdict = outcome.verdict.blinded() if blind else outcome.verdict
+        outcome = outcome.blinded() if blind else outcome
         shortfall = self._shortfall(outcome)
-        report = self._report(outcome.ending, WireVerdict.model_validate(verdict, from_attributes=True), shortfall)
+        verdict = WireVerdict.model_validate(outcome.verdict, from_attributes=True)
+        report = self._report(outcome.ending, verdict, shortfall)
+        if self._visiting and outcome.visit:
+            self._visiting.publish(outcome.visit, self._last_frame_s)
         details = outcome.model_dump(mode="json", include={"duration_s", "flags", "quantity"})
         result = report.model_dump(mode="json") | details | entry.model_dump(mode="json")
         return Done(shortfall or "Recorded.", result, failed=shortfall is not None)
@@ -101,6 +108,8 @@ class Measuring:
         outcome, light = measurement.outcome(ending), measurement.light
         if self._assess:
             outcome = self._assess(outcome, opening, measurement)
+        if self._visiting and is_success(outcome.ending, outcome.flags):
+            outcome = yield from self._visiting.with_verdict(outcome, measurement.engine.judge.model)
         storing = writer.finish(outcome, None if light is None else (light, measurement.engine.corrected(light)))
         yield station.recording_watch.look(self._id)  # from here on, its loss would be noticed
         try:
@@ -174,6 +183,7 @@ class Measuring:
             verdict=verdict,
             error=error,
             shortfall=shortfall,
+            step=self._visiting and self._visiting.step,
         )
         self._subject.set_report(report)
         return report

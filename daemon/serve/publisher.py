@@ -12,7 +12,7 @@ from ...core.quality import LiveQc
 from ...core.reasons import Reason, in_order
 from ...core.verdict import Verdict
 from ...engine.result import Step
-from ..messages import MESSAGES, ArraySpec, MeasurementReport, Message, Result, Spectrum, Topic
+from ..messages import MESSAGES, ArraySpec, MeasurementReport, Message, Result, Spectrum, Topic, VisitReport
 from ..station import Station
 from ..store.amendment_watch import withdrawal
 from .server import Server
@@ -26,6 +26,10 @@ def describe_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[tuple[ArraySpec, .
     return tuple(map(ArraySpec.model_validate, specs)), [each.tobytes() for each in arrays.values()]
 
 
+def _unix_s(acquired_s: float) -> float:
+    return time.time() - (steady_s() - acquired_s)
+
+
 class Publisher:
     def __init__(self, station: Station, server: Server) -> None:
         self._station, self._channel, self._server = station, station.channel, server
@@ -34,6 +38,7 @@ class Publisher:
         self.verdict = Verdict(())  # the latest, as it was published
         self.qc: LiveQc | None = None
         self._standing: MeasurementReport | None = None  # the latest on its topic, if that had a verdict
+        self.standing_visit: VisitReport | None = None  # the latest on its topic, unless it was withdrawn
 
     def header(self, topic: Topic, acquired_s: float, acquired_unix_s: float) -> dict[str, Any]:
         station, channel = self._station, self._channel
@@ -108,8 +113,7 @@ class Publisher:
         self.send(message, blobs)
 
     def measurement(self, acquired_s: float, **fields: Any) -> MeasurementReport:
-        acquired_unix_s = time.time() - (steady_s() - acquired_s)
-        report = MeasurementReport(**self.header("measurement", acquired_s, acquired_unix_s), **fields)
+        report = MeasurementReport(**self.header("measurement", acquired_s, _unix_s(acquired_s)), **fields)
         self.send(report)
         self._standing = report if report.verdict else None
         return report
@@ -117,13 +121,32 @@ class Publisher:
     def is_standing(self, measurement_id: str) -> bool:
         return self._standing is not None and self._standing.id == measurement_id
 
+    def visit(self, acquired_s: float, **fields: Any) -> None:
+        report = VisitReport(**self.header("visit", acquired_s, _unix_s(acquired_s)), state="completed", **fields)
+        self.send(report)
+        self.standing_visit = report
+        self._station.subject.set_visit(report)
+
+    def withdraw_visit(self, why: str) -> None:
+        visit, subject, now_s = self.standing_visit, self._station.subject, steady_s()
+        self.standing_visit = None
+        if visit is None or now_s - visit.acquired_steady_s > visit.valid_for_s:
+            return
+        changes = {"state": "withdrawn", "verdict": None, "error": why}
+        withdrawn = visit.model_copy(update=self.header("visit", now_s, time.time()) | changes)
+        self.send(withdrawn)
+        if subject.visit is visit:
+            subject.set_visit(withdrawn)
+
     def withdraw_amended(self, now_s: float) -> None:
-        """Take back the latest verdict once its record is voided or changed: it may be another person's."""
-        report, amendments = self._standing, self._station.amendments
-        amendments.tick(now_s, [report.id] if report else [])
+        """Take back the latest verdicts once a record is voided or changed: they may be another person's."""
+        report, visit, amendments = self._standing, self.standing_visit, self._station.amendments
+        amendments.tick(now_s, [*([report.id] if report else ()), *(visit.measurements if visit else ())])
+        if visit and visit.id in amendments.withdrawn_visits:
+            self.withdraw_visit("A step was voided or changed.")
         if report is None or (record := amendments.amended.get(report.id)) is None:
             return
         self._standing = None
-        self._station.subject.set_report(None)
+        self._station.subject.withdraw_report()
         if now_s - report.acquired_steady_s <= report.valid_for_s:
             self.send(report.model_copy(update=self.header("measurement", now_s, time.time()) | withdrawal(record)))

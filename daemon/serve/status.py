@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, TypeVar
 
 from ...core.calibration import Capture
 from ...core.clock import steady_s
@@ -17,6 +17,7 @@ from ..messages import (
     STATUS_VALID_S,
     CalibrationSummary,
     InstrumentSummary,
+    Message,
     ModelSummary,
     NextStep,
     Status,
@@ -32,6 +33,8 @@ _NEXT_STEPS: dict[Reason, NextStep] = {
     **dict.fromkeys(REFERENCE_REASONS, "reference"),
     Reason.SATURATED: "autoexpose",
 }
+
+Report = TypeVar("Report", bound=Message)
 
 
 class StatusReporter:
@@ -52,7 +55,7 @@ class StatusReporter:
         # A change in any of these is published at once. Frozen values are compared by identity, which is quicker.
         state = (
             (channel.supervisor.state, channel.supervisor.detail, channel.scene, channel.step is None),
-            (subject.code, subject.report and subject.report.state, self._station.amendments.count),
+            (subject.code, subject.report and subject.report.state, id(subject.visit), self._station.amendments.count),
             (id(self._station.saved_state.choices), id(channel.calibrations)),
             (self._jobs.holder, self._publisher.verdict.withheld),
         )
@@ -68,11 +71,9 @@ class StatusReporter:
 
     def status(self) -> Status:
         channel, subject, now_s = self._channel, self._station.subject, steady_s()
-        supervisor, report, holder = channel.supervisor, subject.report, self._jobs.holder
+        supervisor, holder = channel.supervisor, self._jobs.holder
         step = channel.step if supervisor.state == "streaming" else None
         verdict = self._publisher.verdict if step else Verdict(())
-        if report and (now_s - report.acquired_steady_s > report.valid_for_s or supervisor.state != "streaming"):
-            report = None
         (then_s, frames_then), (lately_s, frames_lately) = self._frame_counts[0], self._frame_counts[-1]
         return Status(
             **self._publisher.header("status", now_s, time.time()),
@@ -102,10 +103,15 @@ class StatusReporter:
             quality=step and step.quality,
             qc=self._publisher.qc if step else None,
             job=holder and holder.report(),
-            measurement=report,
+            measurement=self._if_valid(subject.report, now_s),
+            visit=self._if_valid(subject.visit, now_s),
             measurements_ended=subject.measurements_ended,
             amendments=self._station.amendments.count,
         )
+
+    def _if_valid(self, report: Report | None, now_s: float) -> Report | None:
+        is_streaming = self._channel.supervisor.state == "streaming"
+        return report if report and is_streaming and now_s - report.acquired_steady_s <= report.valid_for_s else None
 
     def _problems(self) -> tuple[str, ...]:
         problems, continuous = self._station.saved_state.problems, self._channel.continuous
@@ -179,4 +185,5 @@ class StatusReporter:
             takes=model.takes,
             balanced_accuracy=model.validation and model.validation.balanced_accuracy,
             regions=tuple((region.start, region.end) for region in model.regions),
+            verdicts=model.validation and model.validation.verdicts,
         )

@@ -12,6 +12,7 @@ from ...study.next_action import next_action
 from ...study.visit import Visit
 from ..feed import Feed
 from ..next_action_text import PagePrompt, page_prompt
+from ..status_text import validation_text
 from . import wording
 from .record_lines import record_line
 from .settings_view import SettingsPanel
@@ -51,7 +52,8 @@ class Console:
         warning = snapshot.warnings.get(status.subject, "") if snapshot else ""
         spectrum = feed.latest("spectrum") if status.state == "streaming" else None
         return view | {
-            "status": status.model_dump(exclude={"measurement": True, "qc": {"features"}}),
+            "status": status.model_dump(exclude={"measurement": True, "visit": True, "qc": {"features"}}),
+            "validation": validation_text(status.model),
             "valid_for_s": latest.expires_s - steady_s(),
             **self._guidance(status, snapshot, asked),
             "picture": spectrum and make_picture(spectrum, asked.trace, steady_s()),

@@ -6,10 +6,13 @@ from typing import Literal
 from ...core.reasons import ADVICE, CALIBRATION_REASONS, Reason, first_signal_reason
 from ...core.text import percent
 from ...daemon.client import Received
-from ...daemon.messages import MeasurementReport, Result, Status
+from ...daemon.messages import MeasurementReport, Result, Status, VisitReport, WireVerdict
+from ..status_text import shares_text
 from . import wording
 
-Kind = Literal["offline", "fault", "ready", "attention", "busy", "measuring", "verdict", "withheld", "recorded"]
+Kind = Literal[
+    "offline", "fault", "ready", "attention", "busy", "measuring", "verdict", "undecided", "withheld", "recorded"
+]
 
 _PASSING = (Reason.CALIBRATING, Reason.LAMP_WARMING, Reason.SETTLING)
 _LAST_MOMENT_S = 0.5  # what is about to expire goes early, or the page would blank before its next question
@@ -25,6 +28,8 @@ class TileNotice:
     probability: float | None = None
     probability_text: str = ""
     positive: bool = False
+    eyebrow: str = ""
+    validation: str = ""  # how such verdicts of this model went
 
 
 @dataclass(frozen=True)
@@ -51,15 +56,21 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
     if latest is None or not isinstance(status := latest.message, Status):
         return Tile(name, TileNotice("offline", "No connection", "The station is not answering.", "Trying again."))
     subject: str | None
-    expires_s, report = latest.expires_s, status.measurement if status.state == "streaming" else None
+    expires_s, report = latest.expires_s, (status.visit or status.measurement) if status.state == "streaming" else None
     measured_s = latest.acquired_s + (report.acquired_steady_s - status.acquired_steady_s if report else 0)
     if report and now_s + _LAST_MOMENT_S < measured_s + report.valid_for_s:
         expires_s = min(expires_s, measured_s + report.valid_for_s)
-        notice, subject = _of_measurement(report, status, now_s - measured_s), report.subject
+        notice, subject = _of_report(report, status, wording.age(now_s - measured_s)), report.subject
     else:
         report, notice, subject = None, _of_station(status), status.subject
     provisional = None
-    if running and notice.kind in ("ready", "measuring") and now_s + _LAST_MOMENT_S < running.expires_s:
+    in_visit = status.measurement is not None and status.measurement.step is not None
+    if (
+        running
+        and notice.kind in ("ready", "measuring")
+        and not in_visit
+        and now_s + _LAST_MOMENT_S < running.expires_s
+    ):
         provisional, expires_s = _provisional(running, status, subject), min(expires_s, running.expires_s)
     return Tile(
         station=status.station,
@@ -98,8 +109,17 @@ def _of_station(status: Status) -> TileNotice:
     return TileNotice("ready", "Ready", "Waiting for a measurement.")
 
 
-def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> TileNotice:
-    check, verdict, when = report.purpose != "study", report.shown_verdict, wording.age(age_s)
+def _of_report(report: MeasurementReport | VisitReport, status: Status, when: str) -> TileNotice:
+    if isinstance(report, MeasurementReport):
+        return _of_measurement(report, status, when)
+    if report.shown_verdict is None:
+        return TileNotice("withheld", "No verdict", wording.REASONS[Reason.WITHDRAWN], report.error or "")
+    return _of_verdict(report.shown_verdict, report, status, when)
+
+
+def _of_measurement(report: MeasurementReport, status: Status, when: str) -> TileNotice:
+    check, verdict = report.purpose != "study", report.shown_verdict
+    step = f"Step {report.step.number} of {report.step.steps}" if report.step else ""
     if report.state in ("measuring", "saving"):
         # A calibration that expires meanwhile does not cost the measurement, and lifting the probe would.
         reason = first_signal_reason(each for each in status.withheld if each not in CALIBRATION_REASONS)
@@ -108,18 +128,37 @@ def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> 
             doing = "Saving."
         if check:
             return TileNotice("busy", "Instrument check", advice=doing, progress=report.progress)
-        return TileNotice("measuring", "Measuring", advice=doing, progress=report.progress)
+        return TileNotice(
+            "measuring", step or "Measuring", "Measuring" if step else "", doing, progress=report.progress
+        )
     if verdict is None:
         cause = "cancelled" if report.state == "cancelled" else "not completed"
-        return TileNotice("withheld", "No verdict", f"Measurement {cause}", "Measure again when ready.")
+        return TileNotice("withheld", "No verdict", f"Measurement {cause}", "Measure again when ready.", eyebrow=step)
     if report.shortfall:
-        return TileNotice("withheld", "No verdict", "Check failed" if check else "Measurement failed", report.shortfall)
+        failed = "Check failed" if check else "Measurement failed"
+        return TileNotice("withheld", "No verdict", failed, report.shortfall, eyebrow=step)
     if check:
         return TileNotice("recorded", "Check recorded", advice="An instrument check has no verdict.")
+    if step:
+        return TileNotice("recorded", step, f"Recorded {when}", "One step alone gives no result.")
+    return _of_verdict(verdict, report, status, when)
+
+
+def _of_verdict(verdict: WireVerdict, report: MeasurementReport | VisitReport, status: Status, when: str) -> TileNotice:
+    is_visit = isinstance(report, VisitReport)
+    eyebrow = "Model\u2019s verdict on the visit" if is_visit else "Model\u2019s verdict"
+    model = status.model if status.model_id == report.model_id else None  # another may have been loaded since
+    validation = ""
+    if model and model.verdicts:
+        shares = model.verdicts.per_subject if is_visit else model.verdicts.per_scan
+        validation = f"{'Visits' if is_visit else 'Single scans'} in validation: {shares_text(shares)}"
     reasons = verdict.withheld or ((Reason.BLIND,) if status.blind else ())
     if reasons and reasons[0] in (Reason.BLIND, Reason.NO_MODEL):
         why = ADVICE[Reason.BLIND] if status.blind else "No model is loaded, so there is no verdict."
-        return TileNotice("recorded", "Recorded", f"Measured {when}", why)
+        return TileNotice("recorded", "Visit recorded" if is_visit else "Recorded", f"Measured {when}", why)
+    if reasons == (Reason.UNDECIDED,):
+        advice = wording.advice(Reason.UNDECIDED, verdict)
+        return TileNotice("undecided", "Undecided", f"Measured {when}", advice, eyebrow=eyebrow, validation=validation)
     if reasons:
         return TileNotice("withheld", "No verdict", wording.headline(reasons[0]), wording.advice(reasons[0], verdict))
     assert verdict.label is not None
@@ -132,6 +171,8 @@ def _of_measurement(report: MeasurementReport, status: Status, age_s: float) -> 
         probability=probability,
         probability_text=percent(probability),
         positive=status.model is not None and status.model.positive == verdict.label,
+        eyebrow=eyebrow,
+        validation=validation,
     )
 
 

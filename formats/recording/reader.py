@@ -193,6 +193,17 @@ class Recording:
         )
         return {text for (text,) in self._rows(query, field) if isinstance(text, str)}
 
+    def first_of_visit(self, subject: str, visit: str) -> int:
+        """No measurement before this number can be of that visit, however it was corrected. Quick, like `typed`."""
+        query = (
+            "SELECT min(number) FROM measurements WHERE json_extract(opening, '$.entry.tags.visit') = ?2 AND"
+            " (json_extract(opening, '$.entry.subject') = ?1 OR id IN (SELECT json_extract(amendment,"
+            " '$.measurement_id') FROM amendments WHERE json_extract(amendment, '$.value') = ?1))"
+        )
+        with suppress(DamagedRecording):
+            return int(next(self._rows(query, subject, visit))[0] or 1)
+        return 1
+
     def _count(self) -> int:
         """Numbers run from 1 with no gap. The table and the index of its ids each know how many there are."""
         counts = []

@@ -135,7 +135,7 @@ def test_the_command_and_the_daemon_each_refuse_what_is_no_model(station, desk, 
 
 def test_no_message_gives_a_blind_verdict_away(blind):
     for messages in blind.heard:
-        assert {topic for topic, _ in messages} == {"result", "spectrum", "measurement", "status"}
+        assert {topic for topic, _ in messages} == {"result", "spectrum", "measurement", "visit", "status"}
         for _, message in messages:
             # The status lists the model's classes, and the simulator's scene, whatever the verdict.
             assert_tells_nothing(json.dumps(message | {"model": None, "scene": None, "job": None}))

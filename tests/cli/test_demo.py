@@ -56,8 +56,8 @@ def test_it_walks_through_every_case_opens_its_pages_and_leaves_nothing_behind(t
     said = "".join(lines)
     assert all(line.startswith("[simulated] ") for line in lines)
     outcomes = re.findall(r"Verdict: \w+|No verdict.*", said)
-    lifted = f"No verdict. {ADVICE[Reason.LOW_SIGNAL]}"
-    assert outcomes == ["Verdict: control", "Verdict: disease", lifted, "Verdict: control"]
+    lifted, undecided = (f"No verdict ({each}). {ADVICE[each]}" for each in (Reason.LOW_SIGNAL, Reason.UNDECIDED))
+    assert outcomes == ["Verdict: disease", "Verdict: control", lifted, undecided]
     urls = re.findall(r"http://127\.0\.0\.1:\S+", said)
     assert len(urls) == 2
     assert "token" not in opened.read_text()  # any user can see a browser's arguments

@@ -33,6 +33,11 @@ def test_a_verdict_has_its_own_subject_its_age_and_the_shortest_life_of_what_it_
         {"measurement": report(purpose="check", state="measuring", verdict=None), "running": result("S1")},
         {"measurement": report(), "blind": True},
         {"running": result(), "blind": True},
+        {"measurement": report(step={"number": 2, "steps": 4})},
+        {
+            "measurement": report(step={"number": 2, "steps": 4}, state="measuring", verdict=None),
+            "running": result("S1"),
+        },
         {"running": result(), "subject": "S2"},
         {"running": result("S1"), "measurement": report(subject="S2", state="measuring", verdict=None)},
         *({"measurement": report(), "state": state} for state in get_args(State) if state != "streaming"),
@@ -49,11 +54,16 @@ def test_the_running_result_is_apart_from_the_verdict_and_shortens_the_tiles_lif
     assert tile(withheld=["undecided"]) == tile(withheld=["unlike_training"]) == tile()
 
 
-@pytest.mark.parametrize("reason", sorted(set(Reason) - {Reason.BLIND, Reason.NO_MODEL}))
+@pytest.mark.parametrize("reason", sorted(set(Reason) - {Reason.BLIND, Reason.NO_MODEL, Reason.UNDECIDED}))
 def test_no_verdict_shows_as_its_reason_in_words(reason):
     notice = tile(measurement=report(verdict=verdict(reason))).notice
     assert (notice.headline, notice.advice, notice.probability) == ("No verdict", ADVICE[reason], None)
     assert notice.detail[0].isupper()
+
+
+def test_undecided_shows_as_a_result_and_not_as_a_fault():
+    notice = tile(measurement=report(verdict=verdict(Reason.UNDECIDED))).notice
+    assert (notice.kind, notice.headline, notice.probability) == ("undecided", "Undecided", None)
 
 
 def test_simulated_and_replayed_data_are_marked():

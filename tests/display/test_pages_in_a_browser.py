@@ -178,6 +178,7 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
     title.to_have_text("Measure step 1 of 2")
     press(page, "Measure")
     title.to_contain_text("Set the probe to 22 mm")
+    headline(page).to_have_text("Step 1 of 2")
     expect(page.locator("#measure")).to_be_disabled()
 
     page.reload()
@@ -193,6 +194,7 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
         press(page, "Measure")
         title.to_have_text("The visit is complete")
         press(page, "2 ✓")
+    expect(page.locator("#today th").nth(3)).to_have_text(re.compile("Visit.s verdict"))
     page.get_by_label("Label").fill("disease")
     expect(page.locator("#guide-text")).to_contain_text("begun with the label control")
     records = station.client.records(GetRecords(where={"subject": "V1"}))
@@ -203,13 +205,34 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
     ]
 
 
+def test_the_bedside_shows_a_visits_steps_and_then_one_verdict_until_a_step_is_voided(
+    station, display, open_page, tmp_path
+):
+    (tmp_path / "pair.toml").write_text("separations_mm = [20]\nfibers_um = [1000]\nplacements = 2\ngoal.frames = 24")
+    command = ("visit", "--subject", "V5", "--protocol", tmp_path / "pair.toml", "--station", station.path)
+    page = open_page(display.bedside_url)
+    headline(page).to_have_text("Ready")
+    page.evaluate(WATCH)
+    invoke(*command, keys="\nq\n", status=3)
+    headline(page).to_have_text("Step 1 of 2")
+    assert not any("control" in line for line in page.evaluate("[...seen]"))
+    invoke(*command, keys="\n\n")
+    headline(page).to_have_text("control")
+    expect(page.locator(".eyebrow")).to_contain_text("verdict on the visit")
+    expect(page.locator(".validation")).to_contain_text(re.compile(r"Visits in validation: \d+% right, \d+% wrong"))
+    first = ("--where", "subject=V5", "--where", "step=1")
+    invoke("records", "void", *first, "--reason", "Hair", "--station", station.path)
+    expect(page.locator(".detail")).to_have_text("Verdict withdrawn")
+    headline(page).to_have_text("No verdict")
+
+
 def test_a_failed_repeat_is_offered_again_and_a_voided_verdict_leaves_the_page(station, display, open_page):
     page = open_page(display.operator_url)
     title, today = expect(page.locator("#guide-title")), expect(page.locator("#today tbody tr").first)
     page.get_by_label("Subject code").fill("V4")
     title.to_have_text("Measure step 1 of 2")
     press(page, "Measure")
-    headline(page).to_have_text("control")
+    headline(page).to_have_text("Step 1 of 2")
     today.to_contain_text("V4control")
     invoke("records", "void", "--where", "subject=V4", "--reason", "Hair", "--station", station.path)
     blanks(page, "Ready")

@@ -98,7 +98,7 @@ function blank() {
   showGuide(document.hidden ? { title: "Connecting" } : { title: "No connection", text: trouble });
   for (const id of [...CALIBRATIONS, "measure"]) setButton(id, false, "");
   for (const id of ["probe-fields", "simulator"]) byId(id).disabled = true;
-  for (const id of ["facts", "problems"]) write(byId(id), "");
+  for (const id of ["facts", "validation", "problems"]) write(byId(id), "");
   spectrumLease.end();
   showQc(null);
   showRecords(api, null);
@@ -114,6 +114,7 @@ function show(view, elapsedMs) {
   if (bootId && bootId !== status.boot_id) tell("The daemon has restarted. Check the subject before measuring.", true);
   [shown.status, bootId] = [status, status.boot_id];
   write(byId("facts"), facts(status));
+  write(byId("validation"), view.validation && `This model in validation: ${view.validation}.`);
   write(byId("problems"), [...status.problems, view.trouble].join(" ").trim());
   showGuide(view.guide, status.job?.command === "set" ? null : status.job);
   showButtons(status, showEntry(view, asked));

@@ -22,10 +22,12 @@ function fillTable(table, headings, rows) {
 }
 
 function showDay(today, count) {
+  const ifVisits = (cell) => (today.some((row) => row.visit_result) ? [cell] : []);
   const rows = today.map((row) => [
     new Date(row.time).toLocaleTimeString([], { hourCycle: "h23" }),
     make("b", "", row.subject),
     make("span", `result ${row.kind}`, row.result),
+    ...ifVisits(make("span", `result ${row.visit_kind}`, row.visit_result)),
     row.label,
     [row.separation_mm && `${row.separation_mm} mm`, row.fiber_um && `${row.fiber_um} µm`, row.site]
       .filter(Boolean)
@@ -36,7 +38,7 @@ function showDay(today, count) {
   ]);
   fillTable(
     byId("today"),
-    ["Time", "Subject", "Result", "Label", "Setting", "Frames", "Signal-to-noise", "Note"],
+    ["Time", "Subject", "Result", ...ifVisits("Visit’s verdict"), "Label", "Setting", "Frames", "Signal-to-noise", "Note"],
     rows,
   );
   const latest = count > today.length ? `, of which the latest ${today.length}` : "";

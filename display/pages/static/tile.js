@@ -11,6 +11,7 @@ const GLYPHS = {
   attention: "M50 32v22M50 66.9v.2",
   busy: "M35 49.9v.2M50 49.9v.2M65 49.9v.2",
   measuring: "M26 60c9 0 9-24 16-24s6 19 11 19 4-8 8-8 4 13 13 13",
+  undecided: "M33 44c6-8 11-3 17 0s11 8 17 0M33 58c6-8 11-3 17 0s11 8 17 0",
   withheld: "M34 50h32",
   recorded: "M39 30h22a4 4 0 0 1 4 4v32a4 4 0 0 1-4 4H39a4 4 0 0 1-4-4V34a4 4 0 0 1 4-4M44 44h12M44 56h12",
   verdict: "",
@@ -50,6 +51,7 @@ export class Tile {
         part("p", "detail"),
         part("progress", "progress"),
         part("p", "advice"),
+        part("p", "validation"),
       ),
     );
     const signal = part(
@@ -102,10 +104,11 @@ export class Tile {
       source: sourceText(view),
       station: view.station,
       subject: view.subject,
-      eyebrow: notice.kind === "verdict" ? "Model’s verdict" : "",
+      eyebrow: notice.eyebrow,
       headline: notice.headline,
       detail: notice.detail,
       advice: notice.advice,
+      validation: notice.validation,
       probability: notice.probability_text,
       level: view.signal.text,
       provisional: view.provisional,

@@ -1,0 +1,64 @@
+"""A visit's verdict from the records of its steps. It all runs in the disk thread, in turn with the writing."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.measurement import Entry, Outcome, VisitOutcome
+from ...core.protocol import VisitProtocol
+from ...core.reasons import Reason
+from ...core.verdict import Verdict
+from ...formats.recording.reader import Recording
+from ...formats.recording.table import RecordWithHistory, amended_records
+from ...formats.recording.visits import REPEAT_BEGUN, correctable_cells
+from ...formats.recording.writer import Amendment, RecordingWriter
+from ...models.frozen import FrozenModel
+
+
+def conclude_visit(
+    path: Path, protocol: VisitProtocol, entry: Entry, step_id: str, outcome: Outcome, model: FrozenModel | None
+) -> VisitOutcome | None:
+    """For a step whose outcome, by this model, is about to be stored. None unless it completes its visit."""
+    with Recording(path, on_damage=lambda _: None) as recording:  # a damaged step counts as one not yet taken
+        first_number = recording.first_of_visit(entry.subject, entry.tags["visit"])
+        measurements = [
+            replace(each, outcome=outcome, running=False) if each.opening.id == step_id else recording.unsealed(each)
+            for each in recording.measurements(first_number=first_number)
+            if each.purpose == "study"
+        ]
+        records = amended_records(recording, measurements)
+    last = next((record for record in records if record.id == step_id and record.succeeded), None)
+    if last is None:
+        return None
+    scans = [record for record in records if record.in_study and record.visit_key == last.visit_key]
+    if len(protocol.latest_by_step(scan for scan in scans if scan.succeeded)) < len(protocol.steps):
+        return None
+    visit = VisitOutcome(verdict=_verdict(scans, model), scans={scan.id: correctable_cells(scan) for scan in scans})
+    would_reveal = any(scan.stored.hidden for scan in scans) and not last.stored.hidden
+    return visit.blinded() if would_reveal else visit
+
+
+def _verdict(scans: list[RecordWithHistory], model: FrozenModel | None) -> Verdict:
+    if {scan.model_id for scan in scans} != {model.id if model else ""}:
+        return Verdict((Reason.MODEL_CHANGED,))
+    if model is None:
+        return Verdict((Reason.NO_MODEL,))
+    return model.decider.visit_verdict([scan.scan_verdict for scan in scans])
+
+
+def withdraw_for_repeat(path: Path, repeated_id: str, repeat: Entry) -> None:
+    """Put on record that the verdict which rests on this measurement, if any does, is withdrawn."""
+    with Recording(path, on_damage=lambda _: None) as recording:
+        number = recording.number_of(repeated_id)
+        since = recording.measurements(first_number=number) if number else []
+    visits = {each.opening.id: each.outcome.visit for each in since if each.outcome and each.outcome.visit}
+    if holder_ids := [holder_id for holder_id, visit in visits.items() if repeated_id in visit.scans]:
+        amendment = Amendment(
+            measurement_id=holder_ids[-1],
+            field=REPEAT_BEGUN,
+            value=f"step {repeat.tags['step']}",
+            operator=repeat.operator,
+            reason="The visit's verdict is withdrawn.",
+        )
+        with closing(RecordingWriter(path)) as writer:
+            writer.amend([amendment])
