@@ -43,6 +43,7 @@ class Measuring:
         if not channel.supervisor.connected:
             raise not_streaming(channel)
         self._station.change_subject(entry.subject)
+        channel.set_site(entry.site or "")
         self._report("measuring")
         try:
             if self._visiting:
@@ -53,6 +54,7 @@ class Measuring:
             raise
         finally:
             self._subject.end_measurement()
+            channel.set_site("")
         outcome = outcome.blinded() if blind else outcome
         shortfall = self._shortfall(outcome)
         verdict = WireVerdict.model_validate(outcome.verdict, from_attributes=True)
