@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .study.splitting import split as split
     from .study.training import cross_validate as cross_validate
     from .study.training import train as train
+    from .study.transferring import transfer as transfer
 
     __version__: str
 else:
@@ -53,6 +54,7 @@ else:
         "predict": ".study.prediction",
         "split": ".study.splitting",
         "cross_validate": ".study.training",
+        "transfer": ".study.transferring",
         "train": ".study.training",
     }
     __all__ = sorted(_HOMES)
