@@ -1,6 +1,8 @@
 """What `optaxon inspect` says of a model."""
 
+from ...models.coverage import served_instruments
 from ...models.frozen import FrozenModel
+from .moves import agreement_in_words, map_fields, move_in_words
 from .shares import limit_in_words, setting_name, shares_in_words, silent_settings, weakness
 from .spectra import Description, axis_in_words
 
@@ -17,6 +19,9 @@ def describe_model(model: FrozenModel) -> Description:
         "max_error": model.decider.decision.max_error,
         "confounded_by": model.confounded_by,
         "ignored_columns": model.ignored_columns,
+        "sites": model.sites,
+        "instruments": served_instruments(model),
+        "moves": [map_fields(model, each) for each in model.instrument_maps],
         "spectra": 0,
         "axis": model.axis.tolist(),
         "values": [],
@@ -32,6 +37,9 @@ def describe_model(model: FrozenModel) -> Description:
         ("Probes", "; ".join(probes) or "not stated"),
         ("Reference", ", ".join(model.reference_geometries) or "not stated"),
         *_verdict_lines(model),
+        ("Sites", ", ".join(model.sites) or "not stated"),
+        ("Instruments", "; ".join(served_instruments(model)) or "not stated"),
+        *(("Moved", f"{move_in_words(model, each)}: {agreement_in_words(each)}") for each in model.instrument_maps),
         ("Validation", _validation_in_words(model)),
         *(("Caution", sentence) for sentence in ignored_in_words(model.ignored_columns)),
         *(("" if index else "Evidence", sentence) for index, sentence in enumerate(model.explanation)),
