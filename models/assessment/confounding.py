@@ -1,5 +1,6 @@
 """Whether a study's other columns, such as age or date, could explain what its spectra seem to show."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,8 +23,8 @@ from .predictions import Predictions
 NOT_CONFOUNDERS = frozenset(
     {"subject", "label", "id", "model_id", "verdict", "probability", "withheld", *VISIT_VERDICT_COLUMNS}
 )
-# These say how a spectrum was measured, and nothing about the person. A model that they explain gives no verdicts.
-CIRCUMSTANCES = ("time", "time of day", "operator", "instrument")
+_TIME_WORDS = frozenset({"time", "date", "datetime", "timestamp"})
+_BESIDE_TIME = frozenset({"utc", "local", "stamp", "and", "of", "day", "measurement", "acquisition", "scan"})
 FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN = 1_000, 200
 MOST_GROUPS = 50
 MOST_COLUMNS = 100
@@ -65,10 +66,10 @@ def look_for_confounding(
     shuffles = max(FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN * len(designs))
     labellings = np.vstack([units.classes, unstratified.shuffled_classes(shuffles, np.random.default_rng(0))])
     # However many other columns a study has, they must not hide a circumstance.
-    circumstances = sum(name in CIRCUMSTANCES for name in designs)
+    circumstances = sum(map(_is_circumstance, designs))
     scores, links = _scores(predictions, units) if predictions else None, []
     for name, own in designs.items():
-        family = circumstances if name in CIRCUMSTANCES else len(designs)
+        family = circumstances if _is_circumstance(name) else len(designs)
         label_p, label_share = _strongest([_label_test(basis, labellings) for basis in own], family)
         score_p = score_share = None
         if scores is not None:
@@ -85,7 +86,7 @@ def look_for_confounding(
         )
     links.sort(key=lambda link: (link.label_p, -link.label_share))
     alone = _columns_alone(np.hstack([basis for own in designs.values() for basis in own]), units, folds)
-    allowed_for = {name.lower() for name in strata} - set(CIRCUMSTANCES)
+    allowed_for = {name for name in map(str.lower, strata) if not _is_circumstance(name)}
     linked = [link.column for link in links if link.label_p <= ALPHA and link.column not in allowed_for]
     fold_count = 0 if folds is None else np.unique(folds).size
     survives: dict[str, bool] = {}
@@ -97,17 +98,29 @@ def look_for_confounding(
         columns=tuple(links),
         columns_alone=alone,
         cautions=tuple(_caution(name[:60], survives.get(name)) for name in linked),
-        explained_by=tuple(name for name in CIRCUMSTANCES if survives.get(name) is False),
+        explained_by=tuple(name for name in designs if _is_circumstance(name) and survives.get(name) is False),
     )
+
+
+def _is_circumstance(name: str) -> bool:
+    """It says how a spectrum was measured, and nothing of the person. A model that it explains gives no verdicts."""
+    return name in ("operator", "instrument") or _is_time(name)
+
+
+def _is_time(name: str) -> bool:
+    """The time of the measurement, however it is headed: `Date` or `Time (UTC)`, but not `date of birth`."""
+    words = set(re.findall(r"[^\W_]+", name))
+    return bool(words & _TIME_WORDS) and words <= _TIME_WORDS | _BESIDE_TIME
 
 
 def _columns_to_test(study: Study, ignored: Sequence[str]) -> dict[str, TextArray]:
     columns = {name: cells for name, cells in study.columns.items() if name not in {*NOT_CONFOUNDERS, *ignored}}
-    days = as_numbers(columns["time"]) if "time" in columns else None
-    if days is not None and np.nanmax(days) - np.nanmin(days) > 1:
-        columns["time of day"] = np.where(np.isnan(days), "", (days % 1).round(4).astype(str))  # a lamp warms daily
+    for name in list(filter(_is_time, columns)):
+        days = as_numbers(columns[name])
+        if days is not None and np.nanmax(days) - np.nanmin(days) > 1 and np.nanmax(days % 1) > 0:  # a lamp warms daily
+            columns.setdefault("time of day", np.where(np.isnan(days), "", (days % 1).round(4).astype(str)))
     varying = [name for name, cells in columns.items() if (cells != cells[0]).any()]
-    varying.sort(key=lambda name: name not in CIRCUMSTANCES)
+    varying.sort(key=lambda name: not _is_circumstance(name))
     return {name: columns[name] for name in varying[:MOST_COLUMNS]}
 
 
@@ -190,7 +203,9 @@ def _caution(name: str, survives: bool | None) -> str:
     """`survives` is whether the model beats chance among alike subjects, or None where it never beat chance."""
     differ = f"The classes differ in '{name}'"
     if survives is None:
-        advice = "Measure both classes under the same conditions." if name in CIRCUMSTANCES else f"Try --strata {name}."
+        advice = (
+            "Measure both classes under the same conditions." if _is_circumstance(name) else f"Try --strata {name}."
+        )
         return f"{differ}, so a difference between their spectra may come from that. {advice}"
     if survives:
         return f"{differ}, but the model still beats chance among subjects alike in it."

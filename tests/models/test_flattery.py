@@ -71,7 +71,8 @@ def times(count, form="%Y-%m-%dT%H:%M:%S", hours=24):
         ("time", times(56, "%d/%m/%Y")),
         ("time", times(56, "%m/%d/%y %I:%M %p")),
         ("time", times(56, "%d.%m.%Y %H:%M")),
-        ("time", times(56, "%d-%b-%y")),
+        ("date", times(56, "%d-%b-%y")),
+        ("time (utc)", times(56)),
         ("time", [*times(56)[:30], *times(56, "%B %d, %Y")[30:55], "unknown"]),
         ("time", times(230, hours=0.2)),
         ("operator", np.repeat(["first", "second"], 28)),
@@ -97,6 +98,10 @@ def test_dates_are_read_in_any_usual_form(form):
 @pytest.mark.parametrize("cells", [["3-1", "3-2"], ["T1", "T2"], ["may", "sat"], ["20 mm, 1000 um"], ["1.2.3.4"]])
 def test_other_text_is_no_date(cells):
     assert as_numbers(np.array(cells)) is None
+
+
+def test_a_date_that_is_not_the_measurements_stays_a_caution():
+    assert optaxon.train(with_columns(drifting(56), **{"date of birth": times(56)}), **QUICK).confounded_by == ()
 
 
 def test_controls_in_the_morning_and_cases_in_the_afternoon_are_noticed():
