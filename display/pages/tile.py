@@ -146,19 +146,18 @@ def _of_measurement(report: MeasurementReport, status: Status, when: str) -> Til
 
 def _of_verdict(verdict: WireVerdict, report: MeasurementReport | VisitReport, status: Status, when: str) -> TileNotice:
     is_visit = isinstance(report, VisitReport)
-    eyebrow = "Model\u2019s verdict on the visit" if is_visit else "Model\u2019s verdict"
     model = status.model if status.model_id == report.model_id else None  # another may have been loaded since
     validation = ""
     if model and model.verdicts:
         shares = model.verdicts.per_subject if is_visit else model.verdicts.per_scan
-        validation = f"{'Visits' if is_visit else 'Single scans'} in validation: {shares_text(shares)}"
+        validation = f"In validation: {shares_text(shares)}"
     reasons = verdict.withheld or ((Reason.BLIND,) if status.blind else ())
     if reasons and reasons[0] in (Reason.BLIND, Reason.NO_MODEL):
         why = ADVICE[Reason.BLIND] if status.blind else "No model is loaded, so there is no verdict."
         return TileNotice("recorded", "Visit recorded" if is_visit else "Recorded", f"Measured {when}", why)
     if reasons == (Reason.UNDECIDED,):
         advice = wording.advice(Reason.UNDECIDED, verdict)
-        return TileNotice("undecided", "Undecided", f"Measured {when}", advice, eyebrow=eyebrow, validation=validation)
+        return TileNotice("undecided", "Undecided", f"Measured {when}", advice, validation=validation)
     if reasons:
         return TileNotice("withheld", "No verdict", wording.headline(reasons[0]), wording.advice(reasons[0], verdict))
     assert verdict.label is not None
@@ -171,7 +170,7 @@ def _of_verdict(verdict: WireVerdict, report: MeasurementReport | VisitReport, s
         probability=probability,
         probability_text=percent(probability),
         positive=status.model is not None and status.model.positive == verdict.label,
-        eyebrow=eyebrow,
+        eyebrow="Model\u2019s verdict on the visit" if is_visit else "Model\u2019s verdict",
         validation=validation,
     )
 
