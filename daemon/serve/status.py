@@ -169,7 +169,8 @@ class StatusReporter:
         )
         if dark and dark.expires_soon(now_s, dark.max_age_s(rules)) and not takes_own_darks(channel):
             yield "dark"
-        is_needed = is_reference_needed(rules, channel.engine.judge.takes if channel.engine else model and model.takes)
+        takes = channel.engine.judge.takes if channel.engine else model.takes if model else None
+        is_needed = is_reference_needed(rules, takes)
         if is_needed and reference and reference.expires_soon(now_s, rules.reference_max_age_s):
             yield "reference"
 

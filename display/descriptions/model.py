@@ -2,7 +2,7 @@
 
 from ...models.coverage import served_instruments
 from ...models.frozen import FrozenModel
-from .moves import agreement_in_words, map_fields, move_in_words
+from .moves import agreement_in_words, map_fields, move_in_words, validation_cautions
 from .shares import limit_in_words, setting_name, shares_in_words, silent_settings, weakness
 from .spectra import Description, axis_in_words
 
@@ -41,6 +41,7 @@ def describe_model(model: FrozenModel) -> Description:
         ("Instruments", "; ".join(served_instruments(model)) or "not stated"),
         *(("Moved", f"{move_in_words(model, each)}: {agreement_in_words(each)}") for each in model.instrument_maps),
         ("Validation", _validation_in_words(model)),
+        *(("Caution", sentence) for sentence in validation_cautions(model)),
         *(("Caution", sentence) for sentence in ignored_in_words(model.ignored_columns)),
         *(("" if index else "Evidence", sentence) for index, sentence in enumerate(model.explanation)),
     ]

@@ -65,8 +65,8 @@ def _sample_rows(model: FrozenModel, study: Study) -> tuple[dict[Key, list[int]]
         zip(study.column("subject").tolist(), carried_by_rows(study), strict=True)
     ):
         place, spectrum = places[row_probes[row]], study.spectra[row]
-        found = {
-            **dict.fromkeys(set(reasons) - {Reason.NOT_TISSUE}, True),
+        found: dict[str, bool] = {
+            **{reason.value: reason != Reason.NOT_TISSUE for reason in reasons},
             "no subject": not subject,
             "a separation or fiber that the model lacks": not place,
             "a blank or flat spectrum": not (np.isfinite(spectrum).all() and np.ptp(spectrum) > 0),
