@@ -43,6 +43,11 @@ class Reason(StrEnum):
     MODEL_CONFOUNDED = "model_confounded"
     MODEL_SIMULATED = "model_simulated"
     MODEL_CHANGED = "model_changed"
+    UNTRAINED_GAIN = "untrained_gain"
+    UNTRAINED_COLOUR = "untrained_colour"
+    UNTRAINED_STRAY_LIGHT = "untrained_stray_light"
+    UNTRAINED_SHIFT = "untrained_shift"
+    UNTRAINED_SEPARATION = "untrained_separation"
     UNLIKE_TRAINING = "unlike_training"
     UNDECIDED = "undecided"
     WITHDRAWN = "withdrawn"
@@ -93,6 +98,20 @@ ADVICE = {
     ),
     Reason.MODEL_SIMULATED: "The model was trained on simulated data. Train one on real measurements.",
     Reason.MODEL_CHANGED: "The model changed during the visit. Repeat the steps that were taken before the change.",
+    Reason.UNTRAINED_GAIN: (
+        "The spectrum is brighter or dimmer than the model bears. Check the probe's contact and separation, or take a "
+        "new reference. For a table, check its quantity."
+    ),
+    Reason.UNTRAINED_COLOUR: "The lamp's colour seems to have changed more than the model bears. Take a new reference.",
+    Reason.UNTRAINED_STRAY_LIGHT: (
+        "More light seems to skip the tissue than the model bears. Press the probe flat on the skin, and shield it."
+    ),
+    Reason.UNTRAINED_SHIFT: (
+        "The wavelengths seem to have shifted more than the model bears. Check the instrument's wavelength calibration."
+    ),
+    Reason.UNTRAINED_SEPARATION: (
+        "The light's path seems longer or shorter than the model bears. Check the separation and the probe's contact."
+    ),
     Reason.UNLIKE_TRAINING: "This spectrum is unlike those that the model learned from. Place the probe again.",
     Reason.UNDECIDED: "The model is not sure enough to give a verdict. This is the result: do not measure again.",
     Reason.WITHDRAWN: "A step was voided, corrected or begun again. The visit gets a new verdict once one is repeated.",
@@ -105,6 +124,9 @@ SIGNAL_REASONS = frozenset(_ORDER[: _ORDER.index(Reason.NO_MODEL)])
 DARK_REASONS = frozenset({Reason.DARK_MISSING, Reason.DARK_OLD, Reason.DARK_DRIFTED})
 REFERENCE_REASONS = frozenset({Reason.REFERENCE_MISSING, Reason.REFERENCE_OLD, Reason.LAMP_DRIFT})
 CALIBRATION_REASONS = DARK_REASONS | REFERENCE_REASONS
+DISTURBANCE_REASONS = frozenset(reason for reason in Reason if reason.startswith("untrained_"))
+# What a model finds in one spectrum. Any of them could hint at its score.
+SCORE_REASONS = DISTURBANCE_REASONS | {Reason.UNLIKE_TRAINING, Reason.UNDECIDED}
 
 
 def in_order(reasons: Iterable[Reason]) -> tuple[Reason, ...]:

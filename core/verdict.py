@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from .reasons import ADVICE, Reason, in_order
-
-_REVEALS_SCORE = (Reason.UNDECIDED, Reason.UNLIKE_TRAINING)
+from .reasons import ADVICE, SCORE_REASONS, Reason, in_order
 
 
 @dataclass(slots=True)
@@ -29,5 +27,5 @@ class Verdict:
 
     def blinded(self) -> "Verdict":
         """With no guess, and none of the reasons that would hint at the model's score."""
-        harmless = [reason for reason in self.withheld if reason not in _REVEALS_SCORE]
+        harmless = [reason for reason in self.withheld if reason not in SCORE_REASONS]
         return Verdict(in_order([Reason.BLIND, *harmless]))

@@ -24,11 +24,12 @@ _NOISE_OF_SPREAD = 0.5  # noise of half the spread between subjects keeps about 
 _NOISE_OF_GAP = 0.1  # of the gap between classes, where that allows more noise
 _MOST_NOISE_UNLIKENESS = 12.0  # squared. With the margin below, this doubles the limit; more would hide too much
 _UNLIKENESS_NOISE_MARGIN = 1.25
+_GAUGE_NOISE_MARGIN = 3.0  # standard deviations
 
 
 @dataclass(frozen=True)
 class ScoreNoise:
-    """What noise adds to the model's outputs: each feature's variance, then the square of the unlikeness."""
+    """What noise adds to the model's outputs: the variance of each feature and gauge, then the squared unlikeness."""
 
     per_frame: FloatArray  # an average of n frames has 1/n of it
     fixed: FloatArray  # from the noise frozen into the calibration, which averaging does not lessen
@@ -59,6 +60,7 @@ class Judge:
             max(_NOISE_OF_SPREAD * each.spread, _NOISE_OF_GAP * each.gap) ** 2 if each.kind == "score" else math.inf
             for each in model.features
         ]
+        allowed += [math.inf] * len(model.gauges.reasons if model.gauges else ())
         self._allowed_noise = np.array([*allowed, _MOST_NOISE_UNLIKENESS])
         self._moves = moves_on_axis(model, axis)
         with suppress(RangeNotCovered):
@@ -125,6 +127,11 @@ class Judge:
             return Verdict(in_order([*reasons, Reason.UNLIKE_TRAINING]))
         if math.isnan(unlikeness) or unlikeness > 1:
             reasons = [*reasons, Reason.UNLIKE_TRAINING]
+        if (gauges := self.scorer.model.gauges) and max((readings := scores.gauges).tolist()) > 0:
+            if noise:
+                readings = readings - _GAUGE_NOISE_MARGIN * np.sqrt(noise.of_average(frames)[-1 - readings.size : -1])
+            if disturbance := gauges.disturbance(readings.tolist()):
+                reasons = [*reasons, disturbance]
         if self._move:
             probabilities = self._move.tempered(probabilities)
         return self._decider.scan_verdict(probabilities, reasons, self.scorer.setting)
@@ -133,7 +140,7 @@ class Judge:
         """`spectra` is one spectrum, then copies of it with noise added. Gives what that adds, as in ScoreNoise."""
         assert self.scorer is not None
         scores = self.scorer.score(self._move.as_at_home(spectra) if self._move else spectra)
-        features = np.asarray(scores.features, np.float64)
+        features = np.hstack([scores.features, scores.gauges], dtype=np.float64)
         squared = np.square(scores.unlikeness, dtype=np.float64)
         added = np.append(np.square(features[1:] - features[0]).mean(axis=0), (squared[1:] - squared[0]).mean())
         return np.asarray(np.clip(np.nan_to_num(added, nan=1e30), 1e-30, 1e30))

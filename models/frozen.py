@@ -21,6 +21,7 @@ from ..core.settings import Geometry, Origin, Probe, Quantity
 from ..core.value import Value
 from .decision import Decider, Decision
 from .fuzzy_network import FuzzyNetwork
+from .gauges import Gauges
 from .instrument_map import InstrumentMap
 from .preprocessing import Preprocessing
 from .setting_map import SettingMap
@@ -67,6 +68,13 @@ class MeanLevelLimit(Value):
     limit: float = Field(gt=0)
 
 
+class BandLimits(Value):
+    """`weights @ spectrum + offsets`, on the spectrum as given, is longer than 1 where its broad bands are unusual."""
+
+    weights: StoredFloat32  # rows by pixels
+    offsets: StoredFloat64
+
+
 class OutlierRule(Value):
     """Distance from the training spectra in one view. Pixels are scaled so that the residual's limit is 1."""
 
@@ -75,6 +83,7 @@ class OutlierRule(Value):
     components: StoredFloat32  # orthonormal rows
     component_limits: StoredFloat64
     level: MeanLevelLimit | None = None  # where `view` is normalised, and so blind to brightness
+    as_given: BandLimits | None = Field(None, exclude_if=not_)  # where `view` is not the spectrum as given
 
 
 class Region(Value):
@@ -135,6 +144,7 @@ class FrozenModel(Value):
     region_rows: tuple[Block, ...]  # a reading for each region
     head: Head
     outliers: OutlierRule
+    gauges: Gauges | None = Field(None, exclude_if=not_)  # where it was trained through disturbances
 
     def __repr_args__(self) -> list[tuple[str, object]]:
         """Pydantic's own would print every weight."""
@@ -211,6 +221,7 @@ class FrozenModel(Value):
         if any(row.shape != (pixels,) for row in (rule.pixel_scales, *(view.centre for view in self.views))):
             raise ValueError("a view or the outlier rule does not fit the axis")
         matrices = [(rule.components, rule.component_limits), *((block.weights, block.offsets) for block in blocks)]
+        matrices += [(part.weights, part.offsets) for part in (rule.as_given, self.gauges) if part]
         if any(column.ndim != 1 or rows.shape != (column.size, pixels) for rows, column in matrices):
             raise ValueError("some weights do not fit the axis")
         readings = [sum(block.offsets.size for block in group) for group in (self.inputs, self.region_rows)]

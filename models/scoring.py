@@ -62,6 +62,13 @@ class Scorer:
         discounted = rule.components.T * np.sqrt(1 - rule.component_limits**-2)
         self._shape_rule = rule.view, rule.pixel_scales, np.asfortranarray(discounted, _SINGLE)
         self._level_rule = (rule.level.view, self._shares / rule.level.limit) if rule.level else None
+        # The outlier rule's bands and the gauges all read the spectrum as given, so they share one matrix.
+        as_given = [part for part in (rule.as_given, model.gauges) if part]
+        self._band_count = rule.as_given.offsets.size if rule.as_given else 0
+        self._given_matrix = np.vstack(
+            [np.empty((0, model.axis.size), _SINGLE), *(part.weights for part in as_given)]
+        ).T
+        self._given_offsets = np.concatenate([np.empty(0), *(part.offsets for part in as_given)])
 
     def at_setting(self, setting: int) -> Self:
         """For that one of the model's `probes`."""
@@ -88,6 +95,7 @@ class Scorer:
             spectra, least = setting_map.levelled(spectra), -np.inf
         elif self.model.setting_maps:
             raise UserError(f"Give the scorer one of the model's probes: {'; '.join(map(str, self.model.probes))}.")
+        given = spectra.dot(self._given_matrix) + self._given_offsets
         seen = []
         for tone, normalisation, centre in self._views:
             view = view_with(spectra, tone, normalisation, self._shares, least)
@@ -104,17 +112,20 @@ class Scorer:
         if setting_map:
             logits = (setting_map.slope * (logits.T - self._log_prevalence) + setting_map.bias + self._log_prevalence).T
         log_total = np.logaddexp.accumulate(logits)[-1]  # `reduce` takes twice as long to start
-        return Scores(self, seen, evidence, (logits - log_total).T)
+        return Scores(self, seen, given, evidence, (logits - log_total).T)
 
 
 class Scores:
     """For one spectrum, or with a first dimension for rows of them. Each property is worked out when it is read."""
 
-    __slots__ = ("_evidence", "_logs", "_scorer", "_seen", "probabilities")
+    __slots__ = ("_evidence", "_given", "_logs", "_scorer", "_seen", "probabilities")
 
-    def __init__(self, scorer: Scorer, seen: list[FloatArray], evidence: FloatArray, logs: FloatArray) -> None:
+    def __init__(
+        self, scorer: Scorer, seen: list[FloatArray], given: FloatArray, evidence: FloatArray, logs: FloatArray
+    ) -> None:
         self._scorer = scorer
         self._seen = seen
+        self._given = given
         self._evidence = evidence
         self._logs = logs
         self.probabilities: FloatArray = np.exp(logs)
@@ -147,13 +158,27 @@ class Scores:
         if self._scorer._level_rule:
             view, shares = self._scorer._level_rule
             squared += self._seen[view].dot(shares) ** 2
+        if bands := self._scorer._band_count:
+            squared = squared + squared_length(self._given[..., :bands])
         unlikeness: FloatArray = abs(squared) ** 0.5  # rounding can take a zero just below it
         return unlikeness
+
+    @property
+    def gauges(self) -> FloatArray:
+        """For each of the model's gauges, if it has any: above 0 is a disturbance beyond what it bears."""
+        return self._given[..., self._scorer._band_count :]
+
+    @property
+    def familiar(self) -> BoolArray:
+        """Neither unlike the training spectra nor too much disturbed."""
+        familiar: BoolArray = (self.unlikeness <= 1) & (self.gauges <= 0).all(axis=-1)
+        return familiar
 
     def unlikeness_beside(self, other: "Scores") -> FloatArray:
         """The unlikeness of the training mean, were it changed as much as these spectra differ from the others."""
         differences = copy(self)
         differences._seen = [own - theirs for own, theirs in zip(self._seen, other._seen, strict=True)]
+        differences._given = self._given - other._given
         return differences.unlikeness
 
     @property

@@ -41,14 +41,16 @@ def _of_noise(setup: Setup, model: FrozenModel | None, assessment: Assessment, r
     if model is None or assessment.score_noise is None or setup.rules.qc_range_nm:
         return _over_range(setup, assessment, reasons)
     frames, group_size, noise = setup.rules.average_frames, setup.rules.qc_group_size, assessment.score_noise
-    variances = noise.of_average(frames)[:-1].tolist()
+    of_features = slice(len(model.features))
+    variances = noise.of_average(frames)[of_features].tolist()
     features = [_feature_qc(*pair, group_size) for pair in zip(model.features, variances, strict=True)]
     scores = [qc for qc, feature in zip(features, model.features, strict=True) if feature.kind == "score"]
     signals = [qc.expected_signal for qc in features if qc.expected_signal is not None]
 
     bearable = 1 / WANTED_EFFECT_KEPT**2 - 1
     allowed = [bearable * each.spread**2 if each.kind == "score" else math.inf for each in model.features]
-    needed = max(frames_needed(noise.per_frame[:-1], noise.fixed[:-1], np.array(allowed)), noise.frames_needed, 1)
+    to_keep_effect = frames_needed(noise.per_frame[of_features], noise.fixed[of_features], np.array(allowed))
+    needed = max(to_keep_effect, noise.frames_needed, 1)
     return _advised(
         setup,
         assessment,

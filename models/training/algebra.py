@@ -1,4 +1,4 @@
-"""Principal axes, at a cost that grows only linearly with a large study.
+"""Band means, and principal axes at a cost that grows only linearly with a large study.
 
 scikit-learn's `randomized_svd` draws other random probes, so it would give other models.
 """
@@ -23,3 +23,11 @@ def principal_axes(rows: FloatArray, most: int) -> tuple[FloatArray, FloatArray]
     kept = np.flatnonzero(squares > _NEGLIGIBLE * squares.max(initial=0.0))[::-1][:most]
     squares, vectors = squares[kept], vectors[:, kept]
     return squares, rows.T @ (vectors / np.sqrt(squares)) if wide else vectors
+
+
+def band_means(pixels: int, most: int) -> FloatArray:
+    """Bands by pixels: weights that average runs of nearly equal length."""
+    count = min(pixels, most)
+    inside = np.arange(pixels) * count // pixels == np.arange(count)[:, None]
+    weights: FloatArray = inside / inside.sum(axis=1, keepdims=True)
+    return weights

@@ -37,10 +37,11 @@ def fit_auto(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, 
         if train.any():
             other = Stack(held_out[:, :, train], data.take(train))
             evidence[test] = other.blend(_affordable(members, other)).evidence(held_out[:, :, test])
-    slope = calibration_slope(evidence, data)
+    evidence = evidence[data.measured_rows]
+    slope = calibration_slope(evidence, data.measured)
     rows, head = _collapse(members, replace(blend, mixing=slope * blend.mixing, bias=slope * blend.bias), data.axis)
     leader = members[int(blend.shares.argmax())]
-    regions, fold_regions = informative_regions(data, leader.preprocessing, seed)
+    regions, fold_regions = informative_regions(data.measured, leader.preprocessing, seed)
     words = _in_words(members, blend, regions, data.class_names)
     return FittedMethod("auto", rows, head, slope * evidence, regions, words, fold_regions)
 

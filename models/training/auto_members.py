@@ -30,7 +30,7 @@ class Member:
 
 
 def all_members(data: TrainingSet, preprocessing: Preprocessing | None, folds: Folds, jobs: int) -> list[Member]:
-    base = (preprocessing or Preprocessing()).cropped_to_light(data.axis, data.spectra, data.quantity)
+    base = (preprocessing or Preprocessing()).cropped_to_light(data.axis, data.measured.spectra, data.quantity)
     weights = [data.take(train).balanced_weights for train, _ in folds]
     choices = [(base, True)] if preprocessing else _preprocessings_to_try(base, data)
     tasks = [partial(_members, data, folds, weights, *choice) for choice in choices]

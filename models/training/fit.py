@@ -26,7 +26,7 @@ class LinearMap:
 class FoldRegions:
     """The regions that the same search finds without some subjects."""
 
-    held_out: BoolArray  # of the training rows
+    held_out: BoolArray  # of the measured rows
     regions: tuple[Region, ...]
 
 
@@ -37,7 +37,7 @@ class FittedMethod:
     method: str
     rows: tuple[LinearMap, ...]  # their readings, end to end, are the head's inputs
     head: Head
-    held_out_evidence: FloatArray  # training rows by classes: the head's evidence, out of fold
+    held_out_evidence: FloatArray  # measured rows by classes: the head's evidence, out of fold
     regions: tuple[Region, ...]  # at least one, the most telling first
     explanation: tuple[str, ...] = ()
     fold_regions: tuple[FoldRegions, ...] = ()  # without them, the regions promise no gap

@@ -44,8 +44,9 @@ def freeze(
     views, centred = [], []
     for tone, normalisation in dict.fromkeys(rows.view for rows in every):
         seen = viewed(spectra, tone, normalisation)
-        views.append(View(tone=tone, normalisation=normalisation, centre=seen.mean(axis=0)))
+        views.append(View(tone=tone, normalisation=normalisation, centre=seen[data.measured_rows].mean(axis=0)))
         centred.append(seen - views[-1].centre)
+    outliers, data = fit_outlier_rule(data.with_spectra(spectra), views, centred), data.measured
     positive = data.class_names[-1] if positive is None else positive
     prevalence = _prevalence(data)
     if threshold is None and len(prevalence) == 2:
@@ -71,7 +72,7 @@ def freeze(
         inputs=_blocks(fit.rows, views, data.axis),
         region_rows=_blocks(of_regions, views, data.axis),
         head=fit.head,
-        outliers=fit_outlier_rule(data, views, centred),
+        outliers=outliers,
     )
 
 

@@ -5,19 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import FloatArray
-from ..frozen import MeanLevelLimit, OutlierRule, View
-from .algebra import principal_axes
+from ..frozen import BandLimits, MeanLevelLimit, OutlierRule, View
+from .algebra import band_means, principal_axes
 from .folds import splits
 from .training_set import TrainingSet
 
 _MOST_COMPONENTS = 10
 _VARIANCE_KEPT = 0.99
+_BANDS = 6
+_BAND_SHRINKAGE = (
+    0.01  # of the bands' total variance, so that a direction in which training hardly varied is not magnified
+)
 _RESIDUAL_MARGIN = 1.5  # times the 99th percentile, out of fold
 _DISTANCE_MARGIN = 2.5  # wider, since a new subject is more often far along the components than off them
 
 
 def fit_outlier_rule(data: TrainingSet, views: Sequence[View], centred: Sequence[FloatArray]) -> OutlierRule:
-    """Shape is watched in a normalised view if there is one, since it can magnify what is slight in the others."""
+    """Shape is watched in a normalised view if there is one, since it can magnify what is slight in the others.
+
+    `data` holds the pixels that the views do.
+    """
     normalised = [view.normalisation != "none" for view in views]
     watched = int(np.argmax(normalised))
     spreads = centred[watched].std(axis=0)
@@ -36,8 +43,9 @@ def fit_outlier_rule(data: TrainingSet, views: Sequence[View], centred: Sequence
             distances[test] = np.linalg.norm(along / fold_sizes, axis=1)
     residual_limit = max(_RESIDUAL_MARGIN * float(np.percentile(residuals, 99)), floor)
     level = None
-    if any(normalised) and not all(normalised):
-        index = normalised.index(False)
+    toned = [view.normalisation == "none" and view.tone != "linear" for view in views]
+    if any(normalised) and any(toned):  # a logarithm makes much of a dimness that is slight in the spectrum as given
+        index = toned.index(True)
         usual_reach = float(np.percentile(np.abs(centred[index].mean(axis=1)), 99))
         limit = max(_DISTANCE_MARGIN * usual_reach, _rounding(views[index], centred[index]))
         level = MeanLevelLimit(view=index, limit=limit)
@@ -49,7 +57,21 @@ def fit_outlier_rule(data: TrainingSet, views: Sequence[View], centred: Sequence
         # A component's limit is never tighter than the residual's.
         component_limits=np.maximum(limits / residual_limit, 1.0),
         level=level,
+        as_given=_band_limits(data.spectra) if normalised[watched] or toned[watched] else None,
     )
+
+
+def _band_limits(spectra: FloatArray) -> BandLimits:
+    """The Mahalanobis distance of a few broad bands. A view can make a spectrum of the wrong quantity look ordinary."""
+    banding = band_means(spectra.shape[1], _BANDS)
+    bands = spectra @ banding.T
+    mean = bands.mean(axis=0)
+    squares, axes = np.linalg.eigh((bands - mean).T @ (bands - mean) / len(bands))
+    least = max(_BAND_SHRINKAGE * squares.sum(), 1e-8 * float(mean @ mean)) or 1.0
+    whitening = axes / np.sqrt(squares + least)
+    usual_reach = float(np.percentile(np.linalg.norm((bands - mean) @ whitening, axis=1), 99))
+    whitening /= _DISTANCE_MARGIN * max(usual_reach, 2.0)
+    return BandLimits(weights=whitening.T @ banding, offsets=-mean @ whitening)
 
 
 def _rounding(view: View, centred: FloatArray) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
+from ..cohort.units import group_means
 from ..frozen import Region
 from ..preprocessing import Preprocessing
 from ..signal.recipe import paper_recipe
@@ -39,6 +40,18 @@ class _RegionTerm:
 
 
 @dataclass(frozen=True, eq=False)
+class _Means:
+    """Each subject's mean spectrum, which gives the regions and the cut, and any copies, which help to choose."""
+
+    values: FloatArray
+    classes: IntArray
+    measured: BoolArray
+
+    def take(self, rows: BoolArray) -> "_Means":
+        return _Means(self.values[rows], self.classes[rows], self.measured[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class _Rule:
     terms: list[_RegionTerm]
     weights: FloatArray  # terms by pixels
@@ -62,21 +75,23 @@ class _Rule:
 
 def fit_taxonomic(data: TrainingSet, preprocessing: Preprocessing | None, seed: int, regions: int = 2) -> FittedMethod:
     """`regions` is an upper limit. With more classes, each pair has its own sum, and the nearest medians win."""
-    count, folds = len(data.class_names), subject_folds(data, INNER_FOLDS, seed)
-    first_rows = np.unique(data.units, return_index=True)[1]
-    classes, unit_folds = data.classes[first_rows], folds[first_rows]
+    count, folds, measured = len(data.class_names), subject_folds(data, INNER_FOLDS, seed), data.measured
+    # Averaging a subject's copies would cancel their disturbances, so each copy stands alone.
+    groups = np.where(data.measured_rows, data.units, data.units.max() + np.cumsum(~data.measured_rows))
+    first_rows = np.unique(groups, return_index=True)[1]
     trials = []
-    for steps, means in _preprocessed_means(data, [preprocessing] if preprocessing else _candidates(data)):
-        merit, earned, rules = _cross_validated(means, classes, count, unit_folds, regions)
+    for steps, values in _preprocessed_means(data, groups, [preprocessing] if preprocessing else _candidates(measured)):
+        means = _Means(values, data.classes[first_rows], data.measured_rows[first_rows])
+        merit, earned, rules = _cross_validated(means, count, folds[first_rows], regions)
         trials.append((merit, steps, means, earned, rules))
     best = max(trial[0] for trial in trials)
     # Take the first candidate within one standard error of the best. The smoothest filters come first.
-    enough = best - np.sqrt((1 + best**2 / 2) / classes.size)
+    enough = best - np.sqrt((1 + best**2 / 2) / (data.units.max() + 1))
     _, steps, means, earned, rules = next(trial for trial in trials if trial[0] >= enough)
-    axis, spectra = steps.apply(data.axis, data.spectra)
-    rule = _rule(_terms(means, classes, regions), earned, means, classes, count)
+    axis, spectra = steps.apply(data.axis, measured.spectra)
+    rule, folds = _rule(_terms(means, regions), earned, means, count), folds[data.measured_rows]
     held_out, found = _held_out(rules, spectra, folds), rule.regions(axis, steps)
-    slope = calibration_slope(held_out, data)
+    slope = calibration_slope(held_out, measured)
     return FittedMethod(
         method="taxonomic",
         rows=(LinearMap(steps, rule.weights, np.zeros(len(rule.terms))),),
@@ -105,50 +120,50 @@ def _candidates(data: TrainingSet) -> list[Preprocessing]:
 
 
 def _preprocessed_means(
-    data: TrainingSet, candidates: list[Preprocessing]
+    data: TrainingSet, groups: IntArray, candidates: list[Preprocessing]
 ) -> Iterator[tuple[Preprocessing, FloatArray]]:
-    """Each subject's mean. Filters are linear, so they are applied after the averaging, to fewer spectra."""
+    """Each group's mean. Filters are linear, so they are applied after the averaging, to fewer spectra."""
     averaged: dict[Preprocessing, tuple[FloatArray, FloatArray]] = {}
     for steps in candidates:
         per_row = steps.unfiltered
         if per_row not in averaged:
             axis, spectra = per_row.apply(data.axis, data.spectra)
-            averaged[per_row] = axis, data.unit_means(spectra)[0]
+            averaged[per_row] = axis, group_means(groups, spectra)
         linear = Preprocessing(smooth=steps.smooth, derivative=steps.derivative, bin=steps.bin)
         yield steps, linear.apply(*averaged[per_row])[1]
 
 
 def _cross_validated(
-    means: FloatArray, classes: IntArray, count: int, folds: IntArray, most_regions: int
+    means: _Means, count: int, folds: IntArray, most_regions: int
 ) -> tuple[float, int, dict[int, _Rule]]:
     """The merit with every region allowed, the number of regions to keep, and each fold's rule with that number.
 
     More regions earn their place only if the held-out margins grow by more than the standard error of that gain.
     """
-    trained = {fold: (means[folds != fold], classes[folds != fold]) for fold in np.unique(folds).tolist()}
-    terms = {fold: _terms(*own, most_regions) for fold, own in trained.items()}
+    classes, trained = means.classes, {fold: means.take(folds != fold) for fold in np.unique(folds).tolist()}
+    terms = {fold: _terms(own, most_regions) for fold, own in trained.items()}
     trials = []
     for regions in range(1, most_regions + 1):
-        rules = {fold: _rule(terms[fold], regions, *own, count) for fold, own in trained.items()}
-        trials.append((_margins(_held_out(rules, means, folds), classes), regions, rules))
+        rules = {fold: _rule(terms[fold], regions, own, count) for fold, own in trained.items()}
+        trials.append((_margins(_held_out(rules, means.values, folds), classes), regions, rules))
     kept = trials[0]
     for trial in trials[1:]:
         gain, deviation = _balanced_moments(trial[0] - kept[0], classes)
-        if gain > deviation / np.sqrt(classes.size):
+        if gain > deviation / np.sqrt(means.measured.sum()):
             kept = trial
     return _balanced_moments(trials[-1][0], classes)[0], *kept[1:]
 
 
-def _terms(means: FloatArray, classes: IntArray, regions: int) -> list[_RegionTerm]:
+def _terms(means: _Means, regions: int) -> list[_RegionTerm]:
     terms = []
-    for pair in combinations(np.unique(classes).tolist(), 2):
-        own = np.isin(classes, pair)
-        terms += _choose_terms(means[own], classes[own] == pair[1], pair, regions)
+    for pair in combinations(np.unique(means.classes).tolist(), 2):
+        terms += _choose_terms(means.take(np.isin(means.classes, pair)), pair, regions)
     return terms
 
 
-def _rule(offered: list[_RegionTerm], regions: int, means: FloatArray, classes: IntArray, count: int) -> _Rule:
+def _rule(offered: list[_RegionTerm], regions: int, trained: _Means, count: int) -> _Rule:
     """From the first `regions` terms of each pair."""
+    means, classes = trained.values[trained.measured], trained.classes[trained.measured]
     terms, present = [term for term in offered if term.rank < regions], np.unique(classes).tolist()
     pairs = list(combinations(present, 2))
     weights = np.zeros((len(terms), means.shape[1]))
@@ -165,11 +180,12 @@ def _rule(offered: list[_RegionTerm], regions: int, means: FloatArray, classes: 
     return _Rule(terms, weights, SumHead(weights=summing @ medians.T, bias=bias))
 
 
-def _choose_terms(means: FloatArray, marks: BoolArray, pair: tuple[int, int], regions: int) -> list[_RegionTerm]:
+def _choose_terms(means: _Means, pair: tuple[int, int], regions: int) -> list[_RegionTerm]:
     """Forward selection: add the region with which the unweighted sum best separates the classes."""
-    spans = _shortlist(means, marks, regions)
-    values = np.column_stack([means[:, start:stop].mean(axis=1) for start, stop in spans])
-    directions = np.where(values[marks].mean(axis=0) >= values[~marks].mean(axis=0), 1, -1)
+    marks, measured = means.classes == pair[1], means.measured
+    spans = _shortlist(means.values[measured], marks[measured], regions)
+    values = np.column_stack([means.values[:, start:stop].mean(axis=1) for start, stop in spans])
+    directions = np.where(values[marks & measured].mean(axis=0) >= values[~marks & measured].mean(axis=0), 1, -1)
     spreads = _pooled_deviation(values, marks.astype(int))
     scaled = values * directions / spreads
     chosen: list[int] = []

@@ -21,9 +21,11 @@ from ..decision import Decision
 from ..frozen import FrozenModel
 from ..progress import Progress, stepper
 from .delivered import as_delivered
+from .disturbances import disturber_of
 from .fit import FittedMethod
 from .folds import subject_folds
 from .freeze import freeze
+from .gauging import fit_gauges
 from .options import TrainOptions
 from .parallel import EVERY_CORE, run_all
 from .settings import fit_levelling, setting_maps
@@ -129,14 +131,22 @@ def _geometries(study: Study) -> list[Geometry]:
 
 def _make_model(data: TrainingSet, options: TrainOptions, positive: str | None, **facts: Any) -> FrozenModel:
     levelling = fit_levelling(data) if data.setting_count > 1 else None
-    levelled = levelling.apply(data) if levelling else data
+    level = levelling.apply if levelling else _unchanged
+    disturber = disturber_of(data, options.preprocessing)
+    as_published = options.method == "flnd" and options.flnd.paper
+    levelled = level(disturber.with_copies(options.seed) if disturber and not as_published else data)
     fit = _fit(levelled, options)
     model = freeze(
         fit, levelled, positive=positive, threshold=options.threshold, undecided_band=options.undecided_band, **facts
     )
     decision = Decision(max_error=options.max_error, least_confidence=(0.0,) * data.setting_count)
-    maps = setting_maps(model, levelling, levelled, fit.held_out_evidence) if levelling else ()
-    return model.model_copy(update={"decision": decision, "setting_maps": maps})
+    maps = setting_maps(model, levelling, levelled.measured, fit.held_out_evidence) if levelling else ()
+    gauges = fit_gauges(model, disturber, level, options.seed) if disturber else None
+    return model.model_copy(update={"decision": decision, "setting_maps": maps, "gauges": gauges})
+
+
+def _unchanged(data: TrainingSet) -> TrainingSet:
+    return data
 
 
 def _fit(data: TrainingSet, options: TrainOptions) -> FittedMethod:

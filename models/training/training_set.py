@@ -20,6 +20,7 @@ class TrainingSet:
     quantity: Quantity | None = None
     setting_count: int = 1  # of separations and fibers that the model tells apart
     row_settings: IntArray | None = None  # None where there is one
+    copied: BoolArray | None = None  # the rows that are disturbed copies of others, if any are
 
     def __len__(self) -> int:
         return len(self.spectra)
@@ -33,7 +34,32 @@ class TrainingSet:
             subjects=self.subjects[rows],
             strata=None if self.strata is None else self.strata[rows],
             row_settings=self.settings[rows],
+            copied=None if self.copied is None else self.copied[rows],
         )
+
+    def with_spectra(self, spectra: FloatArray) -> "TrainingSet":
+        return replace(self, spectra=spectra)
+
+    def joined(self, copies: "TrainingSet") -> "TrainingSet":
+        """These rows, then disturbed copies of some."""
+        return replace(
+            self,
+            spectra=np.vstack([self.spectra, copies.spectra]),
+            classes=np.append(self.classes, copies.classes),
+            subjects=np.append(self.subjects, copies.subjects),
+            strata=None if self.strata is None or copies.strata is None else np.append(self.strata, copies.strata),
+            row_settings=np.append(self.settings, copies.settings),
+            copied=np.arange(len(self) + len(copies)) >= len(self),
+        )
+
+    @property
+    def measured_rows(self) -> BoolArray:
+        return np.ones(len(self), bool) if self.copied is None else ~self.copied
+
+    @property
+    def measured(self) -> "TrainingSet":
+        """Without the copies. Crops, regions and every figure that a model promises come from these rows."""
+        return self if self.copied is None else replace(self.take(~self.copied), copied=None)
 
     @property
     def settings(self) -> IntArray:

@@ -40,7 +40,7 @@ def run_fold(
     for setting in np.unique(test.settings).tolist():
         own = test.settings == setting
         scores = scorer.at_setting(setting).score(test.spectra[own])
-        log_likelihoods[own], familiar[own] = scores.log_likelihoods, scores.unlikeness <= 1
+        log_likelihoods[own], familiar[own] = scores.log_likelihoods, scores.familiar
     benchmarks = {}
     if options.benchmarks:
         from .baselines import baseline_guesses  # scikit-learn takes longer to load than a small study takes to train

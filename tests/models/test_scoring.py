@@ -97,9 +97,9 @@ def test_strange_spectra_are_unlike_training_and_new_subjects_are_not(preprocess
     assert (scorer.score(np.array([tile, usual.mean() * tile, foreign_band])).unlikeness > 1).all()
 
 
-def test_a_wrong_level_is_strange_only_to_a_model_that_sees_it():
+def test_a_wrong_level_is_strange_whatever_the_views():
     bright = 5 * UNSEEN.spectra
-    assert np.median(Scorer(banded_model("snv"), AXIS).score(bright).unlikeness) < 1
+    assert Scorer(banded_model("snv"), AXIS).score(bright).unlikeness.min() > 1
     assert Scorer(banded_model("absorbance"), AXIS).score(bright).unlikeness.min() > 1
     assert Scorer(handmade(False)[0], AXIS).score(bright).unlikeness.min() > 1  # its shape is watched after SNV
 

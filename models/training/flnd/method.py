@@ -47,21 +47,22 @@ def fit_flnd(
         weights = 2 / (1 + np.bincount(ordered.units)[ordered.units])
         design = cross_validation(ordered.classes, folds, weights, nested=True)
         final, *nested = cascade_rounds(views, ordered, design, options, rng)
-    slope = calibration_slope(held_out([each.log_likelihoods() for each in nested], folds), ordered)
+    log_likelihoods = held_out([each.log_likelihoods() for each in nested], folds)
+    slope = calibration_slope(log_likelihoods[ordered.measured_rows], ordered.measured)
     present = np.eye(len(data.class_names))[:, trained]
     rows, head = assemble(final, design, "range" if options.paper else "rival", slope * final.sharpness, present)
     evidence = slope * held_out([each.evidence() for each in nested], folds)[np.argsort(order)]
-    evidence = evidence @ fill_absent_classes(present).T
+    evidence = evidence[data.measured_rows] @ fill_absent_classes(present).T
     # Prefer a first derivative for locating the regions, since a region's level also carries the baseline.
     steps = min((kept.candidate.spectra.preprocessing for kept in final.sets), key=lambda own: own.derivative != 1)
-    regions, fold_regions = informative_regions(data, steps, seed)
+    regions, fold_regions = informative_regions(data.measured, steps, seed)
     words = explain(final.sets, head, data.class_names)
     return FittedMethod("flnd", rows, head, evidence, regions, words, fold_regions)
 
 
 def preprocessings(data: TrainingSet, paper: bool = False) -> list[Preprocessing]:
     """What the search draws from when the user pins nothing. The paper took spectra as they came."""
-    plain = Preprocessing().cropped_to_light(data.axis, data.spectra, data.quantity)
+    plain = Preprocessing().cropped_to_light(data.axis, data.measured.spectra, data.quantity)
     lit = data.spectra[:, plain.kept(data.axis)]
     if paper or lit.shape[1] < _FEWEST_PIXELS_TO_FILTER:
         return [plain]
