@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast, get_args
+from typing import Any
 
 import numpy as np
 
 from ...core.errors import UserError
-from ...core.settings import Geometry, Quantity
+from ...core.settings import Quantity
 from ...core.study import Study
 from ..assessment.confounding import Confounding, look_for_confounding
 from ..assessment.predictions import Judged, Truth
-from ..cohort.columns import listed
 from ..cohort.screening import rows_to_learn_from
 from ..cohort.selection import Cohort, select_cohort
-from ..cohort.settings import PROBE_COLUMNS, probes_of, rows_of_full_settings, settings_of
+from ..cohort.settings import PROBE_COLUMNS, geometries_of, probes_of, rows_of_full_settings, settings_of
 from ..cohort.unseen import list_subjects
+from ..coverage import instruments_of, sites_of
 from ..decision import Decision
 from ..frozen import FrozenModel
 from ..progress import Progress, stepper
@@ -58,7 +58,7 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
         positive=cohort.positive,
         origin=cohort.study.origin,
         probes=probes_of(cohort.study),
-        reference_geometries=_geometries(cohort.study),
+        reference_geometries=geometries_of(cohort.study),
     )
     folds = subject_folds(data, options.folds, options.seed) if options.folds else np.empty(0, int)
     tasks: list[Callable[[], Any]] = [partial(make_model, data)]
@@ -69,6 +69,7 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
         advance(1)
     model, *held_out = results
     findings: dict[str, Any] = {"ignored_columns": options.ignore, "training_subjects": list_subjects(cohort.as_given)}
+    findings |= {"instruments": instruments_of(cohort.study), "sites": sites_of(cohort.study)}
     strata = options.selection.strata
     if not held_out:
         confounding = look_for_confounding(cohort.study, cohort.units, strata=strata, ignored=options.ignore)
@@ -120,13 +121,6 @@ def _quantity(cohort: Cohort, takes: Quantity | None) -> Quantity | None:
     if takes and cohort.quantity and takes != cohort.quantity:
         raise UserError(f"{cohort.study.name} says that it holds {cohort.quantity}, not {takes}. Leave out --takes.")
     return takes or cohort.quantity
-
-
-def _geometries(study: Study) -> list[Geometry]:
-    found, known = sorted({cell.lower() for cell in study.distinct("reference_geometry")}), get_args(Geometry)
-    if unknown := [name for name in found if name not in known]:
-        raise UserError(f"{study.name} gives its reference_geometry as {listed(unknown)}. Use one of {listed(known)}.")
-    return cast(list[Geometry], found)
 
 
 def _make_model(data: TrainingSet, options: TrainOptions, positive: str | None, **facts: Any) -> FrozenModel:
