@@ -182,6 +182,7 @@ class ModelSummary(Published):
     balanced_accuracy: float | None
     regions: tuple[tuple[float, float], ...]
     verdicts: VerdictShares | None = Field(None, description="In validation. `per_subject` is of visits' verdicts.")
+    moved: bool = Field(False, description="It was moved to this instrument, so its validation is of another.")
 
 
 class Status(Message):

@@ -32,7 +32,8 @@ def validation_text(model: ModelSummary | None) -> str:
     """Empty for a model that carries no shares."""
     if model is None or model.verdicts is None:
         return ""
-    return f"visits {shares_text(model.verdicts.per_subject)}; single scans {shares_text(model.verdicts.per_scan)}"
+    shares = f"visits {shares_text(model.verdicts.per_subject)}; single scans {shares_text(model.verdicts.per_scan)}"
+    return f"{shares} (on another instrument)" if model.moved else shares
 
 
 def quality_text(quality: Quality) -> str:

@@ -10,6 +10,7 @@ from ...core.clock import steady_s
 from ...core.reasons import DARK_REASONS, REFERENCE_REASONS, Reason
 from ...core.verdict import Verdict
 from ...engine.quality.calibration_checks import is_reference_needed
+from ...models.coverage import maps_for
 from ..jobs.calibrating import takes_own_darks
 from ..jobs.runner import JobRunner
 from ..messages import (
@@ -175,7 +176,7 @@ class StatusReporter:
             yield "reference"
 
     def _model(self) -> ModelSummary | None:
-        model = self._station.saved_state.frozen_model
+        model, instrument = self._station.saved_state.frozen_model, self._station.channel.supervisor.instrument
         if model is None:
             return None
         return ModelSummary(
@@ -187,4 +188,5 @@ class StatusReporter:
             balanced_accuracy=model.validation and model.validation.balanced_accuracy,
             regions=tuple((region.start, region.end) for region in model.regions),
             verdicts=model.validation and model.validation.verdicts,
+            moved=bool(instrument and maps_for(model, instrument.name)),
         )

@@ -150,7 +150,7 @@ def _of_verdict(verdict: WireVerdict, report: MeasurementReport | VisitReport, s
     validation = ""
     if model and model.verdicts:
         shares = model.verdicts.per_subject if is_visit else model.verdicts.per_scan
-        validation = f"In validation: {shares_text(shares)}"
+        validation = f"In validation{' on another instrument' if model.moved else ''}: {shares_text(shares)}"
     reasons = verdict.withheld or ((Reason.BLIND,) if status.blind else ())
     if reasons and reasons[0] in (Reason.BLIND, Reason.NO_MODEL):
         why = ADVICE[Reason.BLIND] if status.blind else "No model is loaded, so there is no verdict."
