@@ -4,6 +4,7 @@ import sys
 import termios
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -124,6 +125,8 @@ class VisitDialogue:
     def _decide(self, chosen: int | None) -> tuple[NextAction, Status]:
         status, visit = settled_status(self._client), self._visit
         action = next_action(status, visit, self._records, chosen=chosen, repeat=self._repeat, passed=self._passed)
+        if action.kind == "set_probe" and action.probe in status.calibration.expiring_references:
+            action = replace(action, kind="reference")  # before the probe is placed; taking it declares the setting
         return action, status
 
     def _take_steps(self) -> None:

@@ -171,6 +171,7 @@ class CalibrationSummary(Published):
     expiring: tuple[Literal["dark", "reference"], ...] = Field(
         (), description="Those of the present setting that the operator should renew before a visit's next step."
     )
+    expiring_references: tuple[Probe, ...] = Field((), description="Every setting whose reference is due for renewal.")
 
 
 class ModelSummary(Published):

@@ -80,7 +80,8 @@ def next_command(action: NextAction, status: Status) -> str:
 
 def _renewal(action: NextAction, status: Status) -> str:
     """Why a visit breaks off for a calibration that it already had."""
-    if action.step and action.kind in status.calibration.expiring:
+    is_due_there = action.kind == "reference" and action.probe in status.calibration.expiring_references
+    if action.step and (is_due_there or action.kind in status.calibration.expiring):
         return f"The {action.kind} is too old to last through step {action.step.number}. "
     return ""
 

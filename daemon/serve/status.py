@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 from ...core.calibration import Capture
 from ...core.clock import steady_s
 from ...core.reasons import DARK_REASONS, REFERENCE_REASONS, Reason
+from ...core.settings import Probe
 from ...core.verdict import Verdict
 from ...engine.quality.calibration_checks import is_reference_needed
 from ...models.coverage import maps_for
@@ -150,6 +151,7 @@ class StatusReporter:
         def age_s(capture: Capture | None) -> float | None:
             return round(now_s - capture.taken_s, 1) if capture else None
 
+        probes = dict.fromkeys(each.probe for each in channel.calibrations.references)
         fresh = [dark for dark in channel.calibrations.darks if now_s - dark.taken_s <= dark.max_age_s(channel.rules)]
         return CalibrationSummary(
             dark_age_s=age_s(channel.calibrations.dark_for(channel.settings)),
@@ -158,22 +160,23 @@ class StatusReporter:
             reference_geometry=reference and reference.geometry,
             background_age_s=age_s(self._station.subject.background),
             expiring=tuple(self._expiring(now_s)),
+            expiring_references=tuple(probe for probe in probes if self._reference_expires(probe, now_s)),
         )
 
     def _expiring(self, now_s: float) -> Iterator[Literal["dark", "reference"]]:
-        channel, rules, model = self._channel, self._channel.rules, self._station.saved_state.frozen_model
-        if channel.replaying:
-            return
-        dark, reference = (
-            channel.calibrations.dark_for(channel.settings),
-            channel.calibrations.reference_for(channel.probe),
-        )
-        if dark and dark.expires_soon(now_s, dark.max_age_s(rules)) and not takes_own_darks(channel):
+        channel = self._channel
+        dark = None if channel.replaying else channel.calibrations.dark_for(channel.settings)
+        if dark and dark.expires_soon(now_s, dark.max_age_s(channel.rules)) and not takes_own_darks(channel):
             yield "dark"
-        takes = channel.engine.judge.takes if channel.engine else model.takes if model else None
-        is_needed = is_reference_needed(rules, takes)
-        if is_needed and reference and reference.expires_soon(now_s, rules.reference_max_age_s):
+        if self._reference_expires(channel.probe, now_s):
             yield "reference"
+
+    def _reference_expires(self, probe: Probe, now_s: float) -> bool:
+        channel, rules, model = self._channel, self._channel.rules, self._station.saved_state.frozen_model
+        if channel.replaying or not is_reference_needed(rules, model.takes if model else None):
+            return False
+        reference = channel.calibrations.reference_for(probe)
+        return reference is not None and reference.expires_soon(now_s, rules.reference_max_age_s)
 
     def _model(self) -> ModelSummary | None:
         model, instrument = self._station.saved_state.frozen_model, self._station.channel.supervisor.instrument

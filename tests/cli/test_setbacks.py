@@ -136,19 +136,32 @@ def test_a_corrected_separation_has_no_verdict_until_it_is_corrected_back(statio
     assert listed("far") == [entered]
 
 
+def visit_while_references_age(station, protocol, references):
+    """What it says, where the operator waits at the first step until that many are too old."""
+    visit = ("visit", "--protocol", protocol, "--subject", "S", "--calibrate", "--station", station.path)
+    with subprocess.Popen([OPTAXON, *visit], stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as led:
+        for line in led.stderr:
+            if line.startswith("Step 1 of"):
+                break
+            if "Enter to" in line:
+                print(file=led.stdin, flush=True)
+        station.wait_for_status(lambda status: len(status.calibration.expiring_references) == references, "old age")
+        said = led.communicate("\n" * 20, timeout=60)[1]
+    assert led.returncode == 0, said
+    return said
+
+
+def test_another_settings_old_reference_is_renewed_before_its_step_is_offered(tmp_path):
+    (tmp_path / "p.toml").write_text(PROTOCOL.replace("[20]", "[20, 25]"))
+    with Station("sim:?seed=1&speed=20&pixels=288", config=f"{QUICK}reference_max_age_s = 4") as station:
+        said = visit_while_references_age(station, tmp_path / "p.toml", 2)
+    assert said.index("too old to last through step 2. Set the probe to 25 mm") < said.index("Step 2 of 2")
+
+
 def test_a_visit_leads_through_a_new_reference_and_returns_to_its_step(folder):
     config = f"{QUICK}reference_max_age_s = 4"
     with Station(SIMULATOR, "--model", folder / "model.json", config=config) as station:
-        visit = ("visit", "--protocol", folder / "p.toml", "--subject", "S", "--calibrate", "--station", station.path)
-        with subprocess.Popen([OPTAXON, *visit], stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as led:
-            for line in led.stderr:
-                if line.startswith("Step 1 of 1"):
-                    break
-                if "Enter to" in line:
-                    print(file=led.stdin, flush=True)
-            station.wait_for_status(lambda status: status.calibration.expiring, "the reference to age")
-            said = led.communicate("\n" * 20, timeout=60)[1]
-        assert led.returncode == 0, said
+        said = visit_while_references_age(station, folder / "p.toml", 1)
         assert said.index("too old to last through step 1") < said.index("Took the") < said.rindex("Step 1 of 1")
         (record,) = json.loads(station.attempt("records", "list", "--json").stdout)["measurements"]
         assert (record["state"], record["flags"], record["verdict"]) == ("completed", "", "control")
