@@ -12,6 +12,7 @@ from ...core.errors import UserError
 from ...core.study import Study
 from ...core.text import folded
 from .columns import combine, counted, listed
+from .settings import PROBE_COLUMNS
 
 MADE_UP_PREFIX = "row-"
 _SKETCH_SIZE = 12  # random projections, which keep distances to within about a half
@@ -54,7 +55,7 @@ def people_of(study: Study) -> IntArray:
     """A number from 0 for each row. Codes count as one person where they share a spectrum, or are one number."""
     codes, subjects = np.unique(study.column("subject"), return_inverse=True)
     _, first, plain = np.unique([plain_code(code) for code in codes.tolist()], return_index=True, return_inverse=True)
-    links = np.hstack([[np.arange(codes.size), first[plain]], subjects[_copies(study.spectra)]])
+    links = np.hstack([[np.arange(codes.size), first[plain]], subjects[_copies(study.spectra, _settings(study))]])
     if (links[0] == links[1]).all():
         return subjects
     from scipy.sparse import coo_array, csgraph  # not at the top: it is slow to load, and seldom needed
@@ -72,7 +73,11 @@ def shared_people_notes(study: Study, people: IntArray) -> list[str]:
     return [note] if extra else []
 
 
-def _copies(spectra: FloatArray) -> IntArray:
+def _settings(study: Study) -> IntArray:
+    return combine([study.columns.get(name, np.full(len(study), "")) for name in PROBE_COLUMNS])
+
+
+def _copies(spectra: FloatArray, settings: IntArray) -> IntArray:
     """Pairs of rows, as two rows of indices, that are the same but for rounding. A flat or blank row is no copy."""
     filled = np.nan_to_num(np.asarray(spectra, float), posinf=0, neginf=0).clip(-1e100, 1e100)
     rows = np.flatnonzero(np.ptp(filled, axis=1) > 0) if filled.shape[1] > 1 else np.arange(len(filled))
@@ -81,14 +86,20 @@ def _copies(spectra: FloatArray) -> IntArray:
     pairs = [np.array([rows, distinct[contents]])]
     if distinct.size >= _FEWEST_FOR_NEAR_COPIES and filled.shape[1] >= _SKETCH_SIZE:
         projection = np.random.default_rng(0).standard_normal((filled.shape[1], _SKETCH_SIZE))
-        pairs.append(distinct[_close_pairs((filled @ projection)[distinct])])
+        points, settings = (filled @ projection)[distinct], settings[distinct]
+        # Subjects lie far closer together at a short separation than at a long, noisy one.
+        full = [points[settings == each] for each in np.flatnonzero(np.bincount(settings) >= _FEWEST_FOR_NEAR_COPIES)]
+        pairs.append(distinct[_close_pairs(points, min(map(_usual_distance, full or [points])))])
     return np.hstack(pairs)
 
 
-def _close_pairs(points: FloatArray) -> IntArray:
+def _usual_distance(points: FloatArray) -> float:
     sampled = points[:: max(len(points) // _ROWS_SAMPLED, 1)]
     # The nearest is the point itself, and the next may be its copy.
-    usual = np.median([np.partition(np.linalg.norm(points - point, axis=1), 2)[2] for point in sampled])
+    return float(np.median([np.partition(np.linalg.norm(points - point, axis=1), 2)[2] for point in sampled]))
+
+
+def _close_pairs(points: FloatArray, usual: float) -> IntArray:
     order = np.argsort(points[:, 0])
     points, pairs = points[order], [np.empty((2, 0), int)]
     for offset in range(1, len(points)):

@@ -1,5 +1,7 @@
 """What a journal asks for, against scikit-learn, SciPy and hand calculation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -17,7 +19,7 @@ from optaxon.models.assessment.subgroups import groups_of
 from optaxon.models.cohort.description import describe_cohort
 from optaxon.models.cohort.people import people_of
 from optaxon.models.p_text import p_statement
-from support.studies import made_up_study, with_columns
+from support.studies import joined, made_up_study, with_columns
 
 QUICK = {"method": "taxonomic", "preprocess": "none", "regions": 1, "benchmarks": False}
 
@@ -161,3 +163,10 @@ def test_what_cannot_be_given_is_refused(keywords, cause):
     study = made_up_study()
     with pytest.raises(optaxon.UserError, match=cause):
         optaxon.cross_validate(with_columns(study, who=study.column("subject")), **keywords, **QUICK)
+
+
+def test_subjects_who_lie_close_at_a_quiet_setting_are_not_taken_for_copies():
+    noisy = with_columns(made_up_study(scans=3), separation_mm=30)
+    quiet = with_columns(made_up_study(seed=1, scans=1), separation_mm=10)
+    study = joined(noisy, replace(quiet, spectra=quiet.spectra / 10_000))
+    assert [each.subjects for each in describe_cohort(study, people_of(study)).classes] == [15, 15]
