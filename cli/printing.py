@@ -1,5 +1,6 @@
 """Showing an analysis in the terminal: its progress while it runs, and then its summary."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -55,4 +56,6 @@ def _table(table: summary.Table, compact: bool) -> Table:
 
 def _text(words: str, style: str = "") -> Text:
     """Labels come from the user's files, so neither markup nor control characters in them take effect."""
+    if sys.stdout.encoding.lower() != "utf-8":
+        words = words.replace("≤", "<=")
     return Text(printable(words), style)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from optaxon.models.model_file import load_model
+from support.command import optaxon
 from support.in_process import invoke, invoke_json
 from support.studies import made_up_study, made_up_survey, saved, with_columns
 
@@ -80,3 +81,8 @@ def test_verbose_lists_the_models_parts(files, tmp_path):
     command, part = ("train", files[1], "--out", tmp_path / "model.json", *QUICK), load_model(files[0]).explanation[1]
     assert part in invoke(*command, "--verbose").stdout
     assert part not in invoke(*command).stdout
+
+
+def test_a_terminal_without_unicode_gets_the_limit_in_ascii(files, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "p <= 0.0001" in optaxon("evaluate", files[0], files[2])
