@@ -1,9 +1,13 @@
 """Files: spectra saved by other software, study tables and recordings.
 
-reader            the one way in: tells what a file is, and hands it on
+reader            the one way in: a path becomes a Study
+known_formats     the list of formats, each with its test and its reader
+read_options      what a user may say about a file
+chosen_columns    other people's names for `label` and `subject`
 source            a file's bytes, and its text as numbered lines
 archive           unpacking a ZIP file within limits
 workbook          an XLSX file's sheets as text
+plain_table       text of no vendor's format
 tables/           cells, numbers and layouts of a table
 vendors/          files of spectrometer software
 file_list         a table that names a file on each row

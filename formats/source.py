@@ -3,13 +3,18 @@
 import logging
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from ..core.errors import UserError
 from ..core.limits import MAX_FILE_BYTES, MAX_SPECTRA
+from ..core.study import Study
 from ..core.text import printable
+from .archive import unpack
 
 _MAX_LINES = 2 * MAX_SPECTRA  # leaves room for titles and empty lines
+_CONTROL_CODE = re.compile(rb"[\x01-\x08]")
 _BINARY = re.compile(r"[\x01-\x08]|(?:[^\0]\0){8}")  # control codes, or a NUL in every other place
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it takes an empty file for one that it cannot decode
@@ -27,6 +32,66 @@ class Text:
 
     def fault(self, index: int, message: str) -> UserError:
         return UserError(f"{self.name}, line {self.first_line + index}: {message}")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's file, as every reader is given it. It is unpacked or decoded once, when that is first asked for."""
+
+    path: Path
+    name: str  # for messages
+    data: bytes
+    listed: bool = False  # a file that a table names may not list files in its turn
+    sheet: Text | None = None  # a workbook's sheet stands in for a text file
+
+    @cached_property
+    def members(self) -> dict[str, bytes]:
+        """Empty unless it is a ZIP archive."""
+        return unpack(self.data, self.name) if self.data.startswith(b"PK\3\4") else {}
+
+    @property
+    def text(self) -> Text:
+        if self._text is None:
+            raise UserError(
+                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Export it as UTF-8 text or XLSX."
+            )
+        return self._text
+
+    def first_lines(self, count: int) -> list[str]:
+        """Empty unless it is text."""
+        return self._text.lines[:count] if self._text else []
+
+    @cached_property
+    def _text(self) -> Text | None:
+        if self.sheet:
+            return self.sheet
+        text = as_text(self.data)
+        return None if text is None else split_lines(text, self.name)
+
+
+@dataclass(frozen=True)
+class SpectrumFile:
+    """What every reader returns."""
+
+    format: str  # in words, such as "SpectraSuite text"
+    study: Study
+
+
+def open_source(path: Path, listed: bool = False) -> Source:
+    name, kind = printable(path.name), file_kind(path)
+    if kind == "recording":
+        raise UserError(f"{name} is a recording (an SQLite database). Make a table of it with `optaxon export`.")
+    if kind == "model":
+        raise UserError(f"{name} is a model or other JSON file. Name a spectrum file or a table here.")
+    return Source(path, name, read_bytes(path), listed)
+
+
+def file_kind(path: Path) -> Literal["recording", "model", "spectra"]:
+    """Which reader a file is for, by its first bytes. That reader finds out whether it is sound."""
+    start = read_bytes(path, 256)
+    if start.startswith(b"SQLite format 3\0"):
+        return "recording"
+    return "model" if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{") else "spectra"
 
 
 def quoted(text: str) -> str:
@@ -61,14 +126,10 @@ def as_text(data: bytes) -> str | None:
     """None if it is not text."""
     from bs4 import UnicodeDammit  # most commands read no text file, and start sooner without
 
+    if not data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")) and _CONTROL_CODE.search(data, 0, 4096):
+        return None  # spares decoding a large binary file
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     return None if text is None or _BINARY.search(text, 0, 4096) else text
-
-
-def decode(data: bytes, name: str) -> Text:
-    if (text := as_text(data)) is None:
-        raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Export it as UTF-8 text or XLSX.")
-    return split_lines(text, name)
 
 
 def split_lines(text: str, name: str, delimiter: str | None = None) -> Text:

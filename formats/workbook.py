@@ -2,26 +2,55 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
+from typing import TypeVar
 
 import orjson
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from ..core.errors import UserError
 from ..core.limits import MAX_FILE_BYTES
-from .source import Text, quoted, split_lines
+from .known_formats import read_source
+from .read_options import ReadOptions
+from .source import Source, SpectrumFile, Text, quoted, split_lines
+from .tables.sheet import OtherContent
 
+_Result = TypeVar("_Result")
 _MAX_CELLS = MAX_FILE_BYTES // 32  # calamine keeps 32 bytes for each cell of a sheet's rectangle, empty or not
 _COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
 _ROW = re.compile(rb"""r\s*=\s*["'][A-Za-z]*(\d{1,18})""")
 
 
-def is_workbook(members: Mapping[str, bytes]) -> bool:
-    return "xl/workbook.xml" in members
+def read(source: Source, options: ReadOptions) -> SpectrumFile:
+    return from_one_sheet(
+        source, lambda sheet: read_source(replace(source, name=sheet.name, data=b"", sheet=sheet), options)
+    )
 
 
-def read_sheets(data: bytes, members: Mapping[str, bytes], name: str) -> list[Text]:
+def from_one_sheet(source: Source, read: Callable[[Text], _Result]) -> _Result:
+    """A workbook may have sheets of notes beside its table, but not two tables."""
+    sheets = _read_sheets(source.data, source.members, source.name) or [Text(source.name, [])]
+    results: list[tuple[Text, _Result]] = []
+    faults: list[tuple[Text, UserError]] = []
+    for sheet in sheets:
+        try:
+            results.append((sheet, read(sheet)))
+        except UserError as error:
+            faults.append((sheet, error))
+    if len(results) > 1:
+        names = " and ".join(sheet.name for sheet, _ in results[:2])
+        raise UserError(f"{names} each hold a table. Hide the others, or save the one to use as CSV.")
+    # A small sound sheet must not stand in for a large one with a fault in it.
+    largest = max(sheets, key=lambda sheet: sum(map(len, sheet.lines)))
+    for sheet, fault in faults:
+        if sheet is largest and (not results or not isinstance(fault, OtherContent)):
+            raise fault
+    return results[0][1]
+
+
+def _read_sheets(data: bytes, members: Mapping[str, bytes], name: str) -> list[Text]:
     """The visible sheets that hold anything. Line numbers are the sheet's row numbers."""
     _check_size(members, name)
     try:

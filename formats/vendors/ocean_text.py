@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from ...core.errors import UserError
 from ...core.study import Study
-from ..source import Text
+from ..read_options import ReadOptions
+from ..source import Source, SpectrumFile, Text
 from ..stack import stack, with_facts
 from ..tables.layout import Layout, find_layout, read_spectra
 from ..tables.sheet import split_cells
@@ -27,8 +28,12 @@ _PROGRAMS = ("SpectraSuite", "OOIBase32", "Jaz")
 _SERIES_COLUMNS = {"column_1": "time", "column_2": "epoch_ms"}
 
 
-def is_ocean_text(text: Text) -> bool:
-    return any(map(_MARKER.match, text.lines[:_HEADER_LINES]))
+def read(source: Source, options: ReadOptions) -> SpectrumFile:
+    text = source.text
+    studies = [_read_block(text, header, data) for header, data in _blocks(text)]
+    if not studies:
+        raise UserError(f"{text.name} has a header but no spectrum. Export it again.")
+    return SpectrumFile(f"{ocean_program(text)} text", stack(studies, text.name))
 
 
 def ocean_program(text: Text) -> str:
@@ -36,13 +41,6 @@ def ocean_program(text: Text) -> str:
     if _OCEANVIEW_TITLE.search(title):
         return "OceanView"
     return next((program for program in _PROGRAMS if program.lower() in title.lower()), "Ocean")
-
-
-def read_ocean_text(text: Text) -> Study:
-    studies = [_read_block(text, header, data) for header, data in _blocks(text)]
-    if not studies:
-        raise UserError(f"{text.name} has a header but no spectrum. Export it again.")
-    return stack(studies, text.name)
 
 
 def _blocks(text: Text) -> Iterator[tuple[list[str], Text]]:

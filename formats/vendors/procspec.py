@@ -10,6 +10,8 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.study import Study
+from ..read_options import ReadOptions
+from ..source import Source, SpectrumFile
 from ..stack import stack, with_facts
 from ..tables.axis import in_rising_order
 from .exposure import exposure_text
@@ -22,13 +24,11 @@ _STEP = re.compile(r"([^\[]+)(?:\[([1-9]\d{0,5})\])?")
 _UNITS = {"Transmission": "percent transmission", "Reflection": "percent reflection", "Absorbance": "absorbance"}
 
 
-def is_procspec(members: Mapping[str, bytes]) -> bool:
-    return any(map(_MEMBER.fullmatch, members))
-
-
-def read_procspec(members: Mapping[str, bytes], name: str) -> Study:
+def read(source: Source, options: ReadOptions) -> SpectrumFile:
+    name = source.name
+    parts = (xml for member, xml in source.members.items() if _MEMBER.fullmatch(member))
     try:
-        return stack((_read_spectrum(xml, name) for member, xml in members.items() if _MEMBER.fullmatch(member)), name)
+        return SpectrumFile("ProcSpec", stack((_read_spectrum(xml, name) for xml in parts), name))
     except (ElementTree.ParseError, LookupError, ValueError):
         raise UserError(f"{name} is a damaged or unfamiliar ProcSpec file. Save it as tab-delimited text.") from None
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import NoReturn
 
 from ...core.errors import UserError
-from ..source import Text
+from ..source import Source, Text
 
 _EXPORT = "Export it from its own software as two columns of text (axis and value), or as a CSV or XLSX table."
 _UNPACK = "Unpack it, and name a file in it or a table that lists them."
@@ -47,7 +47,15 @@ _BY_FIRST_LINES = {
 }
 
 
-def refuse_binary(data: bytes, name: str) -> None:
+def refuse_unsupported(source: Source) -> None:
+    """For a file that no reader claims. What passes is text, and is read as a table."""
+    if source.members:
+        _refuse_archive(source.members, source.name)
+    _refuse_binary(source.data, source.name)
+    _refuse_text(source.text)
+
+
+def _refuse_binary(data: bytes, name: str) -> None:
     if data.startswith((b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!")):
         raise UserError(f"{name} is a compressed file. {_UNPACK}")
     start = data[:512]
@@ -60,14 +68,14 @@ def refuse_binary(data: bytes, name: str) -> None:
             raise _refusal(name, kind)
 
 
-def refuse_text(text: Text) -> None:
+def _refuse_text(text: Text) -> None:
     start = "\n".join(line[:120] for line in text.lines[:12])
     for pattern, kind in _BY_FIRST_LINES.items():
         if re.search(pattern, start, re.IGNORECASE | re.MULTILINE):
             raise _refusal(text.name, kind)
 
 
-def refuse_archive(members: Mapping[str, bytes], name: str) -> NoReturn:
+def _refuse_archive(members: Mapping[str, bytes], name: str) -> NoReturn:
     if "content.xml" in members or "xl/workbook.bin" in members:
         raise UserError(f"{name} is an OpenDocument or XLSB file, which is not read. Save it as XLSX or CSV.")
     if any(member.endswith(".npy") for member in members):
