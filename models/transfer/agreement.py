@@ -44,10 +44,11 @@ class Comparer:
         errors = (scores.features / self._spreads - self._features)[:, self._is_score]
         # A phantom lies outside the outlier rule on any instrument. For one, the difference alone must lie inside.
         unlikeness = np.where(self._old.unlikeness <= 1, scores.unlikeness, scores.unlikeness_beside(self._old))
+        newly_disturbed = self._old.familiar & (scores.gauges > 0).any(axis=-1)
         return Agreement(
             score_error=float(np.sqrt(np.mean(errors**2))),
             same_guess=float(np.mean(scores.best == self._old.best)),
-            familiar=float(np.mean(unlikeness**2 <= 1 + added_unlikeness)),
+            familiar=float(np.mean((unlikeness**2 <= 1 + added_unlikeness) & ~newly_disturbed)),
         )
 
     def loss(self, moved: FloatArray) -> float:
