@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .models.training.estimators import FlndClassifier as FlndClassifier
     from .models.training.estimators import TaxonomicClassifier as TaxonomicClassifier
     from .study.evaluation import evaluate as evaluate
+    from .study.oximetry import oxygen as oxygen
     from .study.prediction import predict as predict
     from .study.splitting import split as split
     from .study.training import cross_validate as cross_validate
@@ -51,6 +52,7 @@ else:
         "FlndClassifier": ".models.training.estimators",
         "TaxonomicClassifier": ".models.training.estimators",
         "evaluate": ".study.evaluation",
+        "oxygen": ".study.oximetry",
         "predict": ".study.prediction",
         "split": ".study.splitting",
         "cross_validate": ".study.training",

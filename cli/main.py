@@ -14,7 +14,7 @@ from ..core.errors import UserError
 COMMANDS = (
     *("demo", "devices", "run", "watch", "ctl", "display"),
     *("measure", "visit", "survey", "records", "export"),
-    *("inspect", "trace", "split", "signal", "train", "predict", "evaluate"),
+    *("inspect", "trace", "oxygen", "split", "signal", "train", "predict", "evaluate"),
     *("keys", "schema", "service", "doctor"),
 )
 

@@ -10,6 +10,7 @@ from .limits import MAX_CODE_CHARACTERS, MAX_MEASUREMENT_FRAMES, MAX_TEXT_CHARAC
 from .quality import Quality
 from .reasons import Reason
 from .settings import Geometry, Origin, Probe, Quantity
+from .tissue import Cause, Estimate, Saturation
 from .value import Value
 from .verdict import Verdict
 
@@ -76,11 +77,13 @@ class VisitOutcome(Value):
 
     verdict: Verdict
     scans: dict[str, dict[str, str]]  # by each one's id, the cells that can be corrected, as they then stood
+    saturations: dict[str, Estimate] = Field(default_factory=dict)  # by site, from all its separations
 
     def blinded(self) -> "VisitOutcome":
         """Which reason is the commonest can depend on the scores, so only a change of model is still told."""
         changed = [reason for reason in self.verdict.withheld if reason == Reason.MODEL_CHANGED]
-        return VisitOutcome(verdict=Verdict((*changed, Reason.BLIND)), scans=self.scans)
+        hidden: dict[str, Estimate] = dict.fromkeys(self.saturations, (Reason.BLIND,))
+        return VisitOutcome(verdict=Verdict((*changed, Reason.BLIND)), scans=self.scans, saturations=hidden)
 
 
 class Outcome(Value):
@@ -94,6 +97,9 @@ class Outcome(Value):
     verdict: Verdict
     check: CheckResult | None = None  # of a daily check
     visit: VisitOutcome | None = Field(None, exclude_if=not_)  # of the step that completed its visit
+    saturation: Saturation | None = Field(None, exclude_if=not_)  # from the mean spectrum
+    saturation_absent: tuple[Cause, ...] = Field((), exclude_if=not_)
 
     def blinded(self) -> "Outcome":
-        return self.model_copy(update={"verdict": self.verdict.blinded(), "visit": self.visit and self.visit.blinded()})
+        verdicts = {"verdict": self.verdict.blinded(), "visit": self.visit and self.visit.blinded()}
+        return self.model_copy(update={**verdicts, "saturation": None, "saturation_absent": (Reason.BLIND,)})

@@ -14,6 +14,25 @@ from .value import Value
 REPLACES = "replaces"  # the tag by which a repeat, once completed, voids the measurement with that id
 TAGS = ("protocol", "visit", "step", "placement", REPLACES)
 VISIT_VERDICT_COLUMNS = ("visit_verdict", "visit_probability", "visit_withheld")  # alike in all of a visit's rows
+# The column for each field of a `Saturation`.
+SATURATION_COLUMNS = {
+    "sto2_percent": "sto2_percent",
+    "error_percent": "sto2_error_percent",
+    "misfit": "sto2_misfit",
+    "water_share_percent": "water_share_percent",
+    "fat_share_percent": "fat_share_percent",
+}
+VISIT_SATURATION_COLUMNS = {  # alike in a visit's rows of one site
+    "sto2_percent": "visit_sto2_percent",
+    "error_percent": "visit_sto2_error_percent",
+    "fat_share_percent": "visit_fat_share_percent",
+}
+# Worked out from the spectra, so they can be no cause of what the spectra show.
+RESULT_COLUMNS = frozenset(
+    {"verdict", "probability", "withheld", *VISIT_VERDICT_COLUMNS, "sto2_absent", "visit_sto2_absent"}
+    | {*SATURATION_COLUMNS.values(), *VISIT_SATURATION_COLUMNS.values()}
+)
+_LIST_COLUMNS = ("flags", "withheld", "visit_withheld", "sto2_absent", "visit_sto2_absent")
 
 
 class MeasurementRecord(Value):
@@ -52,6 +71,16 @@ class MeasurementRecord(Value):
     visit_verdict: str = ""
     visit_probability: float | None = None
     visit_withheld: tuple[Reason, ...] = ()
+    sto2_percent: float | None = None
+    sto2_error_percent: float | None = None
+    sto2_misfit: float | None = None
+    water_share_percent: float | None = None
+    fat_share_percent: float | None = None
+    sto2_absent: tuple[str, ...] = ()
+    visit_sto2_percent: float | None = None
+    visit_sto2_error_percent: float | None = None
+    visit_fat_share_percent: float | None = None
+    visit_sto2_absent: tuple[str, ...] = ()
     tags: dict[str, str] = Field(default_factory=dict)  # any further columns, such as a visit's step or an imported age
 
     @property
@@ -82,7 +111,7 @@ class MeasurementRecord(Value):
         """From text, by column name. A blank cell leaves its field at the default."""
         filled = {name: cell for name, cell in cells.items() if cell}
         fields = {name: filled.pop(name) for name in COLUMNS if name in filled}
-        lists = {name: cells.get(name, "").split() for name in ("flags", "withheld", "visit_withheld")}
+        lists = {name: cells.get(name, "").split() for name in _LIST_COLUMNS}
         return cls.model_validate({**fields, **lists, "tags": filled, **other_fields})
 
     def to_cells(self) -> dict[str, str]:

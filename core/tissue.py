@@ -23,6 +23,13 @@ class Absence(StrEnum):
     SLOW_FRAMES = "slow_frames"
     LISTENING = "listening"
     NO_PULSE = "no_pulse"
+    QUANTITY_UNSTATED = "quantity_unstated"
+    PHANTOM_REFERENCE = "phantom_reference"
+    SEPARATION_SHORT = "separation_short"
+    SETTING_CORRECTED = "setting_corrected"
+    NO_BLOOD = "no_blood"
+    POOR_FIT = "poor_fit"
+    UNCERTAIN = "uncertain"
 
 
 _ABSENCE_ADVICE = {
@@ -35,14 +42,25 @@ _ABSENCE_ADVICE = {
     Absence.SLOW_FRAMES: "Frames come too slowly to show a pulse. Shorten the exposure to 150 ms or less.",
     Absence.LISTENING: "A pulse takes a few seconds to find. Hold the probe still.",
     Absence.NO_PULSE: "No pulse stands out of the noise. Check the probe's contact, and any cuff.",
+    Absence.QUANTITY_UNSTATED: "The spectra's quantity is not stated. Say whether they are reflectance or absorbance.",
+    Absence.PHANTOM_REFERENCE: "The reference holds a phantom's own bands. Take one on the white tile.",
+    Absence.SEPARATION_SHORT: "The separation is too short for light to diffuse. Use 8 mm or more.",
+    Absence.SETTING_CORRECTED: "The separation or fiber was corrected afterwards. Work the estimate out again.",
+    Absence.NO_BLOOD: "This light lacks the band of blood at 760 nm. Place the probe on the skin.",
+    Absence.POOR_FIT: (
+        "Blood, water and fat do not explain this spectrum. Check the contact, the room's light and the reference."
+    ),
+    Absence.UNCERTAIN: "The spectrum leaves the saturation uncertain. Use more light, or a wider range of wavelengths.",
 }
+_ADVICE_BY_WORD = {str(cause): advice for cause, advice in [*ADVICE.items(), *_ABSENCE_ADVICE.items()]}
 
 Cause = Absence | Reason
 Absences = Mapping[ValueName, tuple[Cause, ...]]
 
 
-def advice_for(cause: Cause) -> str:
-    return _ABSENCE_ADVICE[cause] if isinstance(cause, Absence) else ADVICE[cause]
+def advice_for(cause: str) -> str:
+    """Empty for a cause that only a newer version knows."""
+    return _ADVICE_BY_WORD.get(cause, "")
 
 
 @dataclass(slots=True)
@@ -65,7 +83,21 @@ class Pulse:
 
 @dataclass(frozen=True, slots=True)
 class Saturation:
+    """An estimate of the share of the tissue's haemoglobin that carries oxygen, with its fit."""
+
     sto2_percent: float
+    error_percent: float  # the fit's standard error, in points of saturation. It is not the accuracy on a person
+    misfit: float  # the residual over what a sound spectrum leaves
+    water_share_percent: float | None  # this and fat are shares of the two together, and need 920 to 970 nm
+    fat_share_percent: float | None
+    separations_mm: tuple[float, ...]  # of the spectra that it is from
+
+
+Estimate = Saturation | tuple[Cause, ...]  # or why there is none
+
+
+def value_and_causes(estimate: Estimate) -> tuple[Saturation | None, tuple[Cause, ...]]:
+    return (estimate, ()) if isinstance(estimate, Saturation) else (None, estimate)
 
 
 @dataclass(slots=True)

@@ -24,7 +24,7 @@ def judge_study(model: FrozenModel, study: Study) -> list[Verdict]:
     """A verdict for each row, just as the daemon gives when it replays the table."""
     judge, verdicts = Judge(model, study.axis), []
     for passage in study_passages(study):
-        engine = create_engine(passage.setup, judge)
+        engine = FinishedEngine(passage.setup, judge, with_saturation=False)
         verdicts += [engine.step(frame).verdict for frame in passage.frames]
     return verdicts
 

@@ -14,14 +14,16 @@ from ..core.verdict import Verdict
 from .correction import Bridge, has_run
 from .judge import Judge, ScoreNoise
 from .result import PixelView, Step
+from .tissue.saturation import SaturationGauge
 
 _LARGEST_VALUE = 1e15  # its square must fit a float32
 
 
 class FinishedEngine:
-    def __init__(self, setup: Setup, judge: Judge) -> None:
+    def __init__(self, setup: Setup, judge: Judge, with_saturation: bool = True) -> None:
         self.setup = setup
         self.quantity = setup.instrument.quantity
+        self.gauge, self._with_saturation = SaturationGauge(setup, self.quantity), with_saturation
         self._quality = Quality(not_assessed=get_args(Check))
         self._spectrum: FloatArray = np.zeros(setup.instrument.axis.size, np.float32)
         self._missing = np.zeros(self._spectrum.size, bool)
@@ -45,7 +47,10 @@ class FinishedEngine:
         faults = [Reason.BAD_FRAME] if flat or gap else []  # a measurement must suit any later model
         self._spectrum = spectrum
         verdict = self.verdict(spectrum, reasons + self._flags, None, 1)
-        return Step(verdict, self._quality, 1, spectrum, faults, [], flags=self._flags)
+        step = Step(verdict, self._quality, 1, spectrum, faults, [], flags=self._flags)
+        if self._with_saturation:
+            step.saturation = self.gauge.estimate(np.where(missing, np.nan, spectrum), self._flags)
+        return step
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
         verdict = self.judge.verdict(convert(light, self.quantity, self._takes), [*reasons, *self._objections])

@@ -13,9 +13,10 @@ from ..core.quality import LiveQc, Quality
 from ..core.reasons import Reason
 from ..core.settings import Quantity
 from ..core.setup import Setup
-from ..core.tissue import Absence, Cause, Pulse, Saturation
+from ..core.tissue import Absence, Cause, Estimate, Pulse
 from ..core.verdict import Verdict
 from .judge import Judge, ScoreNoise
+from .tissue.saturation import SaturationGauge
 
 
 @dataclass(slots=True)
@@ -32,7 +33,7 @@ class Step:
     flags: Sequence[Reason] = ()  # the frame counts in a measurement, which is flagged with these and gets no verdict
     # Each is the value, or why it is absent.
     pulse: Pulse | tuple[Cause, ...] = (Absence.FINISHED_SPECTRA,)
-    saturation: Saturation | tuple[Cause, ...] = (Absence.FINISHED_SPECTRA,)
+    saturation: Estimate = (Absence.FINISHED_SPECTRA,)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Engine(Protocol):
     setup: Setup
     judge: Judge
     quantity: Quantity | None  # of `corrected` spectra
+    gauge: SaturationGauge  # likewise
 
     def step(self, frame: Frame) -> Step: ...
 

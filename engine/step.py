@@ -23,6 +23,7 @@ from .quality.room_light import RoomLight
 from .quality.target import known_targets
 from .result import PixelView, Step
 from .tissue.pulse import PulseWatch
+from .tissue.saturation import SaturationGauge
 
 SETTLE_FRAMES = 4
 _ASSESS_SOONEST_S, _ASSESS_LATEST_S, _ASSESS_UNUSABLE_S = 0.5, 10.0, 0.045
@@ -35,6 +36,7 @@ class RawEngine:
         self.setup = setup
         self._corrector = Corrector(setup)
         self.quantity: Quantity | None = self._corrector.quantity
+        self.gauge = SaturationGauge(setup, self.quantity)
         self._noise = NoiseModel(setup)
         self._bands = Bands(setup.instrument.axis)
         self._average = RunningAverage(setup.rules.average_frames, setup.instrument.axis.size)
@@ -94,7 +96,8 @@ class RawEngine:
         verdict = self.verdict(mean, reasons, assessment.score_noise, frames)
         self._withheld = verdict.withheld
         quality, score_noise = assessment.quality, assessment.score_noise
-        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, flags, self._pulse.found)
+        pulse, saturation = self._pulse.found, self.gauge.live(lambda: self.corrected(mean), reasons, frame.stamp_s)
+        return Step(verdict, quality, frames, light, faults, calibration_reasons, score_noise, flags, pulse, saturation)
 
     def verdict(self, light: FloatArray, reasons: list[Reason], noise: ScoreNoise | None, frames: int) -> Verdict:
         spectrum = self._corrector.spectrum(light, self._takes) if self._takes else None

@@ -90,22 +90,22 @@ def predict(model: FrozenModel | AnyPath, study: Study | AnyPath, per_subject: b
     else:
         table = as_study(study)
         columns, verdicts = table, judge_study(model, table)
-    groups = _visit_rows(columns) if per_subject else [[row] for row in range(len(verdicts))]
+    groups = visit_rows(columns) if per_subject else [[row] for row in range(len(verdicts))]
     predictions = PredictionList()
     for rows in groups:
         verdict = model.decider.visit_verdict([verdicts[row] for row in rows]) if per_subject else verdicts[rows[0]]
-        subject, visit = (_cell(columns, name, rows[0]) for name in ("subject", "visit"))
+        subject, visit = (cell_of(columns, name, rows[0]) for name in ("subject", "visit"))
         predictions.append(
             Prediction(verdict.withheld, verdict.best_guess, verdict.guess_probabilities, subject, visit)
         )
     return predictions
 
 
-def _cell(study: Study, name: str, row: int) -> str | None:
+def cell_of(study: Study, name: str, row: int) -> str | None:
     return study.columns[name].item(row) if name in study.columns else None
 
 
-def _visit_rows(study: Study) -> list[list[int]]:
+def visit_rows(study: Study) -> list[list[int]]:
     if blanks := int((study.column("subject") == "").sum()):
         raise UserError(f"{study.name} has {counted(blanks, 'row')} with no subject. Name each row's subject.")
     refuse_spellings(study, ["subject"])

@@ -14,7 +14,7 @@ from ..core.record import TAGS, MeasurementRecord
 from ..core.surveyed import SURVEY_PROTOCOL, SURVEYED
 from ..core.text import folded
 from ..core.value import Value
-from .visit_outcome import visit_outcome_fields, visit_outcome_text
+from .visit_outcome import visit_outcome_fields, visit_outcome_text, visit_saturation_fields, visit_saturation_lines
 
 
 class Visit(Value):
@@ -84,6 +84,7 @@ class Visit(Value):
         concluded = next((record for record in taken.values() if record.has_visit_outcome), None)
         if concluded and concluded.visit_withheld != (Reason.NO_MODEL,):  # usual while a cohort is gathered
             message += f"\n{visit_outcome_text(concluded)}"
+        message = "\n".join([message, *visit_saturation_lines(taken.values())])
         return {
             "subject": self.subject,
             "protocol": self.protocol.name,
@@ -93,6 +94,7 @@ class Visit(Value):
             "taken": [{"step": step.number, "id": record.id} for step, record in taken.items()],
             "remaining": remaining,
             "verdict": concluded and visit_outcome_fields(concluded),
+            "saturations": visit_saturation_fields(taken.values()),
             "warnings": warnings,
             "message": message,
         }

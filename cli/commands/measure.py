@@ -34,6 +34,7 @@ def measure(
     """
     from ...core.measurement import Entry, Goal
     from ...core.newer import read_sent
+    from ...core.saturation_text import is_worth_saying, saturation_sentence, saturation_text
     from ...daemon.commands import Measure
     from ...daemon.messages import MeasurementReport
     from ...display.status_text import measurement_lines
@@ -49,5 +50,9 @@ def measure(
         print_json({"message": job.message, **job.result})
     else:
         print("\n".join(measurement_lines(read_sent(MeasurementReport, job.result))))
+        if found := job.result.get("saturation"):
+            print(saturation_sentence(found["sto2_percent"], found["error_percent"], found["fat_share_percent"], ()))
+        elif is_worth_saying(absent := job.result.get("saturation_absent", ())):
+            print(saturation_text(None, absent))
     if job.state != "done":
         raise typer.Exit(FAILED_EXIT)

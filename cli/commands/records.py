@@ -22,7 +22,20 @@ records = typer.Typer(
 )
 
 Out = Annotated[Path, typer.Option(metavar="FILE")]
-_LISTED = ("id", "time", "subject", "label", "site", "separation_mm", "fiber_um", "frames", "state", "verdict", "flags")
+_LISTED = (
+    "id",
+    "time",
+    "subject",
+    "label",
+    "site",
+    "separation_mm",
+    "fiber_um",
+    "frames",
+    "state",
+    "verdict",
+    "sto2_percent",
+    "flags",
+)
 
 
 def _print_columns(lines: Iterable[Sequence[str]]) -> None:

@@ -1,6 +1,7 @@
 """The `measure` command: it ends well only once the measurement is safe on disk."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 
 from ...core.clock import steady_s
 from ...core.errors import UserError
@@ -62,6 +63,8 @@ class Measuring:
         if self._visiting and outcome.visit:
             self._visiting.publish(outcome.visit, self._last_frame_s)
         details = outcome.model_dump(mode="json", include={"duration_s", "flags", "quantity"})
+        details |= {"saturation": outcome.saturation and asdict(outcome.saturation)}
+        details |= {"saturation_absent": list(outcome.saturation_absent)}
         result = report.model_dump(mode="json") | details | entry.model_dump(mode="json")
         return Done(shortfall or "Recorded.", result, failed=shortfall is not None)
 
@@ -110,9 +113,10 @@ class Measuring:
         outcome, light = measurement.outcome(ending), measurement.light
         if self._assess:
             outcome = self._assess(outcome, opening, measurement)
-        if self._visiting and is_success(outcome.ending, outcome.flags):
-            outcome = yield from self._visiting.with_verdict(outcome, measurement.engine.judge.model)
-        storing = writer.finish(outcome, None if light is None else (light, measurement.engine.corrected(light)))
+        spectra = None if light is None else (light, measurement.engine.corrected(light))
+        if self._visiting and spectra and is_success(outcome.ending, outcome.flags):
+            outcome = yield from self._visiting.with_verdict(outcome, spectra[1], measurement.engine.judge.model)
+        storing = writer.finish(outcome, spectra)
         yield station.recording_watch.look(self._id)  # from here on, its loss would be noticed
         try:
             yield storing

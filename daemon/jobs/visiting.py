@@ -4,6 +4,7 @@ from functools import partial
 
 import structlog
 
+from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.measurement import Entry, Outcome, VisitOutcome
 from ...core.protocol import VisitProtocol
@@ -40,11 +41,11 @@ class Visiting:
         except (UserError, OSError):
             log.error("the withdrawal of a visit's verdict could not be stored")
 
-    def with_verdict(self, outcome: Outcome, model: FrozenModel | None) -> Part[Outcome]:
+    def with_verdict(self, outcome: Outcome, spectrum: FloatArray, model: FrozenModel | None) -> Part[Outcome]:
         """The verdict goes to disk inside the last step's outcome, so that no crash can leave one without the other."""
         station = self._station
         step = (self._protocol, self._entry, self._step_id)
-        concluding = partial(conclude_visit, station.folder.recording, *step, outcome, model)
+        concluding = partial(conclude_visit, station.folder.recording, *step, outcome, spectrum, model)
         try:
             visit = yield station.disk_thread.submit(concluding)
         except Exception as error:  # even a fault of ours. Its words may hold a subject's code, or a blind verdict

@@ -1,13 +1,18 @@
 """A visit's verdict from the records of its steps. It all runs in the disk thread, in turn with the writing."""
 
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from ...core.arrays import FloatArray
+from ...core.carried import carried_by_record
 from ...core.measurement import Entry, Outcome, VisitOutcome
 from ...core.protocol import VisitProtocol
 from ...core.reasons import Reason
+from ...core.tissue import Estimate
 from ...core.verdict import Verdict
+from ...engine.tissue.saturation import Conditions, estimate_saturation
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import RecordWithHistory, amended_records
 from ...formats.recording.visits import REPEAT_BEGUN, correctable_cells
@@ -16,9 +21,15 @@ from ...models.frozen import FrozenModel
 
 
 def conclude_visit(
-    path: Path, protocol: VisitProtocol, entry: Entry, step_id: str, outcome: Outcome, model: FrozenModel | None
+    path: Path,
+    protocol: VisitProtocol,
+    entry: Entry,
+    step_id: str,
+    outcome: Outcome,
+    spectrum: FloatArray,
+    model: FrozenModel | None,
 ) -> VisitOutcome | None:
-    """For a step whose outcome, by this model, is about to be stored. None unless it completes its visit."""
+    """For a step about to be stored, with its outcome by this model. None unless it completes its visit."""
     with Recording(path, on_damage=lambda _: None) as recording:  # a damaged step counts as one not yet taken
         first_number = recording.first_of_visit(entry.subject, entry.tags["visit"])
         measurements = [
@@ -33,7 +44,11 @@ def conclude_visit(
     scans = [record for record in records if record.in_study and record.visit_key == last.visit_key]
     if len(protocol.latest_by_step(scan for scan in scans if scan.succeeded)) < len(protocol.steps):
         return None
-    visit = VisitOutcome(verdict=_verdict(scans, model), scans={scan.id: correctable_cells(scan) for scan in scans})
+    visit = VisitOutcome(
+        verdict=_verdict(scans, model),
+        scans={scan.id: correctable_cells(scan) for scan in scans},
+        saturations=_saturations(path, scans, last, spectrum),
+    )
     would_reveal = any(scan.stored.hidden for scan in scans) and not last.stored.hidden
     return visit.blinded() if would_reveal else visit
 
@@ -44,6 +59,24 @@ def _verdict(scans: list[RecordWithHistory], model: FrozenModel | None) -> Verdi
     if model is None:
         return Verdict((Reason.NO_MODEL,))
     return model.decider.visit_verdict([scan.scan_verdict for scan in scans])
+
+
+def _saturations(
+    path: Path, scans: list[RecordWithHistory], last: RecordWithHistory, last_spectrum: FloatArray
+) -> dict[str, Estimate]:
+    """For each site. A scan whose spectrum is damaged, or lies on another axis, is left out."""
+    by_site = defaultdict(list)
+    with Recording(path, on_damage=lambda _: None) as recording:
+        axis_nm = recording.axis(last.stored)
+        for scan in scans:
+            if scan is last or (scan.stored.has_spectrum and scan.axis_id == last.axis_id):
+                with recording.tolerating(scan.stored.name):
+                    spectrum = last_spectrum if scan is last else recording.spectra(scan.stored)[1]
+                    taken = Conditions(
+                        scan.quantity, scan.reference_geometry, scan.separation_mm, carried_by_record(scan)
+                    )
+                    by_site[scan.site].append((spectrum, taken))
+    return {site: estimate_saturation(axis_nm, spectra) for site, spectra in by_site.items()}
 
 
 def withdraw_for_repeat(path: Path, repeated_id: str, repeat: Entry) -> None:

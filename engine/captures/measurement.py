@@ -12,6 +12,7 @@ from ...core.measurement import Ending, Goal, Outcome
 from ...core.quality import Quality
 from ...core.reasons import Reason, in_order
 from ...core.setup import Setup
+from ...core.tissue import Estimate, value_and_causes
 from ..quality.placement import PlacementWatch
 from ..result import Engine, Step
 
@@ -132,8 +133,11 @@ class Measurement:
         light, last_good = self.light, self._last_good
         if light is None or last_good is None:
             verdict = self.engine.judge.verdict(None, flags)
+            estimate: Estimate = in_order(flags)
         else:
             verdict = self.engine.verdict(light, flags, last_good.score_noise, self.frames)
+            estimate = self.engine.gauge.estimate(self.engine.corrected(light), flags)
+        saturation, absent = value_and_causes(estimate)
         return Outcome(
             ending=ending,
             frames=self.frames,
@@ -143,6 +147,8 @@ class Measurement:
             quality=self.quality,
             flags=in_order(flags),
             verdict=verdict,
+            saturation=saturation,
+            saturation_absent=absent,
         )
 
     @property

@@ -13,11 +13,12 @@ from ...core.blanks import blanked
 from ...core.carried import carried_by_record
 from ...core.errors import UserError
 from ...core.reasons import Reason, in_order
-from ...core.record import COLUMNS, REPLACES, MeasurementRecord, cell_text, is_success
+from ...core.record import COLUMNS, REPLACES, SATURATION_COLUMNS, MeasurementRecord, cell_text, is_success
 from ...core.settings import Probe
 from ...core.study import Study
 from ...core.surveyed import SURVEYED, surveyed_rows
 from ...core.text import folded
+from ...core.tissue import Absence
 from ...core.verdict import Verdict
 from ..tables.names import in_one_case
 from .reader import Purpose, Recording, StoredMeasurement
@@ -101,6 +102,8 @@ def _amended(
     if cells.pop(VOID, replaced):
         cells["state"] = "voided"
     corrected = {name for name in Probe.model_fields if cells[name] != entered[name]}
+    if corrected and (cells["sto2_percent"] or cells["sto2_absent"] not in ("", Reason.BLIND)):
+        cells |= dict.fromkeys(SATURATION_COLUMNS.values(), "") | {"sto2_absent": Absence.SETTING_CORRECTED}
     serves_still = cells["reference_geometry"] == "sphere" and "fiber_um" not in corrected
     if corrected and cells["reference_id"] and not serves_still:  # the spectrum is not worked out again
         cells["flags"] = f"{cells['flags']} {Reason.REFERENCE_OF_OTHER_SETTING}".strip()
@@ -134,7 +137,9 @@ def _entered_cells(stored: StoredMeasurement) -> dict[str, str]:
             "verdict": outcome.verdict.label,
             "probability": shown_probability(outcome.verdict),
             "withheld": outcome.verdict.withheld,
+            "sto2_absent": outcome.saturation_absent,
         }
+        facts |= {column: getattr(outcome.saturation, field, None) for field, column in SATURATION_COLUMNS.items()}
     tags = {name.lower(): value for name, value in (entry.tags if entry else {}).items()}
     own_tags = {name: value for name, value in tags.items() if name not in (*COLUMNS, VOID)}
     return {name: cell_text(facts.get(name)) for name in COLUMNS} | own_tags

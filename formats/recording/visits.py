@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from ...core.measurement import VisitOutcome
 from ...core.reasons import Reason
-from ...core.record import VISIT_VERDICT_COLUMNS, MeasurementRecord, cell_text
+from ...core.record import VISIT_SATURATION_COLUMNS, VISIT_VERDICT_COLUMNS, MeasurementRecord, cell_text
+from ...core.tissue import Estimate, value_and_causes
 from ...core.verdict import Verdict
 
 REPEAT_BEGUN = "repeat_begun"  # the field of an amendment to the step that holds a visit's verdict, which withdraws it
@@ -35,8 +36,16 @@ def visit_fields(
         stands = holder_id not in repeated and _rests_on(outcome, visits[by_id[holder_id].visit_key])
         verdict = outcome.verdict if stands else Verdict((Reason.WITHDRAWN,))
         values = (verdict.label or "", shown_probability(verdict), verdict.withheld)
-        fields |= {scan_id: dict(zip(VISIT_VERDICT_COLUMNS, values, strict=True)) for scan_id in outcome.scans}
+        for scan_id, cells in outcome.scans.items():
+            estimate = outcome.saturations.get(cells.get("site", ""), ()) if stands else (Reason.WITHDRAWN,)
+            fields[scan_id] = dict(zip(VISIT_VERDICT_COLUMNS, values, strict=True)) | _saturation_fields(estimate)
     return fields
+
+
+def _saturation_fields(estimate: Estimate) -> dict[str, object]:
+    saturation, absent = value_and_causes(estimate)
+    values = {column: getattr(saturation, field, None) for field, column in VISIT_SATURATION_COLUMNS.items()}
+    return values | {"visit_sto2_absent": absent}
 
 
 def _rests_on(outcome: VisitOutcome, scans: Sequence[MeasurementRecord]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ...core.arrays import FloatArray, IntArray, TextArray
-from ...core.record import VISIT_VERDICT_COLUMNS
+from ...core.record import RESULT_COLUMNS
 from ...core.study import Study
 from ...core.value import Value
 from ..cohort.columns import alike, as_numbers, combine, neighbours
@@ -19,10 +19,8 @@ from .chance import chance_of
 from .figures import balanced_accuracy
 from .predictions import Predictions
 
-# The subject, its label, the row's id, and an earlier model's verdict on the same spectrum.
-NOT_CONFOUNDERS = frozenset(
-    {"subject", "label", "id", "model_id", "verdict", "probability", "withheld", *VISIT_VERDICT_COLUMNS}
-)
+# The subject, its label, the row's id, and what was worked out from the same spectrum.
+NOT_CONFOUNDERS = frozenset({"subject", "label", "id", "model_id", *RESULT_COLUMNS})
 _TIME_WORDS = frozenset({"time", "date", "datetime", "timestamp"})
 _BESIDE_TIME = frozenset({"utc", "local", "stamp", "and", "of", "day", "measurement", "acquisition", "scan"})
 FEWEST_SHUFFLES, SHUFFLES_PER_COLUMN = 1_000, 200

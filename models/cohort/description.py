@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, TextArray
 from ...core.python_use import DataFrame, data_frame
-from ...core.record import VISIT_VERDICT_COLUMNS
+from ...core.record import RESULT_COLUMNS
 from ...core.study import Study
 from ...core.value import Value
 from .columns import as_numbers, canonical, combine
@@ -17,7 +17,7 @@ MOST_GRADES = 6  # a column of so few numbers is a scale, such as Fitzpatrick's,
 MOST_VALUES, MOST_COLUMNS = 12, 100
 BLANK, OTHER = "(blank)", "(other)"
 _IDENTIFYING = frozenset({"subject", "id", "code", "name", "file", "note", "replaces", "dob", "birth", "mrn"})
-_RESULTS = frozenset({"label", "verdict", "probability", "withheld", *VISIT_VERDICT_COLUMNS})
+_RESULTS = frozenset({"label", *RESULT_COLUMNS})
 
 
 class Quartiles(Value):
