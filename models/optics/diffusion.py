@@ -19,7 +19,7 @@ def _scales(mua: FloatArray, musp: FloatArray) -> tuple[FloatArray, FloatArray, 
     return z0, zb, np.sqrt(mua / diffusion)
 
 
-def reflectance(mua: FloatArray, musp: FloatArray, separation_mm: float) -> FloatArray:
+def reflectance(mua: FloatArray, musp: FloatArray, separation_mm: float | FloatArray) -> FloatArray:
     """The share of the light that leaves through each mm^2 at this distance from where it entered."""
     z0, zb, mueff = _scales(mua, musp)
 
