@@ -1,6 +1,7 @@
 """What a clinic does to a spectrum, worked out in light, and the disturbed copies that a method also learns from."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,9 @@ from ..optics import chromophores, diffusion
 from ..preprocessing import Preprocessing
 from .training_set import TrainingSet
 
-# The least and most of each that training covers. Amounts are always in this order.
+Level = Callable[[TrainingSet], TrainingSet]  # brings several settings to one
+
+# The least and most of each that training covers, unless it is narrowed. Amounts are always in this order.
 COVERED = {
     Reason.UNTRAINED_GAIN: (-math.log(2), math.log(2)),  # the logarithm of the factor on all the light
     Reason.UNTRAINED_COLOUR: (-0.5, 0.5),  # a power of the wavelength: about 250 K of a halogen lamp
@@ -35,6 +38,7 @@ class Disturber:
     data: TrainingSet
     lit: slice
     changing: BoolArray  # the other pixels hold a stand-in for no light, which no disturbance alters
+    ranges: FloatArray  # the least and most of each
 
     def apply(self, spectra: FloatArray, amounts: FloatArray, bends: FloatArray | float = 0.0) -> FloatArray:
         """`amounts` has a row for each spectrum. `bends` curves a change of colour."""
@@ -61,7 +65,7 @@ class Disturber:
         """Rows with a random mixture of disturbances each, and the amounts."""
         random = np.random.default_rng(seed)
         chosen = self.data.take(np.resize(random.permutation(len(self.data)), count))
-        least, most = np.array(list(COVERED.values())).T
+        least, most = self.ranges.T
         amounts = random.uniform(least, most, (count, len(COVERED)))
         amounts *= random.random(amounts.shape) < _CHANCE_OF_EACH
         spectra = self.apply(chosen.spectra, amounts, random.uniform(-_MOST_BEND, _MOST_BEND, (count, 1)))
@@ -83,7 +87,7 @@ def disturber_of(data: TrainingSet, preprocessing: Preprocessing | None) -> Dist
     if data.quantity is None or not in_nm or not changing.any():
         return None
     crop = (preprocessing or Preprocessing()).cropped_to_light(data.axis, data.spectra, data.quantity).crop
-    return Disturber(data, Preprocessing(crop=crop).kept(data.axis), changing)
+    return Disturber(data, Preprocessing(crop=crop).kept(data.axis), changing, np.array(list(COVERED.values())))
 
 
 def _typical_tissue(axis: FloatArray) -> FloatArray:

@@ -1,6 +1,5 @@
 """Learning to read each disturbance from a spectrum, and finding how much of it a fitted model bears."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,17 +10,14 @@ from ..cohort.units import group_means
 from ..frozen import FrozenModel
 from ..gauges import Gauges
 from ..scoring import Scorer
-from .algebra import band_means
+from .algebra import band_means, held_out_ridge, ridge_path
 from .calibration import calibration_slope
-from .disturbances import COVERED, Disturber
+from .disturbances import COVERED, Disturber, Level
 from .folds import subject_folds
 from .training_set import TrainingSet
 
-Level = Callable[[TrainingSet], TrainingSet]  # brings several settings to one
-
 _MOST_BANDS = 128
 _GAUGE_ROWS, _TRIAL_ROWS = 300, 100
-_PENALTIES = np.logspace(-7, -1, 7)  # as shares of the bands' total variance
 _BEARABLE_LOSS = 0.03  # of the mean probability of the true class
 _CLEAN_SPREADS, _CLEAN_MARGIN = 4.0, 1.5  # a limit is beyond so many deviations, and times the 99th percentile
 _LEAST_LIMIT = 0.05  # of the range covered
@@ -62,7 +58,7 @@ def fit_gauges(model: FrozenModel, disturber: Disturber, level: Level, seed: int
     readers = [_Reader(np.empty(0), -usual, *gain_errors), *_shape_readers(bands, amounts[:, 1:], both, len(clean))]
     scorer, trial = Scorer(model, data.axis), clean.take(np.arange(min(len(clean), _TRIAL_ROWS)))
     rows = []
-    for index, ((reason, ends), reader) in enumerate(zip(COVERED.items(), readers, strict=True)):
+    for index, (reason, ends, reader) in enumerate(zip(COVERED, disturber.ranges, readers, strict=True)):
         for end in filter(None, ends):
             share = _share_borne(scorer, disturber, level, trial, end * np.eye(len(COVERED))[index])
             limit = reader.limit(max(share, _LEAST_LIMIT) * abs(end), np.unique(clean.subjects).size)
@@ -96,12 +92,8 @@ def _banding(axis: FloatArray) -> FloatArray:
 
 def _shape_readers(bands: FloatArray, amounts: FloatArray, data: TrainingSet, clean_rows: int) -> list[_Reader]:
     """Ridge regressions, each with the penalty that reads held-out subjects best."""
-    folds, held_out = subject_folds(data, 4, 0), np.zeros((len(_PENALTIES), *amounts.shape))
-    for fold in np.unique(folds):
-        train = folds != fold if folds.any() else folds == fold
-        weights, offsets = _ridge(bands[train], amounts[train])
-        held_out[:, folds == fold] = bands[folds == fold] @ weights + offsets[:, None]
-    (weights, offsets), readers = _ridge(bands, amounts), []
+    held_out = held_out_ridge(bands, amounts, subject_folds(data, 4, 0))
+    (weights, offsets), readers = ridge_path(bands, amounts), []
     for index, best in enumerate(np.square(held_out - amounts).mean(axis=1).argmin(axis=0)):
         truth, read = amounts[:, index], held_out[best, :, index]
         # Regression shrinks towards the mean. Undoing that makes the reading of a faint disturbance vague, not small.
@@ -110,16 +102,6 @@ def _shape_readers(bands: FloatArray, amounts: FloatArray, data: TrainingSet, cl
         errors = np.split((read - zero) / slope - truth, [clean_rows])
         readers.append(_Reader(weights[best, :, index] / slope, (offsets[best, index] - zero) / slope, *errors))
     return readers
-
-
-def _ridge(features: FloatArray, targets: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """For each penalty, the weights (features by targets) and the offsets."""
-    mean = features.mean(axis=0)
-    centred = features - mean
-    squares, axes = np.linalg.eigh(centred.T @ centred)
-    shrunk = squares + _PENALTIES[:, None] * max(squares.sum(), 1e-12 * np.square(features).sum(), 1e-30)
-    weights = axes @ ((axes.T @ (centred.T @ targets)) / shrunk[..., None])
-    return weights, targets.mean(axis=0) - mean @ weights
 
 
 def _share_borne(scorer: Scorer, disturber: Disturber, level: Level, rows: TrainingSet, amounts: FloatArray) -> float:

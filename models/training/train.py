@@ -26,6 +26,7 @@ from .fit import FittedMethod
 from .folds import subject_folds
 from .freeze import freeze
 from .gauging import fit_gauges
+from .narrowing import narrowed
 from .options import TrainOptions
 from .parallel import EVERY_CORE, run_all
 from .settings import fit_levelling, setting_maps
@@ -127,6 +128,8 @@ def _make_model(data: TrainingSet, options: TrainOptions, positive: str | None, 
     levelling = fit_levelling(data) if data.setting_count > 1 else None
     level = levelling.apply if levelling else _unchanged
     disturber = disturber_of(data, options.preprocessing)
+    if disturber and options.method != "taxonomic":  # which takes its regions and cut from the measured rows
+        disturber = narrowed(disturber, level, options.seed)
     as_published = options.method == "flnd" and options.flnd.paper
     levelled = level(disturber.with_copies(options.seed) if disturber and not as_published else data)
     fit = _fit(levelled, options)

@@ -98,6 +98,18 @@ def test_the_taxonomic_method_still_finds_the_lines_and_withholds_a_shift_that_t
     assert max(right_and_wrong(frozen, each)[1] for each in shifted) <= right_and_wrong(frozen, unseen)[1] + 2
 
 
+def test_a_disturbance_that_resembles_the_disease_is_withheld_and_not_learned_away():
+    """Here the ill are only brighter."""
+
+    def brighter_if_ill(seed):
+        study = made_up_study(effect=0, seed=seed)
+        return replace(study, spectra=study.spectra * np.where(study.column("label") == "ill", 0.024, 0.02)[:, None])
+
+    frozen, unseen = trained(brighter_if_ill(0), "flnd", takes="reflectance"), brighter_if_ill(1)
+    assert right_and_wrong(frozen, unseen)[0] >= 0.95 * len(unseen)
+    assert share_with(Reason.UNTRAINED_GAIN, frozen, disturbed(unseen, gain=0.55)) == 1
+
+
 def test_each_setting_is_disturbed_in_its_own_light():
     frozen, unseen = trained(cohort(25, 30)), cohort(25, 30, unseen=True)
     assert not any(DISTURBANCE_REASONS.intersection(verdict.withheld) for verdict in judge_study(frozen, unseen))
