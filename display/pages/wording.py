@@ -48,7 +48,7 @@ REASONS = {
     Reason.UNTRAINED_SHIFT: "Wavelengths have shifted",
     Reason.UNTRAINED_SEPARATION: "Check the separation",
     Reason.UNLIKE_TRAINING: "Unfamiliar spectrum",
-    Reason.UNDECIDED: "Too close to call",
+    Reason.UNDECIDED: "Undecided",
     Reason.WITHDRAWN: "Verdict withdrawn",
     Reason.BLIND: "Blind study",
 }
