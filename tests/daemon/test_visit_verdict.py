@@ -1,12 +1,15 @@
 """One verdict for a visit, on a real daemon: given, stored, withdrawn and blinded."""
 
+import io
 import json
 
 import pytest
+from rich.console import Console
 
 from optaxon.core.measurement import Entry, Goal
 from optaxon.core.protocol import VisitProtocol
 from optaxon.daemon.commands import Cancel, GetRecords, LoadModel, Measure, Set, SetBlind
+from optaxon.display.terminal import TerminalView
 from optaxon.models.model_file import save_model
 from optaxon.study.visit import Visit
 from support.command import wait_for
@@ -90,6 +93,10 @@ def test_a_visit_resumed_after_a_kill_gets_the_verdict_that_predict_gives(statio
     shown = invoke("ctl", "status", "--station", station.path).stdout
     assert "Subject A, visit 1. Verdict: disease" in shown
     assert f"visits {status.model.verdicts.per_subject.right:.0%} right" in shown
+    view = TerminalView()
+    view.take(station.first("status"))
+    Console(file=(screen := io.StringIO()), width=120).print(view.render(120, 30))
+    assert all(words in screen.getvalue() for words in ("visit 1. Verdict: disease", "in validation, visits"))
 
     station.kill()
     assert "Visit 1 of A (pair). Verdict: disease" in records(station, "list")
