@@ -1,9 +1,10 @@
-"""Importing a table of labels and other facts about subjects into a recording."""
+"""Importing a table of labels and other facts about subjects, or their visits, into a recording."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..core.errors import UserError
 from ..core.limits import MAX_CODE_CHARACTERS
@@ -11,16 +12,34 @@ from ..core.record import COLUMNS, TAGS, MeasurementRecord
 from ..core.spelling import Misspelled, Spellings
 from ..core.text import folded, printable
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import VOID, read_records
+from ..formats.recording.table import VOID, is_of_visit, read_records
 from ..formats.recording.writer import Amendment
 from ..formats.source import quoted
 from ..formats.tables.named import NamedColumns
 from ..formats.tables.names import KNOWN_NAMES
 from ..models.cohort.columns import listed
+from ..models.cohort.visits import VISIT_COLUMNS
 from .corrections import Signature, amend
 
 MOST_COLUMNS = 200
 RESERVED = frozenset({*COLUMNS, *KNOWN_NAMES, *TAGS, VOID}) - {"subject", "label"}
+
+
+class Whose(NamedTuple):
+    """What a row of the table is about. With a blank visit, that is all of the subject's."""
+
+    subject: str
+    protocol: str = ""
+    visit: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.subject, self.protocol, self.visit and f"visit {self.visit}")))
+
+    def covers(self, record: MeasurementRecord) -> bool:
+        return record.subject == self.subject and is_of_visit(record.tags, self.protocol, self.visit)
+
+    def overlaps(self, other: "Whose") -> bool:
+        return all(own == theirs or not (own and theirs) for own, theirs in zip(self, other, strict=True))
 
 
 @dataclass(frozen=True)
@@ -29,6 +48,12 @@ class Change:
     column: str
     value: str
     overwrites: tuple[str, ...]  # what the subject's measurements held there, blanks apart
+    protocol: str = ""
+    visit: str = ""
+
+    @property
+    def whose(self) -> Whose:
+        return Whose(self.subject, self.protocol, self.visit)
 
 
 @dataclass(frozen=True)
@@ -38,6 +63,7 @@ class ImportPlan:
     unknown: dict[str, str | None]  # each code that was never measured, and a measured one that it resembles
     repeated: list[str]  # codes on several lines that agree
     unlabelled: list[str]  # measured subjects that would still have no label
+    unknown_visits: list[str]  # of measured subjects
 
     @property
     def clashes(self) -> list[Change]:
@@ -50,6 +76,7 @@ class ImportPlan:
         unknown = [f"{code} (is it {like}?)" if like else code for code, like in likeliest_first]
         findings = {
             "code(s) were never measured here, and are left out": unknown,
+            "visit(s) were never measured here, and are left out": self.unknown_visits,
             "code(s) are on several lines, which agree": self.repeated,
             "measured subject(s) still have no label": self.unlabelled,
         }
@@ -63,7 +90,7 @@ def import_subject_columns(
     plan = plan_import(table, records, only)
     _check_spelling(table, plan, records)
     if plan.clashes and not overwrite:
-        clashes = [f"{c.subject} {c.column}: {' / '.join(c.overwrites)} to {c.value}" for c in plan.clashes]
+        clashes = [f"{c.whose} {c.column}: {' / '.join(c.overwrites)} to {c.value}" for c in plan.clashes]
         raise UserError(
             printable(f"{table.name} would change values that are already there ({listed(clashes)}). ")
             + "Nothing was imported. Check them, and add --overwrite if the table is right."
@@ -72,18 +99,24 @@ def import_subject_columns(
         raise UserError(printable(f"No code in {table.name} was measured on this station. {plan.cautions[0]}"))
     if not dry_run:
         signed = signature.model_dump()
-        amend(recording, [Amendment(subject=c.subject, field=c.column, value=c.value, **signed) for c in plan.changes])
+        amendments = [Amendment(**c.whose._asdict(), field=c.column, value=c.value, **signed) for c in plan.changes]
+        amend(recording, amendments)
     return plan
 
 
 def _check_spelling(table: NamedColumns, plan: ImportPlan, records: Sequence[MeasurementRecord]) -> None:
-    labels = {change.subject: change.value for change in plan.changes if change.column == "label"}
-    codes, labels_kept = Spellings(records), Spellings(each for each in records if each.subject not in labels)
+    labels: dict[str, list[Change]] = defaultdict(list)
+    for change in plan.changes:
+        if change.column == "label":
+            labels[change.subject].append(change)
+    kept = (each for each in records if not any(change.whose.covers(each) for change in labels[each.subject]))
+    codes, labels_kept = Spellings(records), Spellings(kept)
     for row, code in enumerate(table["subject"].tolist()):
         try:
             if code in plan.unknown:
                 codes.check("subject", code)
-            labels_kept.check("label", labels.get(code))
+            for change in labels[code]:
+                labels_kept.check("label", change.value)
         except Misspelled as error:
             raise UserError(f"{table.place(row)}: {error} Nothing was imported.") from None
 
@@ -94,25 +127,51 @@ def plan_import(table: NamedColumns, records: Sequence[MeasurementRecord], only:
     measured: dict[str, list[MeasurementRecord]] = defaultdict(list)
     for record in records:
         measured[record.subject].append(record)
-    changes, unlabelled = [], []
-    for subject, own in measured.items():
-        given = facts.get(_composed(subject), {})
+    spelled = {_composed(subject): subject for subject in measured}
+    changes, unknown_visits, labelled = [], [], set()
+    for row_of, given in facts.items():
+        if (subject := spelled.get(row_of.subject)) is None:
+            continue
+        whose = _with_protocol(row_of._replace(subject=subject), measured[subject], table)
+        own = list(filter(whose.covers, measured[subject]))
+        if not own:
+            unknown_visits.append(str(whose))
         for column, value in given.items():
             held = {record.label if column == "label" else record.tags.get(column, "") for record in own}
             if others := {cell for cell in held if not _same(column, cell, value)}:
-                changes.append(Change(subject, column, value, tuple(sorted(others - {""}))))
-        if "label" not in given and any(record.in_study and not record.label for record in own):
-            unlabelled.append(subject)
-    known, alike = set(map(_composed, measured)), {_loosely(subject): subject for subject in measured}
-    unknown = {code: alike.get(_loosely(code)) for code in facts if code not in known}
-    return ImportPlan(changes, len(facts) - len(unknown), unknown, repeated, unlabelled)
+                overwrites = tuple(sorted(others - {""}))
+                changes.append(Change(subject, column, value, overwrites, whose.protocol, whose.visit))
+        labelled |= {record.id for record in own if "label" in given}
+    unlabelled = [each.subject for each in records if each.in_study and not (each.label or each.id in labelled)]
+    codes, alike = dict.fromkeys(whose.subject for whose in facts), {_loosely(each): each for each in measured}
+    unknown = {code: alike.get(_loosely(code)) for code in codes if code not in spelled}
+    return ImportPlan(
+        changes, len(codes) - len(unknown), unknown, repeated, [*dict.fromkeys(unlabelled)], unknown_visits
+    )
+
+
+def _with_protocol(whose: Whose, records: Sequence[MeasurementRecord], table: NamedColumns) -> Whose:
+    """Each protocol numbers its own visits."""
+    protocols = sorted({record.tags.get("protocol", "") for record in records if whose.covers(record)})
+    if not (whose.visit and protocols):
+        return whose
+    if len(protocols) > 1:
+        raise UserError(
+            printable(f"{whose} was measured under several protocols ({listed(protocols)}). ")
+            + f"Nothing was imported. Add a protocol column to {table.name}."
+        )
+    return whose._replace(protocol=protocols[0])
+
+
+def _key_columns(table: NamedColumns) -> list[str]:
+    return ["subject", *(name for name in VISIT_COLUMNS if name in table and "visit" in table)]
 
 
 def _chosen_columns(table: NamedColumns, only: Sequence[str]) -> list[str]:
     for name in only:
         if name not in table:
             raise UserError(f"{table.name} has no column {quoted(name)}. It has: {', '.join(map(quoted, table))}.")
-    names = [name for name in only or table if name != "subject"]
+    names = [name for name in only or table if name not in _key_columns(table)]
     if reserved := [name for name in names if name in RESERVED]:
         raise UserError(
             f"{table.name} has columns that the station fills itself: {', '.join(reserved)}. Nothing was imported. "
@@ -126,9 +185,9 @@ def _chosen_columns(table: NamedColumns, only: Sequence[str]) -> list[str]:
     return names
 
 
-def _facts(table: NamedColumns, names: Sequence[str]) -> tuple[dict[str, dict[str, str]], list[str]]:
-    facts: dict[str, dict[str, str]] = {}
-    repeated, conflicts = {}, []
+def _facts(table: NamedColumns, names: Sequence[str]) -> tuple[dict[Whose, dict[str, str]], list[str]]:
+    facts: dict[str, dict[Whose, dict[str, str]]] = defaultdict(dict)
+    repeated, conflicts, keys = {}, [], _key_columns(table)
     for index, code in enumerate(table["subject"].tolist()):
         given = {name: cell for name in names if (cell := str(table[name][index]))}
         label = given.get("label", "")
@@ -138,18 +197,21 @@ def _facts(table: NamedColumns, names: Sequence[str]) -> tuple[dict[str, dict[st
             if given:
                 raise UserError(f"{table.place(index)}: the subject is blank. Fill it in, or delete the row.")
             continue
-        if code in facts:
-            repeated[code] = True
-        for name, cell in given.items():
-            if (first := facts.setdefault(code, {}).setdefault(name, cell)) != cell:
-                conflicts.append(
-                    f"{table.place(index)}: {quoted(code)} has {name} {quoted(cell)}, but {quoted(first)} further up."
-                )
-        facts.setdefault(code, {})
+        whose, rows = Whose(**{name: str(table[name][index]) for name in keys}), facts[code]
+        if whose in rows:
+            repeated[str(whose)] = True
+        earlier = {name: cell for other, own in rows.items() if whose.overlaps(other) for name, cell in own.items()}
+        conflicts += [
+            f"{table.place(index)}: {quoted(str(whose))} has {name} {quoted(cell)}, but {quoted(first)} further up."
+            for name, cell in given.items()
+            if (first := earlier.get(name, cell)) != cell
+        ]
+        rows[whose] = given | rows.get(whose, {})
     if conflicts:
         more = f" And {len(conflicts) - 5} more." if len(conflicts) > 5 else ""
-        raise UserError(f"{' '.join(conflicts[:5])}{more} Nothing was imported. Keep one row for each subject.")
-    return facts, list(repeated)
+        each = "visit" if "visit" in keys else "subject, or add a visit column"
+        raise UserError(f"{' '.join(conflicts[:5])}{more} Nothing was imported. Keep one row for each {each}.")
+    return {whose: given for rows in facts.values() for whose, given in rows.items()}, list(repeated)
 
 
 def _same(column: str, held: str, value: str) -> bool:

@@ -29,6 +29,8 @@ def import_columns(
 ) -> None:
     """Give subjects their labels, and any other columns such as age.
 
+    With a visit column, each row is for that visit alone.
+
     Example: optaxon records import diagnoses.xlsx
     """
     from dataclasses import asdict

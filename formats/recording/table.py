@@ -1,7 +1,7 @@
 """Measurements as records with every amendment applied, and as a study."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,7 +60,8 @@ def amended_records(recording: Recording, measurements: list[StoredMeasurement])
     for stored in measurements:
         entered, own = _entered_cells(stored), by_target[stored.opening.id, None]
         subject = next((each.value for _, each, _ in reversed(own) if each.field == "subject"), entered["subject"])
-        addressed = sorted(own + by_target[None, subject])
+        imported = [each for each in by_target[None, subject] if is_of_visit(entered, each[1].protocol, each[1].visit)]
+        addressed = sorted(own + imported)
         amendments = tuple(
             each
             for _, each, after_measurement in addressed
@@ -74,6 +75,11 @@ def amended_records(recording: Recording, measurements: list[StoredMeasurement])
         RecordWithHistory.from_cells(cells | {SURVEYED: "yes"} if surveyed else cells, **history)
         for cells, surveyed, history in zip(rows, surveyed_rows(rows), histories, strict=True)
     ]
+
+
+def is_of_visit(tags: Mapping[str, str], protocol: str, visit: str) -> bool:
+    """A blank protocol or visit stands for any."""
+    return protocol in ("", tags.get("protocol")) and visit in ("", tags.get("visit"))
 
 
 def _with_visit_verdicts(records: list[RecordWithHistory]) -> list[RecordWithHistory]:

@@ -6,9 +6,11 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from operator import not_
 from pathlib import Path
 
 import numpy as np
+from pydantic import Field
 
 from ...core.arrays import FloatArray
 from ...core.frame import Frame
@@ -22,12 +24,14 @@ ACCEPTED_LOSS = "accepted_loss"  # the field of an amendment to the recording as
 
 
 class Amendment(Value):
-    """A correction or addition to one measurement, or to every measurement of one subject."""
+    """A correction or addition to one measurement, or to every measurement of one subject or visit."""
 
     field: str
     value: str
     measurement_id: str | None = None
     subject: str | None = None
+    protocol: str = Field("", exclude_if=not_)  # this and the next narrow `subject`, unless they are blank
+    visit: str = Field("", exclude_if=not_)
     operator: Code | None = None
     reason: Note | None = None
     unix_s: float = 0.0  # set when it is written

@@ -118,9 +118,30 @@ def test_an_import_matches_codes_exactly_and_reports_the_rest(archive):
     assert (found.unknown, found.repeated, found.unlabelled) == ({"7": "007"}, ["B"], ["007"])
 
 
+def test_a_label_imported_for_a_visit_stays_with_that_visit(archive):
+    def add(subject, visit, protocol="memory"):
+        archive.add(subject, tags={"protocol": protocol, "visit": visit})
+
+    for visit in ("A1", "A2", "B1", "B2"):
+        add(*visit)
+    found = plan(archive, "subject,visit,label,sex\nA,1,control,\nA,2,ill,\nA,,,F\nB,1,control,\nB,3,ill,\n")
+    assert (found.unknown_visits, found.unlabelled, found.repeated) == (["B visit 3"], ["B"], [])
+    invoke("records", "import", archive.folder / "labels.csv", "--station", archive.folder)
+    for later in (("A", "2"), ("A", "3"), ("A", "1", "other")):
+        add(*later)
+    study = read_study(archive.path)
+    assert study.column("label").tolist() == ["control", "ill", "control", "", "ill", "", ""]
+    assert study.column("sex").tolist() == ["F", "F", "", "", "F", "F", "F"]
+    with pytest.raises(UserError, match="several protocols"):
+        plan(archive, "subject,visit,label\nA,1,ill\n")
+    (clash,) = plan(archive, "subject,protocol,visit,label\nA,memory,1,ill\nA,other,1,ill\n").clashes
+    assert (clash.protocol, clash.visit, clash.overwrites) == ("memory", "1", ("control",))
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("subject,visit,label\nA,1,x\nA,,y\n", "line 3.*further up"),
         ("subject,label\nA,x\nA,y\n", "line 3.*further up"),
         ("subject,label\n,x\n", "line 2: the subject is blank"),
         ("subject,label,Verdict,origin,void\nA,x,y,instrument,\n", "fills itself: verdict, origin, void"),
