@@ -118,6 +118,7 @@ def train(
         facts |= {"confounded_by": model.confounded_by, "ignored_columns": model.ignored_columns}
         facts |= {"seed": seed, "least_p": least_p(folds) if folds else None}
         facts |= {"details": result.details.model_dump(mode="json")}
+        facts |= {"makeup": [each and each.model_dump() for each in result.makeup]}
         confounding = trained.confounding.model_dump(mode="json")
         print_json(
             {"id": model.id, **model.model_dump(mode="json", include=shown), **facts, "confounding": confounding}

@@ -18,6 +18,7 @@ from ..descriptions.model import ignored_in_words
 from ..descriptions.shares import decides_little, limit_in_words, shares_in_words, silent_settings, weakness
 from .detail_tables import cohort_table, prediction_tables, requested_tables
 from .figure_tables import benchmark_tables, confusion_table, figures_table, setting_tables
+from .makeup_table import makeup_lines, makeup_tables
 from .summary import Summary, Table, confounding_tables, subjects_line
 
 BEST_GUESSES = "Best guesses, decided or not"
@@ -49,6 +50,11 @@ def summarise_training(result: CrossValidation, verbose: bool = False) -> Summar
         _cohort_line(details, positive),
         *cohort.notes,
     ]
+    regions = [
+        (f"{each.start:.0f} to {each.end:.0f}", makeup)
+        for each, makeup in zip(model.regions, result.makeup, strict=True)
+    ]
+    facts += [] if verbose else makeup_lines(regions)
     if model.takes is None:
         facts.append("No quantity is stated. To use the model on a probe, add --takes.")
     cautions = [*confounding.cautions, *ignored_in_words(model.ignored_columns)]
@@ -58,7 +64,7 @@ def summarise_training(result: CrossValidation, verbose: bool = False) -> Summar
         probes = f", at {'; '.join(map(str, model.probes))}" if model.probes else ""
         facts.append(f"It reads from {model.axis[0]:g} to {model.axis[-1]:g}{probes}.")
         uses = Table("What the model uses", [], [[line] for line in model.explanation])
-        tables += [cohort_table(details.cohort), uses, *confounding_tables(confounding)]
+        tables += [cohort_table(details.cohort), uses, *makeup_tables(regions), *confounding_tables(confounding)]
     appendix = prediction_tables(details.predictions, positive)
     return Summary(lead[0], not weak, facts, cautions, tables, lead[1:], appendix)
 

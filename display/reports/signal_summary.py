@@ -4,6 +4,7 @@ from ...models.cohort.columns import counted
 from ...models.p_text import p_statement, p_value
 from ...models.signal.findings import Comparison, Findings, RegionFinding, SettingSignal, Span
 from .detail_tables import cohort_table
+from .makeup_table import makeup_tables
 from .summary import ABSENT, Summary, Table, confounding_tables, number, subjects_line
 
 STATISTICS = {"t": "|t| / 1.96", "t1": "t / 1.65", "p": "0.05 / p", "fp": "fraction-product / 0.25"}
@@ -32,6 +33,7 @@ def summarise_findings(findings: Findings) -> Summary:
         header.append("Confirmed")
     rows = [_region_row(region, findings.least_p) for region in regions]
     tables = [Table("Regions", header, rows, caption)] if regions else []
+    tables += makeup_tables([(span_name(region), region.makeup) for region in regions])
     remarks = [f"{span_name(region)}: {region.remark}" for region in regions if region.remark]
     cautions = [*findings.confounding.cautions, *remarks]
     tables += confounding_tables(findings.confounding)

@@ -25,6 +25,7 @@ from ..preprocessing import Preprocessing
 from ..progress import Advance, Progress, stepper
 from .choice import least_t
 from .findings import Findings, RegionFinding
+from .makeup import MakeupFinder
 from .options import SignalOptions
 from .permutation import fixed_region_p, largest_t_by_luck, search_regions
 from .pixels import pixel_statistics
@@ -114,7 +115,8 @@ def analyse_signal(
     -------
     Analysis
         Its `findings.regions` each have a `start` and `end` in nm, a `signal`, a `p`, an `effect_size` (Cohen's d)
-        and the class that they are `higher_in`. `to_frame()` lists them. `findings.notes` tells of skipped rows.
+        and the class that they are `higher_in`. Their `makeup` gives the shares that `haemoglobin`, `water` and `fat`
+        explain, where it can. `to_frame()` lists them. `findings.notes` tells of skipped rows.
         A search favours lucky regions, so each that it finds also has a `least_effect_size`, which allows for that.
         `to_frame("pixels")` gives the statistic at each pixel, and `to_frame("cohort")` describes the subjects.
 
@@ -165,7 +167,7 @@ def analyse_signal(
         least_p=min(tests / (permutations + 1), 1.0),
         seed=options.seed,
         subjects=cohort.subject_counts,
-        regions=tuple(regions),
+        regions=_with_makeup(regions, cohort),
         nearest_miss=found[0] if found and not regions else None,
         confounding=look_for_confounding(cohort.study, cohort.units, strata=options.selection.strata),
         notes=(*cohort.notes, *_limits(cohort, permutations, tests)),
@@ -179,6 +181,14 @@ def subject_means(cohort: Cohort, preprocessing: Preprocessing) -> tuple[FloatAr
     """The axis, and one preprocessed spectrum for each subject and class."""
     axis, spectra = preprocessing.apply(cohort.study.axis, cohort.study.spectra)
     return axis, cohort.units.mean(spectra)
+
+
+def _with_makeup(regions: list[RegionFinding], cohort: Cohort) -> tuple[RegionFinding, ...]:
+    finder = MakeupFinder(cohort, cohort.quantity)
+    return tuple(
+        each.model_copy(update={"makeup": finder.of_region(each.start, each.end, each.preprocessing, each.classes)})
+        for each in regions
+    )
 
 
 def _pairs(cohort: Cohort) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from ..assessment.confounding import Confounding
 from ..cohort.description import CohortTable
 from ..p_text import p_statement
 from ..preprocessing import Preprocessing
+from .makeup import Makeup
 from .pixels import PixelStatistics
 from .statistics import StatisticName
 
@@ -29,6 +30,7 @@ class RegionFinding(Span):
     least_effect_size: float | None = None  # its lower 95% limit, allowing for the search. None in a named region
     confirmed: bool | None = None  # only for a model's regions
     remark: str | None = None
+    makeup: Makeup | None = None  # what explains it, where that can be said
 
 
 class Findings(Value):
@@ -54,8 +56,9 @@ class Findings(Value):
 
     def to_frame(self) -> DataFrame:
         """A pandas table with a row for each region, from `start` to `end` in nm."""
-        columns = [name for name in RegionFinding.model_fields if name != "preprocessing"]
-        return data_frame([dict(region) for region in self.regions], columns)
+        columns = [name for name in RegionFinding.model_fields if name not in ("preprocessing", "makeup")]
+        rows = [dict(region) | dict(region.makeup or {}) for region in self.regions]
+        return data_frame(rows, [*columns, *Makeup.model_fields])
 
     def pixels_to_frame(self) -> DataFrame:
         """A pandas table with a row for each pixel, pair of classes and preprocessing."""

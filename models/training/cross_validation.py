@@ -1,6 +1,7 @@
 """Training a model, and keeping what its validation showed of each subject."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...core.errors import UserError
 from ...core.study import Study
@@ -10,6 +11,7 @@ from ..cohort.selection import select_cohort
 from ..cohort.settings import PROBE_COLUMNS
 from ..frozen import FrozenModel
 from ..progress import Progress
+from ..signal.makeup import Makeup, MakeupFinder
 from .options import TrainOptions
 from .train import Trained, train_model
 
@@ -20,6 +22,15 @@ class CrossValidation:
     details: Details
     seed: int
     trained: Trained = field(repr=False)
+
+    @cached_property
+    def makeup(self) -> tuple[Makeup | None, ...]:
+        """What explains each of the model's regions, where that can be said."""
+        finder, classes = MakeupFinder(self.trained.cohort, self.model.takes), self.model.classes
+        return tuple(
+            finder.of_region(each.start, each.end, each.preprocessing, [classes[index] for index in each.classes])
+            for each in self.model.regions
+        )
 
 
 def train_with_details(
