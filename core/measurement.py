@@ -15,7 +15,7 @@ from .value import Value
 from .verdict import Verdict
 
 
-def _printable(text: str) -> str:
+def require_printable(text: str) -> str:
     if not text.isprintable():
         raise ValueError("must not hold line breaks or control characters")
     return text
@@ -24,7 +24,7 @@ def _printable(text: str) -> str:
 Code = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CODE_CHARACTERS),
-    AfterValidator(_printable),
+    AfterValidator(require_printable),
 ]
 Note = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS)]
 Ending = Literal["completed", "timed_out", "probe_moved", "cancelled", "interrupted"]
@@ -70,6 +70,7 @@ class Opening(Value):
     model_id: str | None
     model_sites: tuple[str, ...] = Field((), exclude_if=not_)  # which a corrected site must be among
     blind: bool
+    run: bool = Field(False, exclude_if=not_)  # it follows the tissue over time, and has no spectrum or verdict
 
 
 class VisitOutcome(Value):
@@ -86,6 +87,11 @@ class VisitOutcome(Value):
         return VisitOutcome(verdict=Verdict((*changed, Reason.BLIND)), scans=self.scans, saturations=hidden)
 
 
+class RunOutcome(Value):
+    cause: str  # why it ended, as a sentence
+    events: int  # its marks and restarts
+
+
 class Outcome(Value):
     ending: Ending
     frames: int  # in the spectrum
@@ -97,6 +103,7 @@ class Outcome(Value):
     verdict: Verdict
     check: CheckResult | None = None  # of a daily check
     visit: VisitOutcome | None = Field(None, exclude_if=not_)  # of the step that completed its visit
+    run: RunOutcome | None = Field(None, exclude_if=not_)
     saturation: Saturation | None = Field(None, exclude_if=not_)  # from the mean spectrum
     saturation_absent: tuple[Cause, ...] = Field((), exclude_if=not_)
 

@@ -17,6 +17,7 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 WavelengthRange = Annotated[tuple[float, float], AfterValidator(_rising)]
 Exposure = Annotated[float, Field(gt=0, le=MAX_INTEGRATION_MS)]
 PathLengthFactor = Annotated[float, Field(ge=1, le=20)]  # the light's mean path over the separation
+USUAL_PATH_LENGTH_FACTOR = 6.26  # of an adult's head (Duncan et al., 1995)
 
 
 class Rules(Value):
@@ -37,5 +38,5 @@ class Rules(Value):
     qc_range_nm: WavelengthRange | None = None  # live QC's range; None is the model's features, or all that is lit
     qc_group_size: int = Field(20, ge=2)  # subjects in each class, for the signal to expect
     qc_target_snr: float = Field(1000.0, gt=0)  # what a measurement should reach in a range
-    path_length_factor: PathLengthFactor = 6.26  # of an adult's head (Duncan et al., 1995)
+    path_length_factor: PathLengthFactor = USUAL_PATH_LENGTH_FACTOR
     baseline_s: float = Field(5.0, gt=0, le=600)  # of good frames, from which changes of haemoglobin are counted

@@ -29,6 +29,9 @@ class Setup(Value):
     def carrying(self, reasons: Iterable[Reason]) -> Self:
         return self.model_copy(update={"carried": in_order([*self.carried, *reasons])})
 
+    def with_path_length_factor(self, factor: float) -> Self:
+        return self.model_copy(update={"rules": self.rules.model_copy(update={"path_length_factor": factor})})
+
     @property
     def blind(self) -> bool:
         return Reason.BLIND in self.carried

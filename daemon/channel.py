@@ -39,7 +39,9 @@ class Channel:
         self.supervisor = Supervisor(configuration.device or "", configuration.log_level)
         recording = configuration.recording
         self.continuous = ContinuousRecorder(disk, folder.continuous, recording) if recording.continuous else None
-        self.rules = configuration.quality
+        factor = saved_state.choices.path_length_factor
+        self.rules = configuration.quality.model_copy(update={"path_length_factor": factor})
+        self._factor_was_chosen = False  # since the daemon started, so it holds for a replay's frames too
         self.calibrations = CalibrationStore()
         self.shuttered: ShutteredLight | None = None  # the latest look for room light
         self.scene: Scene | None = None
@@ -144,6 +146,12 @@ class Channel:
         self.apply(settings)
         return saving
 
+    def choose_path_length_factor(self, factor: float) -> Future[None]:
+        """It is in force at once. The future is done when it is saved."""
+        self.rules, self._factor_was_chosen = self.rules.model_copy(update={"path_length_factor": factor}), True
+        self.clear_average()
+        return self._saved_state.choose(path_length_factor=factor)
+
     def save_settings(self, settings: Settings) -> Future[None]:
         """For a capture that has found a new exposure. It is applied when that capture's job ends."""
         return self._saved_state.choose(settings=settings)
@@ -201,7 +209,9 @@ class Channel:
             if self._subject.site:
                 stored = stored.model_copy(update={"site": self._subject.site})
             if not stored.instrument.finished:
-                return stored
+                return (
+                    stored.with_path_length_factor(self.rules.path_length_factor) if self._factor_was_chosen else stored
+                )
             probe = self.probe.model_copy(update=stored.probe.model_dump(exclude_none=True))
             paced = stored.instrument.model_copy(update={"transfer_s": instrument.transfer_s})
             return stored.model_copy(update={"instrument": paced, "probe": probe, "rules": self.rules})

@@ -14,9 +14,9 @@ from ..core.errors import UserError
 from ..core.limits import MAX_MESSAGE_BYTES
 from ..core.newer import read_sent
 from ..core.record import MeasurementRecord
-from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, Ping, Reply, Request
+from .commands import Action, Cancel, GetJob, GetRecords, GetStatus, GetTrend, Ping, Reply, Request
 from .folder import SYSTEM_STATION, Folder
-from .messages import MESSAGES, Job, Message, Status, Topic
+from .messages import MESSAGES, Job, Message, RunTrend, Status, Topic
 from .unpacking import ReceivedPage, arrays_of, joined_study, records_of
 
 if TYPE_CHECKING:
@@ -184,6 +184,13 @@ class Client:
         if status is None:
             raise self._misunderstood()
         return status
+
+    def trend(self) -> RunTrend:
+        """The present subject's run so far, thinned to a bounded size, with its marks."""
+        trend = self.request(GetTrend())[0].trend
+        if trend is None:
+            raise self._misunderstood()
+        return trend
 
     def start(self, action: Action, attachment: bytes | None = None) -> Job:
         """Begin an action on the daemon last heard from, unless the action names another `boot_id`."""

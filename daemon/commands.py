@@ -5,13 +5,15 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from ..core.daily_check import CheckLimits
+from ..core.limits import MAX_RUN_MINUTES
 from ..core.measurement import Code, Entry, Goal, Note
 from ..core.protocol import VisitProtocol
-from ..core.rules import Exposure, WavelengthRange
+from ..core.rules import Exposure, PathLengthFactor, WavelengthRange
+from ..core.run import MarkText
 from ..core.scene import Fault, Target, TissueClass
 from ..core.settings import Geometry
 from ..core.value import Value
-from .messages import ArraySpec, Job, Published, Status
+from .messages import ArraySpec, Job, Published, RunTrend, Status
 
 
 class Ping(Value):
@@ -33,11 +35,17 @@ class GetRecords(Value):
     """As many of the latest measurements as fit a message, as the columns of an export, oldest first."""
 
     command: Literal["records"] = "records"
-    purpose: Literal["study", "check"] = "study"
+    purpose: Literal["study", "check", "run"] = "study"
     since_unix_s: float = 0.0
     where: dict[Code, Code] = Field(default_factory=dict, description="Columns, and the text that they must hold.")
     spectra: bool = Field(False, description="Add the arrays `axis` and `spectra`, for the study's rows on one axis.")
     before: int | None = Field(None, description="A place in the recording, as a reply's `earlier` gives it.")
+
+
+class GetTrend(Value):
+    """The values and marks so far of the present subject's run, which may have ended."""
+
+    command: Literal["trend"] = "trend"
 
 
 class Action(Value):
@@ -48,7 +56,7 @@ class Action(Value):
 
 class Cancel(Action):
     command: Literal["cancel"] = "cancel"
-    id: Code | None = Field(None, description="Null is whichever job holds the instrument.")
+    id: Code | None = Field(None, description="Null is whichever job holds the instrument, or else the run.")
 
 
 class TakeDark(Action):
@@ -80,6 +88,7 @@ class Set(Action):
     separation_mm: float | None = None
     fiber_um: float | None = None
     qc_range_nm: WavelengthRange | None = None
+    path_length_factor: PathLengthFactor | None = None
     subject: Code | None = None
     clear: tuple[Literal["subject", "qc_range_nm", "cooler_c"], ...] = ()
 
@@ -126,6 +135,39 @@ class Measure(Action):
         return self
 
 
+class StartRun(Action):
+    """The job is done once the run is on disk. The run goes on without it, and the status follows it."""
+
+    command: Literal["monitor"] = "monitor"
+    subject: Code
+    site: Code | None = None
+    note: Note | None = None
+    operator: Code | None = None
+    minutes: float | None = Field(None, gt=0, le=MAX_RUN_MINUTES, description="Null goes on until it is ended.")
+    path_length_factor: PathLengthFactor | None = Field(None, description="It also becomes the station's setting.")
+
+
+class AddMark(Action):
+    """It is timed as it arrives, and the job is done once it is safe on disk."""
+
+    command: Literal["mark"] = "mark"
+    text: MarkText = ""
+    run: Code | None = Field(None, description="Its id. Null is whichever run is being recorded.")
+
+
+class StopRun(Action):
+    """The job is done once the whole run is safe on disk."""
+
+    command: Literal["stop"] = "stop"
+    run: Code | None = Field(None, description="Its id. Null is whichever run is being recorded.")
+
+
+class TakeBaseline(Action):
+    """Count the changes of concentration from the next good frames."""
+
+    command: Literal["baseline"] = "baseline"
+
+
 class Check(Action):
     """The daily check, with the probe on the phantom. The job is done on a fail too, and its result says which."""
 
@@ -152,10 +194,20 @@ class SetBlind(Action):
 
 
 ExclusiveAction = (  # only one runs at a time
-    TakeDark | TakeReference | TakeBackground | AutoExpose | Set | LoadModel | Measure | Check | AcceptLoss | SetBlind
+    TakeDark
+    | TakeReference
+    | TakeBackground
+    | AutoExpose
+    | Set
+    | LoadModel
+    | Measure
+    | Check
+    | AcceptLoss
+    | SetBlind
+    | StartRun
 )
-AnyAction = Cancel | MoveScene | ExclusiveAction
-Request = Annotated[Ping | GetStatus | GetJob | GetRecords | AnyAction, Field(discriminator="command")]
+AnyAction = Cancel | MoveScene | AddMark | StopRun | TakeBaseline | ExclusiveAction
+Request = Annotated[Ping | GetStatus | GetJob | GetRecords | GetTrend | AnyAction, Field(discriminator="command")]
 
 
 class Reply(Published):
@@ -166,6 +218,7 @@ class Reply(Published):
     error: str | None = None
     status: Status | None = None
     job: Job | None = None
+    trend: RunTrend | None = None
     columns: dict[str, list[str]] | None = None
     arrays: tuple[ArraySpec, ...] = ()
     earlier: GetRecords | None = Field(None, description="Send this for the rows before these. Null if there are none.")

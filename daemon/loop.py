@@ -21,6 +21,7 @@ from .serve.control import Control
 from .serve.publisher import Publisher
 from .serve.server import Server
 from .serve.status import StatusReporter
+from .serve.tissue_publisher import TissuePublisher
 from .station import Station
 
 _IDLE_WAIT_MS, _BUSY_WAIT_MS = 100, 2
@@ -38,8 +39,9 @@ class Loop:
         self._channel, self._supervisor = station.channel, station.channel.supervisor
         self._jobs = JobRunner(station.channel)
         self._publisher = Publisher(station, server)
+        self._tissue_publisher = TissuePublisher(station, self._publisher)
         self._reporter = StatusReporter(station, self._jobs, self._publisher)
-        self._control = Control(station, self._jobs, self._publisher, self._reporter)
+        self._control = Control(station, self._jobs, self._publisher, self._tissue_publisher, self._reporter)
         self._chores_due_s = 0.0
         self._automatic_dark: tuple[float, float] = (0.0, 0.0)  # the exposure last tried, and when
         self._dark_pause_s = 0.0
@@ -74,6 +76,7 @@ class Loop:
         self._jobs.tick()
         self._control.tick()
         now_s = steady_s()
+        self._station.monitor.tick(now_s)
         self._publisher.withdraw_amended(now_s)
         self._reporter.tick(now_s)
         if now_s >= self._chores_due_s:
@@ -88,6 +91,7 @@ class Loop:
         latency_s = steady_s() - delivery.acquired_s
         self._reporter.worst_latency_s = max(self._reporter.worst_latency_s, latency_s)
         self._server.batching = latency_s > _BEHIND_S
+        self._tissue_publisher.reading(self._station.monitor.follow(step, self._jobs.calibrating))
         if self._jobs.running:
             self._jobs.on_frame()
 
@@ -100,6 +104,8 @@ class Loop:
             channel.on_spoiled()
         elif notice.kind == "passage":
             channel.on_passage(notice)
+            if notice.new_baseline:
+                self._station.monitor.take_baseline()
         elif notice.kind == "refused" and channel.applied != channel.settings:
             self._jobs.interrupt(UserError(notice.message))  # as the job ends, the last good settings go back
         elif notice.kind == "refused":
@@ -107,6 +113,7 @@ class Loop:
                 self._on_notice(lost)
         else:
             channel.on_lost()
+            self._station.monitor.take_baseline()
             self._jobs.interrupt(UserError(notice.message))
 
     def _do_chores(self, now_s: float) -> None:
@@ -141,11 +148,15 @@ class Loop:
         self._jobs.start("dark", calibrating.dark(self._channel, ladder=False), automatic=True)
 
     def _wind_up(self) -> None:
-        """A measurement in hand is stored as interrupted, and the last status blanks every display."""
+        """A measurement or run in hand is stored as interrupted, and the last status blanks every display."""
+        monitor = self._station.monitor
+        if monitor.run:
+            monitor.run.end("The daemon was stopped.", steady_s(), interrupted=True)
         for notice in self._supervisor.stop():
             self._on_notice(notice)
-        while self._jobs.running:
+        while self._jobs.running or monitor.run:
             self._wait()
+            monitor.tick(steady_s())
             self._jobs.tick()
         self._publisher.send(self._reporter.status())
         self._control.close()

@@ -8,8 +8,10 @@ from pydantic import ConfigDict, Field, PositiveInt
 from ..core.measurement import Ending
 from ..core.quality import LiveQc, Quality
 from ..core.reasons import Reason
+from ..core.run import Mark, RunState
 from ..core.scene import Scene
 from ..core.settings import Geometry, Origin, Probe, Quantity, Settings
+from ..core.tissue import Cause, Changes, Pulse, Saturation, ValueName
 from ..core.value import Value
 from ..models.validation_figures import VerdictShares
 
@@ -17,7 +19,7 @@ STATUS_PERIOD_S = 0.5
 STATUS_VALID_S = 1.5
 _ITEM_BYTES = {"<f4": 4, "<f8": 8, "u1": 1}
 
-Topic = Literal["result", "spectrum", "measurement", "visit", "status"]
+Topic = Literal["result", "spectrum", "measurement", "visit", "tissue", "mark", "status"]
 State = Literal["starting", "streaming", "stalled", "absent", "no_permission", "busy", "wrong_unit", "fault", "ended"]
 NextStep = Literal["connect", "dark", "reference", "autoexpose", "measure"]
 
@@ -141,6 +143,66 @@ class VisitReport(Message):
         return self.verdict if self.state == "completed" else None
 
 
+class Tissue(Message):
+    """What one frame says of the blood, up to 20 times a second. Each value is there, or absent for its own reasons."""
+
+    topic = "tissue"
+
+    frame: int
+    subject: str | None = Field(description="Set only during a run.")
+    run: str | None = Field(description="Its id.")
+    time_s: float | None = Field(description="Into the run, as `trace` gives it.")
+    stretch: int = Field(description="Changes at every gap and new baseline. Draw no line from one to another.")
+    tissue: Changes | None
+    saturation: Saturation | None
+    pulse: Pulse | None
+    absent: dict[ValueName, tuple[Cause, ...]]
+    advice: dict[Cause, str] = Field(description="A sentence for each cause in `absent`.")
+
+
+class MarkNotice(Message):
+    """A run's mark, once it is safe on disk."""
+
+    topic = "mark"
+
+    subject: str
+    run: str
+    mark: Mark
+
+
+class RunReport(Published):
+    id: str
+    subject: str
+    state: RunState
+    cause: str | None = Field(description="Why it ended.")
+    started_unix_s: float
+    time_s: float = Field(description="How long it has lasted, on the clock of its frames.")
+    planned_s: float | None = Field(description="Null if it goes on until it is ended.")
+    frames: int = Field(description="Those that are safe on disk.")
+    marks: int
+    path_length_factor: float
+
+
+class TrendPoint(Published):
+    """The mean of each value over a span of a run. A value that was absent throughout is null."""
+
+    time_s: float
+    stretch: int = Field(description="As in `tissue`. Draw no line from one to another.")
+    baseline: int | None
+    hbo2_um: float | None
+    hhb_um: float | None
+    oxcco_um: float | None
+    sto2_percent: float | None
+    rate_per_min: float | None
+
+
+class RunTrend(Published):
+    run: RunReport
+    span_s: float = Field(description="Of each point. It doubles as the run grows.")
+    points: list[TrendPoint] = Field(description="At most 1,200, oldest first. There are none in blind mode.")
+    marks: list[Mark]
+
+
 class Job(Published):
     """A command that takes time."""
 
@@ -218,10 +280,14 @@ class Status(Message):
     job: Job | None
     measurement: MeasurementReport | None = Field(description="The latest, while it is valid and its subject current.")
     visit: VisitReport | None = Field(None, description="Likewise, until the next measurement begins.")
+    tissue: Tissue | None = Field(None, description="The latest, while it is valid and its subject current.")
+    path_length_factor: float | None = None
+    run: RunReport | None = Field(None, description="The one being recorded.")
+    last_run: RunReport | None = Field(None, description="The one that ended last, whoever is the subject now.")
     measurements_ended: int = Field(description="Since the daemon started. Read the records again when it changes.")
     amendments: int = Field(0, description="How many the recording holds. Read the records again when it changes.")
 
 
 MESSAGES: dict[str, type[Message]] = {
-    kind.topic: kind for kind in (Result, Spectrum, MeasurementReport, VisitReport, Status)
+    kind.topic: kind for kind in (Result, Spectrum, MeasurementReport, VisitReport, Tissue, MarkNotice, Status)
 }

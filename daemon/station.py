@@ -3,6 +3,7 @@
 from .channel import Channel, new_id
 from .configuration import Configuration
 from .folder import Folder
+from .monitor.monitor import Monitor
 from .store.amendment_watch import AmendmentWatch
 from .store.disk_thread import DiskThread
 from .store.recording_watch import RecordingWatch
@@ -19,10 +20,12 @@ class Station:
         self.amendments = AmendmentWatch(folder.recording)
         self.subject = Subject()
         self.channel = Channel(configuration, folder, self.disk_thread, self.saved_state, self.subject)
+        self.monitor = Monitor(self.channel, self.saved_state)
 
     def change_subject(self, code: str | None) -> None:
-        """Nothing of the last subject outlasts this: no verdict, no background and no running average."""
+        """Nothing of the last subject outlasts this: no verdict, background, baseline or running average."""
         self.subject.change(code)
+        self.monitor.change_subject()
         self.channel.clear_average()
 
     def close(self) -> None:

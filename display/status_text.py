@@ -6,6 +6,7 @@ from ..daemon.messages import MeasurementReport, Message, ModelSummary, Status, 
 from ..models.validation_figures import Shares
 from ..study.next_action import next_action
 from .next_action_text import next_command
+from .tissue_text import run_text, tissue_text
 
 
 def source_marks(message: Message) -> str:
@@ -84,13 +85,15 @@ def status_lines(status: Status) -> list[str]:
         "Validation": validation_text(model),
         "Signal": status.quality and quality_text(status.quality),
         "Live QC": status.qc and f"{qc_text(status.qc)}. {status.qc.advice}",
+        "Tissue": status.tissue and tissue_text(status.tissue),
         "Withheld": ", ".join(status.withheld),
         "Subject": status.subject,
         "Visit": status.visit and visit_text(status.visit),
+        "Run": status.run and run_text(status.run),
         "Busy": status.job and f"{status.job.command}: {status.job.message} ({status.job.progress:.0%})",
         "Free disk": status.free_disk_bytes is not None and f"{status.free_disk_bytes / 1e9:.1f} GB",
         "Problems": " ".join(status.problems),
-        "Next": not status.job and next_command(next_action(status), status),
+        "Next": not (status.job or status.run) and next_command(next_action(status), status),
     }
     return [f"{name:<12}{printable(text)}" for name, text in rows.items() if isinstance(text, str) and text]
 

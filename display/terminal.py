@@ -12,8 +12,9 @@ from ..core.arrays import FloatArray, IntArray
 from ..core.quality import PixelFlag
 from ..core.text import printable
 from ..daemon.client import Received
-from ..daemon.messages import MeasurementReport, Result, Spectrum, Status, VisitReport
+from ..daemon.messages import MarkNotice, MeasurementReport, Result, Spectrum, Status, Tissue, VisitReport
 from .status_text import qc_text, quality_text, source_marks, validation_text, verdict_text, visit_text
+from .tissue_text import mark_text, tissue_text
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _GUTTER = 7
@@ -141,6 +142,10 @@ def one_line(received: Received) -> str:
         text = measurement_text(message)
     elif isinstance(message, VisitReport):
         text = visit_text(message)
+    elif isinstance(message, Tissue):
+        text = f"frame {message.frame}. {tissue_text(message)}"
+    elif isinstance(message, MarkNotice):
+        text = f"Subject {message.subject}. {mark_text(message.mark)}"
     else:
         assert isinstance(message, Status)
         text = f"{message.state}, {message.frames} frames, {message.dropped} dropped"

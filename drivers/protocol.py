@@ -23,6 +23,7 @@ class Replayed(Readout):
 
     stamp_s: float = 0.0
     setup: Setup | None = None  # given with the first frame that it applies to
+    new_baseline: bool = False  # with `setup`: changes of concentration are counted afresh from here
 
 
 class Spectrometer(Protocol):

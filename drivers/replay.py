@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,29 +12,33 @@ from pydantic import Field
 from ..core.errors import UserError
 from ..core.frame import Frame
 from ..core.instrument import Instrument
+from ..core.passage import Passage
 from ..core.settings import Settings
 from ..core.text import printable
-from ..formats.playback import Passage, Playback
+from ..formats.playback import Playback
 from ..formats.raw_frames.options import RawOptions
+from ..formats.reader import file_kind
 from ..models.optics.blood_band import refuse_skin_as_reference
 from .protocol import Exhausted, Replayed, Unusable
 from .registry import parse_options
 
 _MOST_CATCH_UP_S = 0.1
-_USUAL_RATE_HZ = 10.0  # for all but a table of raw frames, which has a pace of its own
+_USUAL_RATE_HZ = 10.0  # for all but a table of raw frames or a run, which have a pace of their own
 
 
 class ReplayOptions(RawOptions):
     rate_hz: float | None = Field(None, ge=0)  # 0 is as fast as they are taken
-    speed: float | None = Field(None, ge=1)  # times a raw table's own pace
+    speed: float | None = Field(None, ge=1)  # times the own pace of a raw table or a run
     loop: bool = False
+    id: str | None = Field(None, min_length=1)  # of one record of a recording
 
 
 class Replay:
     def __init__(self, address: str, options: Mapping[str, str]) -> None:
         self._options = parse_options(ReplayOptions, options)
-        _refuse_unused(self._options)
         self._path = _find_file(address)
+        self._is_recording = _is_recording(self._path)
+        _refuse_unused(self._options, self._is_recording)
         self._speed: float | None = None  # where frames follow their own times, and not a fixed period
         self._period_s = self._due_s = self._last_stamp_s = 0.0
         self._stream: Iterator[tuple[Passage, Frame]] = iter(())
@@ -41,7 +46,9 @@ class Replay:
 
     def open(self) -> Instrument:
         try:
-            playback = Playback(self._path, self._options if self._options.dark else None, lambda name: f"{name}=")
+            raw = self._options if self._options.dark or self._is_recording else None
+            playback = Playback(self._path, raw, lambda name: f"{name}=", self._options.id)
+            own_period_s = playback.own_period_s()
             refuse_skin_as_reference(playback.raw_setup)
             first = next((passage for passage in playback.passages() if any(passage.frames)), None)
         except (UserError, OSError) as error:
@@ -49,9 +56,11 @@ class Replay:
         if first is None:
             raise Unusable(f"{self._path} holds no frames. Choose another file.")
         self._stream = self._play(playback)
-        if playback.raw_setup and self._options.rate_hz is None:
+        if self._options.speed and not own_period_s:
+            raise Unusable("speed= is for a table of raw frames or a run. Choose a run with id=, or use rate_hz=.")
+        if own_period_s and self._options.rate_hz is None:
             self._speed = self._options.speed or 1.0
-            self._period_s = playback.raw_setup.frame_period_s / self._speed
+            self._period_s = own_period_s / self._speed
         elif self._options.rate_hz != 0:
             self._period_s = 1 / (self._options.rate_hz or _USUAL_RATE_HZ)
         pacing = {"replayed": True, "stale_frames": 0, "transfer_s": self._period_s, "integration_range_ms": None}
@@ -83,7 +92,8 @@ class Replay:
         elif self._period_s:
             self._wait(self._period_s)
         self._last_stamp_s = frame.stamp_s
-        return Replayed(frame.counts, frame.detector_c, frame.stamp_s, passage.setup if begins else None)
+        setup = passage.setup if begins else None
+        return Replayed(frame.counts, frame.detector_c, frame.stamp_s, setup, passage.new_baseline)
 
     def _wait(self, spacing_s: float) -> None:
         now_s = time.monotonic()
@@ -96,10 +106,16 @@ class Replay:
         self._stream = iter(())
 
 
-def _refuse_unused(options: ReplayOptions) -> None:
+def _is_recording(path: Path) -> bool:
+    with suppress(UserError, OSError):  # opening the file will say what is wrong with it
+        return file_kind(path) == "recording"
+    return False
+
+
+def _refuse_unused(options: ReplayOptions, is_recording: bool) -> None:
     if options.speed is not None and options.rate_hz is not None:
         raise UserError("speed= and rate_hz= both set the pace of a replay. Keep one.")
-    for_raw_frames = options.given() + ([] if options.speed is None else ["speed"])
+    for_raw_frames = options.given() + ([] if options.speed is None or is_recording else ["speed"])
     if for_raw_frames and options.dark is None:
         raise UserError(
             f"{for_raw_frames[0]}= is for a table of raw frames. Add dark= (counts or a file) if this is one, "

@@ -1,7 +1,7 @@
 """A file as a run of frames, for `predict`, `trace` and the replay device alike."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import cast, get_args
@@ -12,6 +12,8 @@ from ..core.carried import carried_by_frames, carried_by_rows
 from ..core.errors import UserError
 from ..core.frame import Frame
 from ..core.instrument import TABLE, Instrument
+from ..core.passage import Passage
+from ..core.run import Mark
 from ..core.settings import Geometry, Probe
 from ..core.setup import Setup
 from ..core.study import Study
@@ -21,23 +23,21 @@ from .raw_frames.table import RawTable, read_raw_table
 from .raw_frames.times import unbroken_runs
 from .reader import file_kind, read_study
 from .recording.reader import Recording
-from .recording.table import RecordWithHistory, read_records
+from .recording.runs import run_marks, run_passages, run_restarts
+from .recording.table import RecordWithHistory, find_record, read_records
 from .source import quoted
 
 
-@dataclass(frozen=True)
-class Passage:
-    """Consecutive frames that share a setup. The engine starts afresh at each passage."""
-
-    setup: Setup
-    frames: Iterator[Frame]
-    measurement: str | None = None  # its id, in a recording
-
-
 class Playback:
-    """With `raw`, a table holds raw frames. Without, it holds finished spectra."""
+    """With `raw`, a table holds raw frames. Without, it holds finished spectra.
 
-    def __init__(self, path: Path, raw: RawOptions | None = None, spell: Spelling = str) -> None:
+    Of a recording it plays every record, or the one whose id starts with `record_id`.
+    """
+
+    def __init__(
+        self, path: Path, raw: RawOptions | None = None, spell: Spelling = str, record_id: str | None = None
+    ) -> None:
+        self._record_id = record_id
         self._path, self._path_length_factor = path, raw and raw.dpf
         self._table: _TableFrames | None = None
         self.raw_setup: Setup | None = None  # of a table of raw frames
@@ -47,6 +47,8 @@ class Playback:
                     f"{printable(path.name)} is a recording, which brings its own calibration and settings. "
                     f"Leave out {' and '.join(map(spell, raw.given()))}."
                 )
+        elif record_id:
+            raise UserError(f"{printable(path.name)} is a table, which has no records. Leave out {spell('id')}.")
         elif raw:
             study = read_study(path)
             table = read_raw_table(study, raw, spell)
@@ -59,8 +61,7 @@ class Playback:
     def passages(self) -> Iterator[Passage]:
         for passage in self._stored_passages():
             if factor := self._path_length_factor:
-                rules = passage.setup.rules.model_copy(update={"path_length_factor": factor})
-                yield replace(passage, setup=passage.setup.model_copy(update={"rules": rules}))
+                yield replace(passage, setup=passage.setup.with_path_length_factor(factor))
             else:
                 yield passage
 
@@ -69,8 +70,41 @@ class Playback:
             yield from self._table.passages()
             return
         with Recording(self._path) as recording:
-            for record in read_records(recording, purpose=None):
-                yield recorded_passage(recording, record)
+            for record in self._records(recording):
+                yield from timed_passages(recording, record)
+
+    def _records(self, recording: Recording) -> list[RecordWithHistory]:
+        records = read_records(recording, purpose=None)
+        return [find_record(records, self._record_id)] if self._record_id else records
+
+    def marks(self) -> dict[str, list[Mark]]:
+        """Of each run, by its id."""
+        if self._table:
+            return {}
+        with Recording(self._path) as recording:
+            return {record.id: run_marks(recording, record) for record in self._records(recording)}
+
+    def own_period_s(self) -> float | None:
+        """The longest between two frames, of a raw table or of runs. Nothing else has a pace of its own."""
+        if self._table:
+            return self.raw_setup.frame_period_s if self.raw_setup else None
+        with Recording(self._path) as recording:
+            records = self._records(recording)
+            if not all(record.stored.opening.run for record in records):
+                return None
+            setup_ids = {restart.setup_id for record in records for restart in run_restarts(recording, record)}
+            return max((recording.stored_setup(each).frame_period_s for each in setup_ids), default=None)
+
+
+def timed_passages(recording: Recording, record: RecordWithHistory) -> Iterator[Passage]:
+    """Timed from the record's first frame. Stretches of continuous recording keep the clock that they share."""
+    if record.stored.opening.run:
+        yield from run_passages(recording, record)
+        return
+    passage = recorded_passage(recording, record)
+    if first := next(passage.frames, None):
+        zero_s = first.stamp_s if record.stored.opening.entry else 0.0
+        yield replace(passage, frames=chain([first], passage.frames), zero_s=zero_s, new_baseline=True)
 
 
 def recorded_passage(recording: Recording, record: RecordWithHistory) -> Passage:
@@ -98,7 +132,8 @@ class _TableFrames:
 
     def passages(self) -> Iterator[Passage]:
         for setup, rows in self._runs:
-            yield Passage(setup, (Frame(self._values[row], self._times_s.item(row)) for row in rows))
+            frames = (Frame(self._values[row], self._times_s.item(row)) for row in rows)
+            yield Passage(setup, frames, new_baseline=rows.start == 0)
 
 
 def _runs(study: Study) -> Iterator[tuple[Setup, range]]:

@@ -14,6 +14,7 @@ from .output import whole_file
 from .spreadsheet_text import protect
 
 _FIRST_COLUMNS = ("time_s", "measurement", "withheld", "usable", "averaged_frames")
+_LAST_COLUMNS = ("absent", "mark", "mark_time_s")
 _TISSUE_COLUMNS = {
     part: [field.name for field in fields(kind)]
     for part, kind in (("tissue", Changes), ("saturation", Saturation), ("pulse", Pulse))
@@ -25,14 +26,15 @@ def trace_table(path: Path, overwrite: bool) -> Iterator[Callable[[TracedFrame],
     """Yields a function that adds a row. The file appears only once every row is in it."""
     with whole_file(path, overwrite) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*_FIRST_COLUMNS, *Quality.model_fields, *chain(*_TISSUE_COLUMNS.values()), "absent"])
+        writer.writerow([*_FIRST_COLUMNS, *Quality.model_fields, *chain(*_TISSUE_COLUMNS.values()), *_LAST_COLUMNS])
 
         def add(frame: TracedFrame) -> None:
             cells = [*(getattr(frame, name) for name in _FIRST_COLUMNS), *vars(frame.quality).values()]
             for part, names in _TISSUE_COLUMNS.items():
                 cells += [getattr(getattr(frame, part), name, None) for name in names]
             absent = tuple(f"{name}:{cause}" for name, causes in frame.absent.items() for cause in causes)
-            writer.writerow(map(_cell, [*cells, absent]))
+            marks = " | ".join(mark.name for mark in frame.marks)
+            writer.writerow(map(_cell, [*cells, absent, marks, tuple(f"{mark.time_s:.3f}" for mark in frame.marks)]))
 
         yield add
 

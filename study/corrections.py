@@ -8,10 +8,10 @@ from ..core.settings import Probe
 from ..core.spelling import SPELLED_COLUMNS, Spellings
 from ..core.value import Value
 from ..formats.recording.reader import Recording
-from ..formats.recording.table import VOID, RecordWithHistory, read_records
+from ..formats.recording.table import VOID, RecordWithHistory, find_record, read_records
 from ..formats.recording.writer import Amendment, RecordingWriter
 from ..models.cohort.selection import Selection
-from .lookup import find_record, select_records
+from .lookup import select_among
 
 
 class Signature(Value):
@@ -36,8 +36,8 @@ def change_measurements(
 
     Returns the ids of the measurements that changed, and cautions for the user.
     """
-    records = read_records(recording, None if ids else "study")
-    chosen = [find_record(records, each) for each in ids] or select_records(recording, selection)
+    records = [each for each in read_records(recording, None) if ids or each.stored.purpose in ("study", "run")]
+    chosen = [find_record(records, each) for each in ids] or select_among(recording, records, selection)
     held = {record.id: record.to_cells() | {VOID: "yes" if record.state == "voided" else ""} for record in chosen}
     amendments = [
         Amendment(measurement_id=measurement_id, field=name, value=value, **signature.model_dump())

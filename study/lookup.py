@@ -10,28 +10,20 @@ from ..formats.recording.reader import Purpose, Recording
 from ..formats.recording.table import RecordWithHistory, columns_of, read_records
 from ..models.cohort.selection import Selection, select_where
 
-_LEAST_ID_CHARACTERS = 6
-
 
 def select_records(recording: Recording, selection: Selection, purpose: Purpose = "study") -> list[RecordWithHistory]:
+    return select_among(recording, read_records(recording, purpose), selection)
+
+
+def select_among(
+    recording: Recording, records: list[RecordWithHistory], selection: Selection
+) -> list[RecordWithHistory]:
     """Those that the selection's `where` keeps, by the same rules as for the rows of a table."""
-    records = read_records(recording, purpose)
     if not selection.where:
         return records
     without_spectra = Study(np.empty(0), np.empty((len(records), 0)), columns_of(records), str(recording.path))
     chosen = set(select_where(without_spectra, selection).distinct("id"))
     return [record for record in records if record.id in chosen]
-
-
-def find_record(records: Sequence[RecordWithHistory], start: str) -> RecordWithHistory:
-    """By its id, or by the start of it."""
-    found = [each for each in records if each.id.startswith(start) and len(start) >= _LEAST_ID_CHARACTERS]
-    if len(found) != 1:
-        raise UserError(
-            f"{'Several ids start with' if found else 'No measurement has the id'} {start!r}. Give "
-            f"{_LEAST_ID_CHARACTERS} or more characters of one from `optaxon records list`."
-        )
-    return found[0]
 
 
 def stored_model(recording: Recording, records: Sequence[RecordWithHistory], start: str | None) -> tuple[str, bytes]:

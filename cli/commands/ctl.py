@@ -9,13 +9,15 @@ from ...core.errors import UserError
 from ..options import AsJson, Connect, Operator, StationFolder, parse_range, print_json
 from ..remote import carry_out, connected, login_name, report
 from .check import check
+from .monitor import Dpf, baseline, mark, stop
 
 ctl = typer.Typer(
     help="Look at a running daemon, calibrate it, and change its settings.\n\nExample: optaxon ctl status",
     no_args_is_help=True,
 )
 
-ctl.command()(check)
+for command in (check, baseline, mark, stop):
+    ctl.command()(command)
 
 UNWELL_EXIT = 3
 
@@ -119,13 +121,14 @@ def set_values(
     lamp: Annotated[bool | None, typer.Option(help="Switch the lamp line.")] = None,
     cooler_c: Annotated[float | None, typer.Option(help="The cooler's set point.")] = None,
     qc_range: Annotated[str | None, typer.Option(metavar="FROM:TO", help="The wavelengths for live QC.")] = None,
+    dpf: Dpf = None,
     subject: Annotated[str | None, typer.Option(help="Announce the next subject, which clears the displays.")] = None,
     clear: Annotated[list[str] | None, typer.Option(metavar="subject|qc-range|cooler", help="Unset one.")] = None,
     station: StationFolder = None,
     connect: Connect = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change the exposure or the declared probe. These survive a restart.
+    """Change the exposure, the declared probe or the path length factor. These survive a restart.
 
     Example: optaxon ctl set --integration-ms 400 --separation-mm 25
     """
@@ -141,6 +144,7 @@ def set_values(
         lamp_on=lamp,
         cooler_c=cooler_c,
         qc_range_nm=None if qc_range is None else parse_range("--qc-range", qc_range),
+        path_length_factor=dpf,
         subject=subject,
         clear=[field_names.get(name, name) for name in clear or []],
     )
@@ -218,14 +222,16 @@ def scene(
 
 @ctl.command()
 def cancel(station: StationFolder = None, connect: Connect = None) -> None:
-    """Stop the measurement or calibration in hand.
+    """Stop the measurement or calibration in hand. With neither, end the run.
 
     Example: optaxon ctl cancel
     """
     from ...daemon.commands import Cancel
 
     with connected(station, connect) as client:
-        print(f"Cancelled `{client.start(Cancel()).command}`.")
+        run = client.status().run
+        job = client.start(Cancel())
+        print(client.follow(job).message if run and job.command == "monitor" else f"Cancelled `{job.command}`.")
 
 
 @ctl.command()

@@ -21,36 +21,55 @@ def export(
     interrupted: Annotated[bool, typer.Option("--interrupted", help="Add those cancelled or cut short.")] = False,
     voided: Annotated[bool, typer.Option("--voided", help="Add the voided ones.")] = False,
     purpose: Annotated[
-        Literal["study", "check", "continuous"],
-        typer.Option(help="The study, the daily checks, or the stretches in a file of continuous recording."),
+        Literal["study", "check", "run", "continuous"],
+        typer.Option(help="The study, the daily checks, the runs, or the stretches in a file of continuous recording."),
     ] = "study",
+    record_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="Only this run or measurement, whatever its state.")
+    ] = None,
     station: StationFolder = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the station's measurements as a study table, or their raw frames.
+    """Write the station's measurements as a study table, or their raw frames. A run's table is that of `trace`.
 
     The daemon may be running or not, and --station may name a backup. Damaged measurements are named and left out,
     and the exit status is then 3.
 
     Example: optaxon export --out study.csv --where separation_mm=25
     """
+    from ...formats.recording.table import find_record, read_records
+    from ...formats.recording.tally import tally
     from ...study.export import export_records
     from ...study.lookup import select_records
+    from ...study.run_export import export_runs
 
     raw = out.suffix.lower() == ".npz"
     if not raw and out.suffix.lower() != ".csv":
         raise UserError(f"{out} must end in .csv, for a study table, or in .npz, for raw frames.")
     if raw and quantity:
         raise UserError("Raw frames are always counts. Leave --quantity out, or export a .csv.")
-    if purpose == "continuous" and not raw:
-        raise UserError("A continuous recording holds only raw frames. Export a .npz.")
+    if record_id and where:
+        raise UserError("Choose either with --id or with --where.")
     with salvaged(station) as (recording, damage):
         check_outputs([out], [recording.path], force)
-        records = select_records(recording, selection_from(where, None), purpose)
-        exported, counts = export_records(recording, records, out, quantity, interrupted, voided, force)
+        if record_id:
+            records = [find_record(read_records(recording, None), record_id)]
+            purpose, interrupted, voided = records[0].stored.purpose, True, True
+        else:
+            records = select_records(recording, selection_from(where, None), purpose)
+        if purpose == "continuous" and not raw:
+            raise UserError("A continuous recording holds only raw frames. Export a .npz.")
+        if purpose == "run" and quantity:
+            raise UserError("A run's table holds the tissue's values, and no spectra. Leave --quantity out.")
+        if purpose == "run":
+            exported, counts = export_runs(recording, records, out, voided, force), tally(records)
+        else:
+            exported, counts = export_records(recording, records, out, quantity, interrupted, voided, force)
         if as_json:
             print_json({"file": str(out), "exported": exported, **counts.model_dump(), "damaged": damage})
+        elif purpose == "run":
+            print(f"Wrote {exported} run(s) to {out}.")
         elif purpose == "continuous":
             print(f"Wrote {exported} stretch(es) of frames to {out}.")
         else:

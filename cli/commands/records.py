@@ -36,6 +36,7 @@ _LISTED = (
     "sto2_percent",
     "flags",
 )
+_LISTED_OF_RUNS = ("id", "time", "subject", "site", "separation_mm", "duration_s", "state", "flags")
 
 
 def _print_columns(lines: Iterable[Sequence[str]]) -> None:
@@ -50,7 +51,9 @@ def _print_columns(lines: Iterable[Sequence[str]]) -> None:
 def list_measurements(
     where: Where = None,
     last: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the latest.")] = None,
-    purpose: Annotated[Literal["study", "check"], typer.Option(help="The study, or the daily checks.")] = "study",
+    purpose: Annotated[
+        Literal["study", "check", "run"], typer.Option(help="The study, the daily checks, or the runs of `monitor`.")
+    ] = "study",
     station: StationFolder = None,
     as_json: AsJson = False,
 ) -> None:
@@ -69,23 +72,26 @@ def list_measurements(
         if as_json:
             print_json({"measurements": shown, **tally(found).model_dump(), "damaged": damage})
             return
-        names = [name for name in _LISTED if any(cells[name] for cells in shown)]
+        wanted = _LISTED_OF_RUNS if purpose == "run" else _LISTED
+        names = [name for name in wanted if any(cells[name] for cells in shown)]
         _print_columns([names, *([cells[name] for name in names] for cells in shown)])
         visits = {each.visit_key: each for each in listed if each.has_visit_outcome and each.in_study}
         for (subject, protocol, visit), record in visits.items():
             if record.visit_withheld != (Reason.NO_MODEL,):
                 print(printable(f"Visit {visit} of {subject} ({protocol}). {visit_outcome_text(record)}"))
-        print(tally(found))
+        print(f"{len(found)} run(s)." if purpose == "run" else tally(found))
+        if purpose == "study" and (runs := recording.count_runs()):
+            print(f"To list the {runs} run(s), add --purpose run.")
 
 
 @records.command()
 def show(measurement: Annotated[str, amending.ID], station: StationFolder = None, as_json: AsJson = False) -> None:
-    """Show one measurement, with every change made to it.
+    """Show one measurement or run, with every change made to it.
 
     Example: optaxon records show 3fa81c
     """
-    from ...formats.recording.table import read_records, time_text
-    from ...study.lookup import find_record
+    from ...formats.recording.runs import run_facts, run_marks
+    from ...formats.recording.table import find_record, read_records, time_text
 
     with salvaged(station) as (recording, _):
         found = read_records(recording, None)
@@ -98,10 +104,17 @@ def show(measurement: Annotated[str, amending.ID], station: StationFolder = None
             )
             held[change.field] = change.value
         repeats = [other.id for other in found if other.tags.get("replaces") == record.id]
+        cells, marks, is_run = record.to_cells(), run_marks(recording, record), record.stored.opening.run
+        if is_run:
+            cells |= run_facts(recording, record)
         if as_json:
-            print_json({**record.to_cells(), "history": history, "repeated_as": repeats})
+            of_run = {"marks": [mark.model_dump() for mark in marks]} if is_run else {}
+            print_json({**cells, **of_run, "history": history, "repeated_as": repeats})
             return
-        _print_columns(item for item in [*record.to_cells().items(), ("repeated as", ", ".join(repeats))] if item[1])
+        _print_columns(item for item in [*cells.items(), ("repeated as", ", ".join(repeats))] if item[1])
+        if marks:
+            print("\nMarks")
+            _print_columns([str(mark.number), f"{mark.time_s:.1f} s", mark.text] for mark in marks)
         if history:
             names = ("time", "operator", "field", "was", "value", "reason")
             print("\nHistory")

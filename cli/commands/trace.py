@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...core.errors import UserError
+from ...core.text import printable
 from ..options import AsJson, Force, note
 
 if TYPE_CHECKING:
@@ -40,6 +41,10 @@ def trace(
         str | None,
         typer.Option(metavar="FROM:TO", help="Count changes from this span of time_s. Default: the first 5 s."),
     ] = None,
+    record_id: Annotated[
+        str | None,
+        typer.Option("--id", metavar="ID", help="One run or measurement, or `all`. Default: the latest run, if any."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write a row for each frame.")] = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -52,20 +57,21 @@ def trace(
     Example: optaxon trace forearm.csv --dark 600 --integration-ms 500 --separation-mm 30 --dpf 4.16
     """
     from ...display.reports.trace_summary import TraceTally
-    from ...engine.tracing import trace_passages
+    from ...engine.tracing import trace_passages, with_marks
     from ...formats.trace_table import trace_table
     from ..recorded import recording_path
 
     path = recording_path(file) if file.is_dir() else file
     if out:
         _check_out(out, force, [path, *(Path(name) for name in (dark, reference, reference_dark) if name)])
-    playback = _open(path, context)
+    playback = _open(path, context, None if record_id == "all" else record_id or _latest_run(path))
     tally, frame = TraceTally(), None
     with ExitStack() as stack:
         outputs: list[Callable[[TracedFrame], None]] = [_print_line if as_json else tally.add]
         if out:
             outputs.append(stack.enter_context(trace_table(out, force)))
-        for frame in trace_passages(playback.passages, _span_s(baseline) if baseline else None):
+        frames = trace_passages(playback.passages, _span_s(baseline) if baseline else None)
+        for frame in with_marks(frames, playback.marks()):
             for output in outputs:
                 output(frame)
         if frame is None:
@@ -76,6 +82,21 @@ def trace(
         print_summary(tally.summary(path.name, playback.raw_setup))
     if out:
         note(f"Wrote {out}.")
+
+
+def _latest_run(path: Path) -> str | None:
+    from ...formats.reader import file_kind
+    from ...formats.recording.reader import Recording
+    from ...formats.recording.table import read_records
+
+    if file_kind(path) != "recording":
+        return None
+    with Recording(path) as recording:
+        runs = [record for record in read_records(recording, "run") if record.state != "voided"]
+    if not runs:
+        return None
+    note(f"This is the latest run, {runs[-1].id} of {printable(runs[-1].subject)}. For another record, give --id.")
+    return runs[-1].id
 
 
 def _span_s(text: str) -> tuple[float, float]:
@@ -100,7 +121,7 @@ def _check_out(out: Path, force: bool, inputs: list[Path]) -> None:
     check_writable(out, force)
 
 
-def _open(path: Path, context: typer.Context) -> "Playback":
+def _open(path: Path, context: typer.Context, record_id: str | None) -> "Playback":
     """Each field of RawOptions is an option of the command, under the same name."""
     from pydantic import ValidationError
 
@@ -113,7 +134,7 @@ def _open(path: Path, context: typer.Context) -> "Playback":
     except ValidationError as error:
         fault = error.errors()[0]
         raise UserError(f"{_flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}.") from None
-    playback = Playback(path, options, _flag)
+    playback = Playback(path, options, _flag, record_id)
     refuse_skin_as_reference(playback.raw_setup)
     return playback
 

@@ -19,7 +19,7 @@ _REDRAW_S = 0.1
 
 def watch(
     topic: Annotated[
-        list[str] | None, typer.Option(help="result, spectrum, measurement, visit or status. Repeatable. Default: all.")
+        list[str] | None, typer.Option(help="Such as result, tissue, mark or status. Repeatable. Default: all.")
     ] = None,
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many messages.")] = None,
     station: StationFolder = None,

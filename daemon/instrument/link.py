@@ -45,6 +45,7 @@ class Notice(Value):
     message: str = ""
     instrument: Instrument | None = None
     setup: Setup | None = None
+    new_baseline: bool = False  # of a passage
 
 
 @dataclass(slots=True)

@@ -99,7 +99,7 @@ class Streamer:
             stamp_s = acquired_s if finished else readout.stamp_s
             if readout.setup and not (finished and self._passage and _same_setup(readout.setup, self._passage)):
                 self._passage = readout.setup
-                self._notify(Notice(kind="passage", setup=readout.setup))
+                self._notify(Notice(kind="passage", setup=readout.setup, new_baseline=readout.new_baseline))
         elif len(self._backlog) > _MOST_BACKLOG_BYTES:
             self._dropped += 1
             self._send(b"")  # only to drain the backlog

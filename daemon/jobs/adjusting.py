@@ -1,6 +1,6 @@
 """The commands that change a setting, the model, the blinding or the simulated scene, or accept a loss."""
 
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from typing import Any, TypeVar
 
 from ...core.errors import UserError
@@ -54,10 +54,13 @@ def set_values(station: Station, request: Set) -> Work:
         station.change_subject(given["subject"])
     if request.separation_mm is not None or request.fiber_um is not None:
         station.saved_state.clear_problem("state")
+    if request.path_length_factor:
+        channel.choose_path_length_factor(request.path_length_factor)  # the save that follows holds it too
     yield channel.choose(settings, probe, rules)
     exposure = "" if instrument and instrument.replayed else f"{settings.integration_ms:g} ms, "
     watched = ", live QC over {:g} to {:g} nm".format(*rules.qc_range_nm) if rules.qc_range_nm else ""
-    return Done(f"Set: {exposure}{probe}{watched}.", settings.model_dump() | probe.model_dump())
+    factor = f", path length factor {rules.path_length_factor:g}" if request.path_length_factor else ""
+    return Done(f"Set: {exposure}{probe}{watched}{factor}.", settings.model_dump() | probe.model_dump())
 
 
 def _check_settings(instrument: Instrument, request: Set) -> None:
@@ -80,7 +83,7 @@ def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> 
     """The old model runs until the new one is parsed, fitted to the axis and stored."""
     channel = station.channel
     if file_bytes is None:
-        yield channel.use_model(None, None)
+        yield _use_model(station, None, None)
         return Done("No model is loaded now.")
     model = yield worker.submit(parse_model, file_bytes, "The file sent")
     judge = None
@@ -97,7 +100,7 @@ def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> 
             )
     loaded = LoadedModel(model, file_bytes)
     yield station.saved_state.store_model(loaded)
-    saving = channel.use_model(loaded, judge)
+    saving = _use_model(station, loaded, judge)
     setup_now = channel.setup() if channel.supervisor.instrument else None
     objections = judge.objections(setup_now) if judge and setup_now else ()
     yield saving
@@ -107,6 +110,12 @@ def swap_model(station: Station, file_bytes: bytes | None, worker: Executor) -> 
     return Done(f"Model {model.id} is in use.{caution}", {"model_id": model.id, "withheld": list(objections)})
 
 
+def _use_model(station: Station, model: LoadedModel | None, judge: Judge | None) -> Future[None]:
+    if station.monitor.run:  # a swap changes when the engine assesses its frames, which no reading back could repeat
+        station.channel.clear_average()
+    return station.channel.use_model(model, judge)
+
+
 def set_blind(station: Station, request: SetBlind) -> Work:
     if not request.blind and not (request.reason or "").strip():
         raise UserError("Unblinding goes on record, and cannot be undone for what it shows. Give a reason.")
@@ -114,6 +123,7 @@ def set_blind(station: Station, request: SetBlind) -> Work:
     station.saved_state.clear_problem("blinding")
     saving = station.saved_state.choose(blind=request.blind)
     station.subject.set_report(None)
+    station.monitor.set_latest(None)
     station.channel.end_stretch()
     yield saving
     outcome = "Verdicts are now stored and not shown." if request.blind else "Every stored verdict can now be read."
@@ -143,7 +153,7 @@ def move_scene(channel: Channel, request: MoveScene, busy: bool) -> Work:
         given.setdefault("cuff", False)  # the cuff stays on the last subject
     scene, declared = _changed(before, given), _changed(channel.probe, given)
     if declared != channel.probe and busy:
-        raise UserError("The separation and fiber cannot change during a capture. Wait, or cancel it.")
+        raise UserError("The separation and fiber cannot change during a capture or a run. Wait, or end it.")
     generation = channel.move_scene(scene)
     if declared != channel.probe:
         channel.choose(channel.settings, declared, channel.rules)

@@ -10,13 +10,13 @@ from ...core.text import folded
 from ...formats.recording.database import DamagedRecording
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import read_records
-from ..commands import Action, Measure, Set
+from ..commands import Action, Measure, Set, StartRun
 from ..station import Station
 from .runner import Work
 
 
 def once_spelled_right(station: Station, reader: Executor, request: Action, work: Work) -> Work:
-    if isinstance(request, Set) and request.subject:
+    if isinstance(request, Set | StartRun) and request.subject:
         subject, label = request.subject, None
     elif isinstance(request, Measure) and request.entry.purpose == "study":
         subject, label = request.entry.subject, request.entry.label

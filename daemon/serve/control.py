@@ -12,7 +12,7 @@ from ...core.errors import UserError
 from ...core.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_PER_S
 from ...core.value import describe_invalid
 from .. import commands
-from ..jobs import adjusting, calibrating
+from ..jobs import adjusting, calibrating, monitoring
 from ..jobs.checking import Checking
 from ..jobs.entering import once_spelled_right
 from ..jobs.measuring import Measuring
@@ -24,12 +24,21 @@ from ..store.record_queries import read_page
 from .publisher import Publisher, describe_arrays
 from .server import IncomingRequest
 from .status import StatusReporter
+from .tissue_publisher import TissuePublisher
 
 _MOST_RECORD_QUERIES = 8
 
 
 class Control:
-    def __init__(self, station: Station, jobs: JobRunner, publisher: Publisher, reporter: StatusReporter) -> None:
+    def __init__(
+        self,
+        station: Station,
+        jobs: JobRunner,
+        publisher: Publisher,
+        tissue_publisher: TissuePublisher,
+        reporter: StatusReporter,
+    ) -> None:
+        self._tissue_publisher = tissue_publisher
         self._station, self._jobs, self._publisher, self._reporter = station, jobs, publisher, reporter
         self._parser: TypeAdapter[commands.Request] = TypeAdapter(commands.Request)
         self._worker = ThreadPoolExecutor(1, "reader")  # reading must not queue behind the disk's writes
@@ -47,6 +56,8 @@ class Control:
                     self._reply(incoming, status=self._reporter.status())
                 case commands.GetJob():
                     self._reply_with_job(incoming, self._jobs.report(request.id))
+                case commands.GetTrend():
+                    self._reply(incoming, trend=self._tissue_publisher.trend())
                 case commands.GetRecords():
                     self._reply_after_reading(incoming, partial(self._read_page, request))
                 case _:
@@ -107,14 +118,26 @@ class Control:
         return request
 
     def _act(self, request: commands.AnyAction, attachments: list[bytes]) -> Job:
-        channel, jobs = self._station.channel, self._jobs
+        station, channel, jobs, run = self._station, self._station.channel, self._jobs, self._station.monitor.run
+        is_busy = jobs.holder is not None and not jobs.holder.automatic
         match request:
+            case commands.Cancel() if run and (request.id == run.id or not (request.id or is_busy)):
+                return jobs.start("monitor", monitoring.stop_run(station, run.id), exclusive=False)
+            case commands.TakeBaseline():
+                return jobs.start("baseline", monitoring.take_baseline(station))
+            case commands.StopRun():
+                return jobs.start("stop", monitoring.stop_run(station, request.run), exclusive=False)
+            case commands.AddMark():
+                return jobs.start(
+                    "mark", monitoring.add_mark(station, request, self._tissue_publisher), exclusive=False
+                )
             case commands.Cancel():
                 return jobs.cancel(request.id)
             case commands.MoveScene():
-                busy = jobs.holder is not None and not jobs.holder.automatic
+                busy = is_busy or run is not None
                 return jobs.start("scene", adjusting.move_scene(channel, request, busy), exclusive=False)
             case _:
+                monitoring.refuse_during_run(station, request)
                 return jobs.start(request.command, self._exclusive_work(request, attachments))
 
     def _exclusive_work(self, request: commands.ExclusiveAction, attachments: list[bytes]) -> Work:
@@ -136,6 +159,8 @@ class Control:
                 work = adjusting.set_blind(station, request)
             case commands.AcceptLoss():
                 work = adjusting.accept_loss(station, request)
+            case commands.StartRun():
+                work = monitoring.start_run(station, request)
             case commands.Check():
                 work = Checking(station, request, self._publisher, self._worker).run()
             case commands.Measure():

@@ -17,8 +17,23 @@ from ..station import Station
 from ..store.amendment_watch import withdrawal
 from .server import Server
 
-_SPECTRUM_PERIOD_S = 0.05
-_LATENESS_S = 1.0
+LATENESS_S = 1.0
+
+
+class Pace:
+    """For a topic that a display cannot use more than 20 times a second."""
+
+    PERIOD_S = 0.05
+
+    def __init__(self) -> None:
+        self._due_s = 0.0
+
+    def is_due(self, acquired_s: float) -> bool:
+        """A little early is let through, or frames 50 ms apart would get a message only every other time."""
+        if acquired_s < self._due_s - self.PERIOD_S / 5:
+            return False
+        self._due_s = max(self._due_s, acquired_s) + self.PERIOD_S
+        return True
 
 
 def describe_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[tuple[ArraySpec, ...], list[bytes]]:
@@ -34,7 +49,7 @@ class Publisher:
     def __init__(self, station: Station, server: Server) -> None:
         self._station, self._channel, self._server = station, station.channel, server
         self._sequences = dict.fromkeys(MESSAGES, 0)
-        self._spectrum_due_s = 0.0
+        self._spectrum_pace = Pace()
         self.verdict = Verdict(())  # the latest, as it was published
         self.qc: LiveQc | None = None
         self._standing: MeasurementReport | None = None  # the latest on its topic, if that had a verdict
@@ -65,7 +80,7 @@ class Publisher:
         if calibrating:
             verdict = Verdict(in_order([*verdict.withheld, Reason.CALIBRATING]))
         self.verdict = verdict = verdict.blinded() if channel.blind else verdict
-        delivery, valid_for_s = channel.delivery, _LATENESS_S + channel.supervisor.period_s
+        delivery, valid_for_s = channel.delivery, LATENESS_S + channel.supervisor.period_s
         self.send(
             Result(
                 **self.header("result", delivery.acquired_s, delivery.frame.unix_s),
@@ -80,9 +95,7 @@ class Publisher:
                 quality=step.quality,
             )
         )
-        # A little early is let through, or frames 50 ms apart would get a spectrum only every other time.
-        if delivery.acquired_s >= self._spectrum_due_s - _SPECTRUM_PERIOD_S / 5:
-            self._spectrum_due_s = max(self._spectrum_due_s, delivery.acquired_s) + _SPECTRUM_PERIOD_S
+        if self._spectrum_pace.is_due(delivery.acquired_s):
             self._spectrum(step, valid_for_s)
 
     def _spectrum(self, step: Step, valid_for_s: float) -> None:
@@ -99,15 +112,17 @@ class Publisher:
             arrays["snr"] = picture.snr.astype(np.float32)
         specs, blobs = describe_arrays(arrays)
         self.qc = picture.qc
+        if self.qc and channel.blind:
+            self.qc = self.qc.model_copy(update={"pulse_strength_percent": None})
         message = Spectrum(
             **self.header("spectrum", channel.delivery.acquired_s, channel.delivery.frame.unix_s),
-            valid_for_s=valid_for_s + _SPECTRUM_PERIOD_S,
+            valid_for_s=valid_for_s + Pace.PERIOD_S,
             frame=channel.frames - 1,
             quantity=engine.quantity,
             full_scale=None if instrument.finished else instrument.full_scale,
             integration_ms=None if instrument.finished else engine.setup.settings.integration_ms,
             quality=step.quality,
-            qc=picture.qc,
+            qc=self.qc,
             arrays=specs,
         )
         self.send(message, blobs)

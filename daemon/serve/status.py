@@ -54,11 +54,13 @@ class StatusReporter:
         if now_s - self._sent_s < _SOONEST_S:
             return
         channel, subject = self._channel, self._station.subject
+        run = self._station.monitor.run
         # A change in any of these is published at once. Frozen values are compared by identity, which is quicker.
         state = (
             (channel.supervisor.state, channel.supervisor.detail, channel.scene, channel.step is None),
             (subject.code, subject.report and subject.report.state, id(subject.visit), self._station.amendments.count),
             (id(self._station.saved_state.choices), id(channel.calibrations)),
+            (run and run.state, run and len(run.marks)),
             (self._jobs.holder, self._publisher.verdict.withheld),
         )
         if state == self._sent_state and now_s - self._sent_s < STATUS_PERIOD_S:
@@ -76,13 +78,15 @@ class StatusReporter:
         supervisor, holder = channel.supervisor, self._jobs.holder
         step = channel.step if supervisor.state == "streaming" else None
         verdict = self._publisher.verdict if step else Verdict(())
+        monitor = self._station.monitor
+        tissue = monitor.latest if step and channel.fresh else None
         (then_s, frames_then), (lately_s, frames_lately) = self._frame_counts[0], self._frame_counts[-1]
         return Status(
             **self._publisher.header("status", now_s, time.time()),
             valid_for_s=STATUS_VALID_S,
             state=supervisor.state,
             detail=supervisor.detail,
-            problems=self._problems(),
+            problems=(*self._problems(), *self._run_problems(now_s)),
             next_step=self._next_step(verdict),
             frames=channel.frames,
             dropped=channel.dropped,
@@ -107,6 +111,10 @@ class StatusReporter:
             job=holder and holder.report(),
             measurement=self._if_valid(subject.report, now_s),
             visit=self._if_valid(subject.visit, now_s),
+            tissue=tissue if tissue and now_s - tissue.acquired_steady_s <= tissue.valid_for_s else None,
+            path_length_factor=(channel.engine.setup.rules if channel.engine else channel.rules).path_length_factor,
+            run=monitor.run and monitor.run.report(now_s),
+            last_run=monitor.last_report,
             measurements_ended=subject.measurements_ended,
             amendments=self._station.amendments.count,
         )
@@ -122,6 +130,12 @@ class StatusReporter:
         if failed_check := self._station.saved_state.failed_check(self._channel.supervisor.instrument):
             problems.append(failed_check.problem)
         return (*problems, *self._station.recording_watch.problems, *self._disk.problems)
+
+    def _run_problems(self, now_s: float) -> list[str]:
+        """A run outlasts a dark, and where the instrument cannot take another, someone must."""
+        if self._station.monitor.run and "dark" in self._expiring(now_s):
+            return ["The run's dark is expiring, and the values stop without one. Cap the probe, and take a dark."]
+        return []
 
     def _next_step(self, verdict: Verdict) -> NextStep:
         if self._channel.supervisor.state != "streaming":

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...core.rules import USUAL_PATH_LENGTH_FACTOR, PathLengthFactor
 from ...core.settings import Probe, Settings
 from ...core.value import Value
 from ...formats.sealed import Sealed
@@ -12,6 +13,7 @@ class Choices(Value):
     probe: Probe = Probe()
     model_id: str | None = None
     blind: bool = False
+    path_length_factor: PathLengthFactor = USUAL_PATH_LENGTH_FACTOR
 
 
 class StoredChoices(Sealed):

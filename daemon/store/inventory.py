@@ -65,11 +65,12 @@ class Inventory(Sealed):
     blinding_events: tuple[int, ...] = ()
     file_bytes: int = 0
     unreadable: tuple[str, ...] = ()  # measurements that a replaced file lists, but does not hold
+    ended_runs: tuple[str, ...] = ()  # a copy made during a run holds only the start of it
     checks: tuple[KnownCheck, ...] = ()  # oldest first. They stay when their loss is accepted
     voided_checks: tuple[str, ...] = ()
 
     def missing_from(self, contents: Contents) -> Loss:
-        held = contents.measurements.keys() - self.unreadable
+        held = contents.measurements.keys() - self.unreadable - contents.unended.intersection(self.ended_runs)
         return Loss(
             [unix_s for name, unix_s in self.measurements.items() if name not in held],
             len(set(self.amendments).difference(contents.amendments)),

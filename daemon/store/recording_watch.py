@@ -74,7 +74,11 @@ def _caught_up(inventory: Inventory, recording: Recording, contents: Contents) -
 def _with_measurements(inventory: Inventory, found: list[StoredMeasurement]) -> Inventory:
     measurements = inventory.measurements | {each.opening.id: each.opening.started_unix_s for each in found}
     checks = {check.id: check for check in (*inventory.checks, *filter(None, map(_known_check, found)))}
-    return inventory.model_copy(update={"measurements": measurements, "checks": tuple(checks.values())})
+    runs = dict.fromkeys(
+        [*inventory.ended_runs, *(each.opening.id for each in found if each.opening.run and each.outcome)]
+    )
+    known = {"measurements": measurements, "checks": tuple(checks.values()), "ended_runs": tuple(runs)}
+    return inventory.model_copy(update=known)
 
 
 def _known_check(stored: StoredMeasurement) -> KnownCheck | None:

@@ -59,7 +59,10 @@ class SavedState:
         self._retry_s = 0.0
         self.model = LoadedModel.read(configuration.model) if configuration.model else None
         self._configured = Choices(
-            settings=configuration.instrument, probe=configuration.probe, model_id=self.model and self.model.model.id
+            settings=configuration.instrument,
+            probe=configuration.probe,
+            model_id=self.model and self.model.model.id,
+            path_length_factor=configuration.quality.path_length_factor,
         )
         cure = "Check the model and exposure, and give the separation and fiber to `optaxon ctl set`."
         stored = self._read("state", folder.state_file, StoredChoices, cure)

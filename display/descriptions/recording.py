@@ -37,14 +37,15 @@ def describe_recording(path: Path) -> Description:
                 times_s = recording.checked_stamps(stored)["unix_s"]
                 frames, latest_s = frames + len(times_s), float(times_s.max(initial=latest_s))
                 fields["axis"] = fields["axis"] or recording.axis(stored).tolist()
-    checks = len(records) - len(of_study) - len(stretches)
+    checks, runs = (sum(record.stored.purpose == purpose for record in records) for purpose in ("check", "run"))
     fields |= {"kind": "recording", "format": name, "attempts": tally(of_study).model_dump(), "checks": checks}
-    fields |= {"continuous_stretches": len(stretches), "continuous_frames": frames, "damaged": damage}
+    fields |= {"continuous_stretches": len(stretches), "continuous_frames": frames, "runs": runs, "damaged": damage}
     overview = {
         "Format": name,
         "Taken": f"{records[0].time.isoformat()} to {time_text(latest_s)}" if records else "nothing yet",
         "Measurements": str(tally(of_study)) if of_study else "",
         "Daily checks": str(checks or ""),
+        "Runs": str(runs or ""),
         "Continuous": f"{frames:,} frames in {len(stretches):,} stretch(es)" if stretches else "",
         "DAMAGED": "; ".join(damage[:5]),
     }

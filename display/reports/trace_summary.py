@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from ...core.reasons import ADVICE, SIGNAL_REASONS, Reason, in_order
+from ...core.run import Mark
 from ...core.setup import Setup
 from ...core.trace import TracedFrame
 from .summary import Summary, Table
@@ -38,13 +39,12 @@ class TraceTally:
         self._not_assessed: Counter[str] = Counter()
         self._snrs: list[float] = []
         self._faults: frozenset[Reason] = frozenset()
-        self._zero_s = 0.0
+        self._marks: list[Mark] = []
         self._tissue = TissueTally()
 
     def add(self, frame: TracedFrame) -> None:
-        if frame.restarted:
-            self._zero_s = frame.time_s if frame.measurement else 0.0  # count from the measurement's start
-        time_s, faults = frame.time_s - self._zero_s, _FAULTS.intersection(frame.withheld)
+        self._marks += frame.marks
+        time_s, faults = frame.time_s, _FAULTS.intersection(frame.withheld)
         _extend(self._runs, frame, time_s, goes_on=not frame.restarted)
         for reason in faults:
             _extend(self._stretches[reason], frame, time_s, goes_on=reason in self._faults and not frame.restarted)
@@ -67,13 +67,18 @@ class TraceTally:
         if self._snrs:
             facts.append(f"Their signal-to-noise is about {median(self._snrs):.0f}, for one pixel of one frame.")
         tables = [self._reason_table(reason) for reason in in_order(self._stretches)]
+        if self._marks:
+            rows = [[f"{_seconds(mark.time_s)} s", mark.name] for mark in self._marks]
+            tables.insert(0, Table("Marks", ["When", "Text"], rows))
         cautions = [*self._tissue.cautions(), *self._cautions(table_setup)]
         return Summary(headline, not self._faulty, facts, cautions, [self._tissue.table(), *tables])
 
     def _extent(self, setup: Setup | None) -> str:
         if setup is None:
             seconds = sum(run.last_s - run.first_s for run in self._runs)
-            return f"{len(self._runs):,} measurement(s), {_seconds(seconds)} s in all."
+            records = len({run.measurement for run in self._runs})
+            gaps = f", with {len(self._runs) - records:,} break(s)" if len(self._runs) > records else ""
+            return f"{records:,} measurement(s), {_seconds(seconds)} s in all{gaps}."
         axis = setup.instrument.axis
         return (
             f"From {_seconds(self._runs[0].first_s)} to {_seconds(self._runs[-1].last_s)} s, a frame every "

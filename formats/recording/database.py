@@ -45,6 +45,13 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+# A recording gets this table with its first run.
+RUN_EVENTS_SCHEMA = """
+CREATE TABLE IF NOT EXISTS run_events (
+    measurement INTEGER NOT NULL, place INTEGER NOT NULL, event TEXT NOT NULL, crc INTEGER NOT NULL,
+    PRIMARY KEY (measurement, place)
+)
+"""
 
 
 class DamagedRecording(UserError):

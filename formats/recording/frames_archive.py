@@ -9,10 +9,12 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike
 
+from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.setup import Setup
 from ..output import whole_file
-from .reader import Recording, StoredMeasurement
+from .reader import Recording
+from .runs import run_marks, run_restarts
 from .table import RecordWithHistory, columns_of
 
 FORMAT_VERSION = 1
@@ -35,7 +37,7 @@ def write_frames(
     with whole_file(path, overwrite) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for record in records:
             with recording.tolerating(record.stored.name):
-                _add_measurement(archive, recording, record.stored)
+                _add_measurement(archive, recording, record)
                 written.append(record)
         if not written:
             raise UserError(f"Every chosen measurement of {recording.path} is damaged. Go back to a backup.")
@@ -47,17 +49,36 @@ def write_frames(
     return written
 
 
-def _add_measurement(archive: zipfile.ZipFile, recording: Recording, stored: StoredMeasurement) -> None:
+def _add_measurement(archive: zipfile.ZipFile, recording: Recording, record: RecordWithHistory) -> None:
     # An archive cannot take a member back, so everything is checked before anything is written.
+    stored = record.stored
     setup, stamps, name = recording.setup(stored), recording.checked_stamps(stored), stored.opening.id
     spectra = dict(zip(("counts", "spectrum"), recording.spectra(stored), strict=True)) if stored.has_spectrum else {}
-    for part, values in ({"stamps": stamps} | spectra | _setup_arrays(setup)).items():
+    described = _run_arrays(recording, record, stamps["stamp_s"]) if stored.opening.run else _setup_arrays(setup)
+    for part, values in ({"stamps": stamps} | spectra | described).items():
         _add(archive, f"{name}/{part}", values)
     shape = (len(stamps), setup.instrument.raw_axis.size)
     with _member(archive, f"{name}/frames") as member:
         npy.write_array_header_1_0(member, {"descr": "<f4", "fortran_order": False, "shape": shape})
         for _, counts in recording.blocks(stored):
             member.write(counts.data)
+
+
+def _run_arrays(recording: Recording, record: RecordWithHistory, stamps_s: FloatArray) -> dict[str, ArrayLike]:
+    """A run has a setup for each passage, since its exposure and dark can change."""
+    restarts, marks = run_restarts(recording, record), run_marks(recording, record)
+    passage = np.searchsorted([each.first_frame for each in restarts], np.arange(len(stamps_s)), "right") - 1
+    arrays: dict[str, ArrayLike] = {
+        "time_s": stamps_s - np.array([each.zero_s for each in restarts])[passage],
+        "passage": passage,
+        "new_baseline": np.array([each.new_baseline for each in restarts], bool),
+        "mark_time_s": np.array([mark.time_s for mark in marks], float),
+        "mark_text": np.array([mark.text for mark in marks], str),
+    }
+    for number, restart in enumerate(restarts):
+        described = _setup_arrays(recording.stored_setup(restart.setup_id))
+        arrays |= {f"passages/{number}/{part}": values for part, values in described.items()}
+    return arrays
 
 
 def _setup_arrays(setup: Setup) -> dict[str, ArrayLike]:

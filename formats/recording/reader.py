@@ -17,12 +17,13 @@ from ...core.arrays import FloatArray
 from ...core.daily_check import CheckResult
 from ...core.frame import Frame
 from ...core.measurement import Ending, Opening, Outcome
+from ...core.run import Restart, RunEvent, read_run_event
 from ...core.setup import Setup
 from .database import STAMP_TYPE, DamagedRecording, blinding_bytes, crc, open_for_reading, plain_errors
 from .running import running_id
 from .writer import Amendment
 
-Purpose = Literal["study", "check", "continuous"]
+Purpose = Literal["study", "check", "run", "continuous"]
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,13 @@ class StoredMeasurement:
 
     @property
     def purpose(self) -> Purpose:
+        if self.opening.run:
+            return "run"
         return self.opening.entry.purpose if self.opening.entry else "continuous"
 
     @property
     def has_spectrum(self) -> bool:
-        return self.outcome is not None and self.outcome.frames > 0
+        return self.outcome is not None and self.outcome.frames > 0 and not self.opening.run
 
     @property
     def check_result(self) -> CheckResult | None:
@@ -62,7 +65,8 @@ class StoredMeasurement:
     @property
     def name(self) -> str:
         entry = self.opening.entry
-        return f"measurement {self.opening.id}" + (f" of {entry.subject}" if entry else "")
+        kind = "run" if self.opening.run else "measurement"
+        return f"{kind} {self.opening.id}" + (f" of {entry.subject}" if entry else "")
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Contents:
     measurements: dict[str, int]  # each one's number, by its id
     amendments: tuple[int, ...]  # by their checksums
     blinding_events: tuple[int, ...]
+    unended: frozenset[str] = frozenset()  # the ids of those with no outcome
 
 
 class Recording:
@@ -160,6 +165,12 @@ class Recording:
         query = "SELECT number FROM measurements WHERE outcome IS NOT NULL ORDER BY number DESC LIMIT 1"
         return int(next(self._rows(query), (0,))[0])
 
+    def count_runs(self) -> int:
+        """Quick, since it verifies nothing."""
+        with suppress(DamagedRecording):
+            return int(next(self._rows("SELECT count(*) FROM measurements WHERE json_extract(opening, '$.run')"))[0])
+        return 0
+
     def number_of(self, measurement_id: str) -> int | None:
         rows = self._rows("SELECT number FROM measurements WHERE id = ?", measurement_id)
         return next((int(number) for (number,) in rows), None)
@@ -183,7 +194,8 @@ class Recording:
             tuple(row[0] for row in self._rows(f"SELECT CAST(crc AS INTEGER) FROM {table} ORDER BY number"))
             for table in ("amendments", "blinding")
         )
-        return Contents(dict(self._rows("SELECT id, number FROM measurements")), amendments, blinding_events)
+        unended = frozenset(name for (name,) in self._rows("SELECT id FROM measurements WHERE outcome_crc IS NULL"))
+        return Contents(dict(self._rows("SELECT id, number FROM measurements")), amendments, blinding_events, unended)
 
     def typed(self, field: str) -> set[str]:
         """Every value that a field of the entry has ever been given. Quick, since it verifies nothing."""
@@ -228,6 +240,22 @@ class Recording:
             self.document(document_id)
         if stored.has_spectrum:
             self.spectra(stored)
+        for document_id in {event.setup_id for event in self.run_events(stored) if isinstance(event, Restart)}:
+            self.document(document_id)
+
+    def run_events(self, stored: StoredMeasurement) -> list[RunEvent]:
+        """Its marks and restarts, in order. Only a run has any."""
+        if not stored.opening.run:
+            return []
+        events, query = [], "SELECT crc, CAST(event AS BLOB) FROM run_events WHERE measurement = ? ORDER BY place"
+        for place, (expected, text) in enumerate(self._rows(query, stored.number)):
+            self._verify(
+                expected, f"a mark or setting of run {stored.number}", stored.number, str(place).encode(), text
+            )
+            events.append(read_run_event(text))
+        if stored.outcome and stored.outcome.run and stored.outcome.run.events != len(events):
+            raise DamagedRecording(self.path, f"marks or settings of run {stored.number} are missing")
+        return events
 
     def _measurement(self, number: int, unblinded_to: int) -> StoredMeasurement:
         query = (
@@ -254,10 +282,13 @@ class Recording:
         raise DamagedRecording(self.path, "a stored setup or model is missing or altered")
 
     def setup(self, stored: StoredMeasurement) -> Setup:
-        if self._last_setup is None or self._last_setup[0] != stored.setup_id:
-            fields = json.loads(self.document(stored.setup_id))
+        return self.stored_setup(stored.setup_id)
+
+    def stored_setup(self, setup_id: str) -> Setup:
+        if self._last_setup is None or self._last_setup[0] != setup_id:
+            fields = json.loads(self.document(setup_id))
             fields.pop("lamp_shift", None)  # format 1 kept a guess at the lamp's change, made on tissue
-            self._last_setup = stored.setup_id, Setup.model_validate(fields)
+            self._last_setup = setup_id, Setup.model_validate(fields)
         return self._last_setup[1]
 
     def axis(self, stored: StoredMeasurement) -> FloatArray:

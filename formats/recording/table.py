@@ -26,6 +26,7 @@ from .visits import REPEAT_BEGUN, shown_probability, visit_fields
 from .writer import Amendment
 
 VOID = "void"  # the field whose amendment voids a measurement ("yes") or restores it ("")
+_LEAST_ID_CHARACTERS = 6
 
 
 class RecordWithHistory(MeasurementRecord):
@@ -49,6 +50,17 @@ def read_records(
     """The measurements of one purpose, or of any if it is None, oldest first, from the one with that number."""
     measurements = [each for each in recording.measurements(True, first_number) if purpose in (None, each.purpose)]
     return _with_visit_verdicts(amended_records(recording, measurements))
+
+
+def find_record(records: Sequence[RecordWithHistory], start: str) -> RecordWithHistory:
+    """By its id, or by the start of it."""
+    found = [each for each in records if each.id.startswith(start) and len(start) >= _LEAST_ID_CHARACTERS]
+    if len(found) != 1:
+        raise UserError(
+            f"{'Several ids start with' if found else 'No measurement has the id'} {start!r}. Give "
+            f"{_LEAST_ID_CHARACTERS} or more characters of one from `optaxon records list`."
+        )
+    return found[0]
 
 
 def amended_records(recording: Recording, measurements: list[StoredMeasurement]) -> list[RecordWithHistory]:

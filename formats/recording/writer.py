@@ -15,9 +15,10 @@ from pydantic import Field
 from ...core.arrays import FloatArray
 from ...core.frame import Frame
 from ...core.measurement import Code, Note, Opening, Outcome
+from ...core.run import RunEvent
 from ...core.setup import Setup
 from ...core.value import Value
-from .database import STAMP_TYPE, blinding_bytes, crc, open_for_writing, plain_errors
+from .database import RUN_EVENTS_SCHEMA, STAMP_TYPE, blinding_bytes, crc, open_for_writing, plain_errors
 from .running import RunningMark
 
 ACCEPTED_LOSS = "accepted_loss"  # the field of an amendment to the recording as a whole, which says what it lacks
@@ -72,6 +73,8 @@ class RecordingWriter:
             axis_id = self._keep(setup.instrument.axis.astype("<f8").tobytes())
             model_id = None if model_json is None else self._keep(model_json)
             number = self._last_number() + 1
+            if opening.run:
+                database.execute(RUN_EVENTS_SCHEMA)
             blind_study = opening.blind and opening.entry and not opening.replayed
             last_event = database.execute("SELECT blind FROM blinding ORDER BY number DESC").fetchone()
             if blind_study and not (last_event and last_event[0]):
@@ -109,6 +112,17 @@ class RecordingWriter:
             database.execute(
                 "INSERT INTO frames (measurement, crc, stamps, counts) VALUES (?, ?, ?, ?)",
                 (number, crc(number, stamps, counts), stamps, counts),
+            )
+
+    def add_run_event(self, number: int, place: int, event: RunEvent, setup: Setup | None) -> None:
+        """`place` counts a run's events from 0. A restart comes with its `setup`."""
+        with self._transaction() as database:
+            if setup:
+                event = event.model_copy(update={"setup_id": self._keep(setup.model_dump_json().encode())})
+            text = event.model_dump_json()
+            database.execute(
+                "INSERT INTO run_events VALUES (?, ?, ?, ?)",
+                (number, place, text, crc(number, str(place).encode(), text.encode())),
             )
 
     def finish(self, number: int, outcome: Outcome, spectra: tuple[FloatArray, FloatArray] | None) -> None:

@@ -1,0 +1,1 @@
+"""Following the tissue under the probe, and recording runs of it."""
