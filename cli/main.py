@@ -14,7 +14,7 @@ from ..core.errors import UserError
 COMMANDS = (
     *("demo", "devices", "run", "watch", "ctl", "display"),
     *("measure", "monitor", "visit", "survey", "records", "export"),
-    *("inspect", "trace", "oxygen", "split", "signal", "train", "predict", "evaluate"),
+    *("inspect", "trace", "oxygen", "split", "signal", "train", "predict", "evaluate", "transfer"),
     *("keys", "schema", "service", "doctor"),
 )
 
