@@ -26,7 +26,9 @@ lint: .venv/with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# mms-nirs pins NumPy 1 and Python 3.11, so it is installed by itself.
 bench: .venv/with-test .venv/with-bench
+	$(INSTALL) --no-deps --ignore-requires-python mms-nirs
 	$(BIN)/python benchmarks/run_all.py $(ARGS)
 
 clean:

@@ -5,7 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-SPEED = ("classify", "engine_step", "whole_daemon", "permutation", "feature_search", "read_table", "waits", "pages")
+SPEED = (
+    "classify",
+    "engine_step",
+    "whole_daemon",
+    "permutation",
+    "feature_search",
+    "read_table",
+    "waits",
+    "pages",
+    "oxygen_saturation",
+)
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed command does not compile itself at every start
 for name in sys.argv[1:] or SPEED:
