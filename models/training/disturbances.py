@@ -95,4 +95,5 @@ def _typical_tissue(axis: FloatArray) -> FloatArray:
     blood = 0.7 * chromophores.OXYGENATED_BLOOD + 0.3 * chromophores.DEOXYGENATED_BLOOD
     mua = 0.015 * blood + 0.6 * chromophores.WATER + 0.15 * chromophores.FAT
     reflectance = diffusion.reflectance(mua, 1.3 * (chromophores.GRID_NM / 800) ** -1.0, 20.0)
-    return np.interp(axis, chromophores.GRID_NM, np.maximum(reflectance / reflectance.max(), _DIMMEST))
+    shape: FloatArray = np.interp(axis, chromophores.GRID_NM, reflectance / reflectance.max())
+    return np.maximum(shape, _DIMMEST)

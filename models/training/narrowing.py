@@ -37,10 +37,10 @@ def _doubt(data: TrainingSet, lit: slice) -> float:
     bands = data.spectra[:, lit] @ band_means(lit.stop - lit.start, _BANDS).T
     if data.quantity != "absorbance":
         bands = np.log(np.maximum(bands, 1e-3 * np.abs(bands).max() + 1e-30))
-    measured, indicators = data.measured, np.eye(len(data.class_names))[data.classes]
-    shares, truth = measured.balanced_weights / len(measured), indicators[data.measured_rows]
-    held_out = held_out_ridge(bands, indicators, subject_folds(data, _FOLDS, 0))[:, data.measured_rows]
+    shares, truth = data.balanced_weights / len(data), np.eye(len(data.class_names))[data.classes]
+    held_out = held_out_ridge(bands, truth, subject_folds(data, _FOLDS, 0))
     evidence: FloatArray = held_out[(np.square(held_out - truth).sum(axis=-1) @ shares).argmin()]
     evidence = evidence - shares @ evidence
-    logs = evidence * calibration_slope(evidence, measured)
-    return 1 - float(shares @ np.vecdot(truth, np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))))
+    logs = evidence * calibration_slope(evidence, data)
+    of_truth = np.vecdot(truth, np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)))
+    return 1 - float(np.average(of_truth[data.measured_rows], weights=data.measured.balanced_weights))
