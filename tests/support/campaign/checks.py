@@ -18,7 +18,9 @@ MOST_STAMP_DELAY_S = 1.0  # from an exposure's end to the time that the station 
 MOST_GAP_S, MOST_GAP_IN_MEASUREMENT_S = 1.0, 2.5  # between two frames of one average
 PAGE_BLANKS_S = 3.0  # after frames stop: a frame is overdue, and then the last status expires
 PAGE_FOLLOWS_S = 1.5  # a status lives this long
-_TELLING = {"undecided", "unlike_training"}
+_TELLING = {"undecided", "unlike_training"} | {
+    f"untrained_{name}" for name in ("gain", "colour", "stray_light", "shift", "separation")
+}
 
 
 class Checks:
