@@ -60,6 +60,7 @@ def start_run(station: Station, request: commands.StartRun) -> Work:
         yield run.store()
     except UserError as error:
         raise UserError(f"The run was NOT begun. {error}") from None
+    station.saved_state.clear_problem("recording")
     cautions = _cautions(channel, setup, planned_s, disk.free - least_free_mb * 1e6)
     return Done(" ".join(["The run has begun.", *cautions]), run.report(steady_s()).model_dump(mode="json"))
 

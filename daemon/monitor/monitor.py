@@ -106,7 +106,5 @@ class Monitor:
         self.run, self.last_report = None, run.report(now_s)
         self._channel.set_site("")
         log.info("run ended", state=run.state, detail=run.cause)
-        if run.state == "completed":
-            self._saved_state.clear_problem("recording")
-        else:  # nobody may have been watching
+        if run.state != "completed":  # nobody may have been watching
             self._saved_state.report_problem("recording", f"A run was cut short. {run.cause}")

@@ -7,12 +7,13 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.reasons import Reason
 from ...core.setup import Setup
+from ..captures.frames import blocked_frame_count
 from ..quality.bands import Bands
 from ..quality.blood import BloodFit
 from ..quality.motion import LEVEL_PER_BLOOD
 
 _FEWEST_FRAMES = 3
-_LONGEST_GAP_S = 10.0  # time enough to take a dark, and too little to move the probe to someone else
+_LONGEST_GAP_S = 10.0  # too little to move the probe to someone else
 _MOST_UNEXPLAINED = 0.02  # of the brightest band
 
 
@@ -50,7 +51,7 @@ class Continuity:
             return
         if faults or setup is not self._good[0]:
             self._in_doubt |= Reason.MOTION in faults or Reason.SETTLING in faults or setup is not self._good[0]
-            self._broken |= Reason.LOW_SIGNAL in faults or gap_s > _LONGEST_GAP_S + 3 * setup.frame_period_s
+            self._broken |= Reason.LOW_SIGNAL in faults or gap_s > _longest_gap_s(self._good[0], setup)
 
     def is_broken_at(self, setup: Setup, light: FloatArray) -> bool:
         """For each good frame, after `note_frame`: whether it is elsewhere than the last."""
@@ -60,6 +61,14 @@ class Continuity:
         broken = self._broken or not _is_same_place(*good, setup, light)
         self._in_doubt = self._broken = False
         return broken
+
+
+def _longest_gap_s(earlier: Setup, setup: Setup) -> float:
+    """At a long exposure a new dark takes more than the usual limit, and would cost a run its baseline every time."""
+    dark, earlier_dark = setup.calibration.dark, earlier.calibration.dark
+    has_new_dark = dark is not None and earlier_dark is not None and dark.id != earlier_dark.id
+    dark_frames = blocked_frame_count(setup, setup.settings.integration_ms) if has_new_dark else 0
+    return _LONGEST_GAP_S + (3 + dark_frames) * setup.frame_period_s
 
 
 def _is_same_place(earlier: Setup, earlier_light: FloatArray, setup: Setup, light: FloatArray) -> bool:

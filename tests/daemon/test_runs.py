@@ -2,6 +2,7 @@
 
 import csv
 import os
+import resource
 import signal
 import sqlite3
 import subprocess
@@ -200,6 +201,23 @@ def test_a_killed_run_opens_whole_and_says_how_it_ended():
         with Recording(station.path / "measurements.sqlite") as recording:
             assert recording.verify() == 2
             assert read_records(recording, "run")[-1].stored.outcome.run.cause == "The daemon was stopped."
+
+
+def test_an_expiring_dark_and_a_full_disk_are_told_and_cost_nothing_that_was_stored():
+    with Station("sim:?seed=1&pixels=288&speed=20", config=f"{SHORT_BASELINE}dark_max_age_s = 3") as station:
+        with pytest.raises(UserError, match="no dark"):
+            begin_run(station)
+        station.scene(target="cap")
+        station.client.run(commands.TakeDark(ladder=False))
+        station.scene(target="tissue")
+        run_id = begin_run(station)
+        status = station.wait_for_status(lambda each: each.tissue and "dark_old" in each.tissue.advice, "an old dark")
+        assert (status.run.state, status.tissue.tissue) == ("recording", None)
+        assert "dark is expiring" in status.problems[0]
+        resource.prlimit(station.process.pid, resource.RLIMIT_FSIZE, (100_000, -1))
+        status = station.wait_for_status(lambda each: each.run is None, "the run's end")
+        assert (status.last_run.state, "cut short" in status.problems[0]) == ("failed", True)
+        assert len(traced(station.path / "measurements.sqlite", run_id)) == status.last_run.frames > 0
 
 
 def test_an_old_copy_of_a_run_counts_as_a_loss(station):

@@ -42,6 +42,19 @@ class Followed:
         return found
 
 
+@pytest.mark.parametrize(("dark_id", "baseline"), [("new", 1), ("none", 2)])
+def test_a_long_gap_keeps_the_baseline_only_if_a_dark_was_taken_in_it(dark_id, baseline):
+    first, tracker = bare_setup(AXIS, period_s=1.5), TissueTracker()
+    dark = first.calibration.dark.model_copy(update={"id": dark_id})
+    later = first.model_copy(update={"calibration": first.calibration.model_copy(update={"dark": dark})})
+    for setup, start_s in ((first, 0), (later, 57)):  # 20 frames, then the 18 that a dark takes
+        engine = create_engine(setup, Judge(None, AXIS))
+        for frame in frames_of(setup, steady(AXIS)):
+            frame.stamp_s += start_s
+            reading = tracker.follow(setup, frame, engine.step(frame))
+    assert reading.changes.baseline == baseline
+
+
 def test_a_known_change_comes_back_in_micromolar():
     # Oxyhaemoglobin's extinction in OD/(mM cm), times the relative path, at five wavelengths.
     per_mm_cm = np.interp(AXIS, [780, 810, 840, 870, 900], [0.736, 0.900, 1.013, 1.105, 1.089])
