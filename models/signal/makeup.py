@@ -120,6 +120,6 @@ def _fit_sparing_bands(axis_nm: FloatArray, shapes: FloatArray, difference: Floa
     design, target = np.vstack([terms.T, np.diag(costs)]), np.pad(target, (0, costs.size))
     weights, least = np.ones(target.size), 1e-3 * np.ptp(target) + 1e-12
     for _ in range(_ROUNDS):
-        amounts = np.linalg.lstsq(design * weights[:, None], target * weights)[0]
+        amounts: FloatArray = np.linalg.lstsq(design * weights[:, None], target * weights)[0]
         weights = 1 / np.sqrt(np.abs(target - design @ amounts) + least)
     return amounts
