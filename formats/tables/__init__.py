@@ -5,8 +5,13 @@ sheet        lines as rows of cells
 numbers      cells as numbers, whatever the decimal mark
 names        column names, and the columns of text under them
 axis         the axis: in a header, in order, without repeats
-layout       where a table starts, and which way its spectra run
+evidence     what numbers alone suggest
+extent       where a table lies among titles and closing remarks
+headers      other programs' headers as one plain row
+layout       which way the spectra run
 in_rows      a spectrum in each row
 in_columns   a spectrum in each column, plain two-column text included
+roles        which of those columns are the axis, settings and spectra
+steps        dark, reference, sample and result, by their titles
 named        a table of named columns only
 """

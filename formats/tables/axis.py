@@ -9,27 +9,54 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
 from ...core.limits import MAX_PIXELS
-from .numbers import NUMBER
+from .evidence import are_wavelengths
+from .numbers import NUMBER, rough_values
 
 # 700.5, 700.5 nm, or X700.5 as R renames it.
 _AXIS_CELL = re.compile(
     rf"((?:x|nm|wl|wavelength|pixel|px)[ _]?|)({NUMBER})([ _]?(?:nm|cm-1|cm\^-1|1/cm|[uµ]m)|)", re.IGNORECASE
 )
+# Abs_905.2, R900.5, spc.900.5 or V1. Names of samples look the same, so these need more to pass for an axis.
+_PREFIXED_CELL = re.compile(r"((?!')\D{0,24})(\d+(?:[.,]\d+)?)(\D{0,12}(?:-1\W?)?)")
+_FEWEST_NUMBERED_POINTS = 16
 _ENDS_IN_WAVELENGTH = re.compile(r"\W\d{3,4}[.,]\d+$")
-_PIXEL_WORD = re.compile(r"[#\[( ]*(?:pixels?|px|index|channel)\b[^\d]*", re.IGNORECASE)
+_WAVELENGTH_AMONG_WORDS = re.compile(r"(?<![\w.,])\d{3,5}(?:[.,]\d+)?(?![\d_])")
+_PIXEL_WORD = re.compile(r"[#\[( ]*(?:pixels?|px|index|channel)(?:\b|_)[^\d]*|unnamed: 0", re.IGNORECASE)
+_WAVELENGTH_WORD = (
+    r"wave(?:[ _]?len(?:gth|ght)?s?)?(?![ _]?num)|wl|wvl|lambda|λ|nm|nanomet(?:er|re)s?|wellenl\w+|longueurs? d.onde"
+    r"|longitud de onda|lunghezza d.onda|comprimento de onda|golflengte|波长|波長|파장|длина волны"
+)
+_OTHER_AXIS_WORD = r"wave[ _]?numbers?|wellenzahl|波数|ppm|cm-1|1/cm|raman[ _]?shift"
 _AXIS_WORD = re.compile(
-    r"[#\[( ]*(?:wave(?:[ _]?(?:length|number)s?)?|wl|wvl|lambda|λ|nm|ppm|cm-1|1/cm|raman[ _]?shift|x|w|axis"
-    r"|wellenl\w+|longueurs? d.onde|longitud de onda|lunghezza d.onda|golflengte)(?![^\W_])(?![ _]?\d)",
+    rf"[#%\[( ]*(?:({_WAVELENGTH_WORD})|({_OTHER_AXIS_WORD})|(x|w|axis))(?:(?![^\W_])|(?=nm\b))(?![ _]?\d)",
     re.IGNORECASE,
 )
+_OTHER_LENGTH_UNIT = re.compile(r"[\W_](?:[uµμ]?m|microns?)\b", re.IGNORECASE)
 
 
 def names_pixels(cell: str) -> bool:
     return _PIXEL_WORD.fullmatch(cell) is not None
 
 
-def names_axis(cell: str) -> bool:
-    return _AXIS_WORD.match(cell) is not None
+def names_axis(cell: str, column: int = 0) -> bool:
+    """Past the first column, a single letter is the name of a sample."""
+    return _AXIS_WORD.match(cell) is not None and (len(cell) > 1 or not column)
+
+
+def axis_kind(title: str) -> int:
+    """Lowest for wavelengths in nm, then in other units, then wavenumbers and shifts, then an axis with no unit."""
+    found = _AXIS_WORD.match(title)
+    kind = (found and found.lastindex) or 3
+    return 0 if kind == 1 and not _OTHER_LENGTH_UNIT.search(title) else kind
+
+
+def axis_value_in(cell: str) -> str | None:
+    """The number in a heading such as `about 645`, or in one that is spelled unlike its neighbours."""
+    if cell.startswith("'"):
+        return None
+    if found := _AXIS_CELL.fullmatch(cell):
+        return found[2] if len(found[2]) > 2 else None
+    return found[0] if (found := _WAVELENGTH_AMONG_WORDS.search(cell)) else None
 
 
 def is_mistyped_axis_value(cell: str) -> bool:
@@ -39,7 +66,7 @@ def is_mistyped_axis_value(cell: str) -> bool:
 
 
 def resembles_axis_value(cell: str) -> bool:
-    return is_mistyped_axis_value(cell) or _AXIS_CELL.fullmatch(cell) is not None
+    return is_mistyped_axis_value(cell) or _AXIS_CELL.fullmatch(cell) is not None or axis_value_in(cell) is not None
 
 
 def axis_cells(header: Sequence[str]) -> dict[int, str]:
@@ -48,7 +75,26 @@ def axis_cells(header: Sequence[str]) -> dict[int, str]:
     for column, cell in enumerate(header):
         if found := _AXIS_CELL.fullmatch(cell):
             by_prefix[found[1].lower()][column] = found[2]
-    return max(by_prefix.values(), key=len, default={})
+    plain = max(by_prefix.values(), key=len, default={})
+    if 3 * len(plain) > len(header) or (are_wavelengths(rough_values(list(plain.values()))) and len(plain) > 3):
+        return plain
+    return max([plain, *prefixed_runs(header)], key=len)
+
+
+def prefixed_runs(header: Sequence[str]) -> list[dict[int, str]]:
+    """Each set of headings that differ only in their number, if those are wavelengths or are many."""
+    by_words: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    for column, cell in enumerate(header):
+        if found := _PREFIXED_CELL.fullmatch(cell):
+            by_words[found[1].lower(), found[3].lower()][column] = found[2]
+    runs = [(run, rough_values(list(run.values()))) for run in by_words.values() if len(run) > 2]
+    wavelengths = [run for run, values in runs if are_wavelengths(values)]
+    return wavelengths or [run for run, _ in runs if len(run) >= _FEWEST_NUMBERED_POINTS]
+
+
+def has_own_prefix(cell: str) -> bool:
+    """Of an axis cell: whether it could as well be the name of a sample."""
+    return _AXIS_CELL.fullmatch(cell) is None
 
 
 def in_rising_order(

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...core.arrays import IntArray
 from ...core.errors import UserError
 from ...core.limits import MAX_PIXELS, MAX_SPECTRA
 from ..source import Text
@@ -32,11 +33,12 @@ class Sheet:
     rows: list[str]
     lines: list[int]  # where each row starts in the file
     delimiter: str
+    has_quoted_row_numbers: bool = False  # as R writes them
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: Sequence[int]) -> "Sheet":
+    def take(self, rows: Sequence[int] | IntArray) -> "Sheet":
         return replace(self, rows=[self.rows[row] for row in rows], lines=[self.lines[row] for row in rows])
 
     def cells(self, row: int) -> list[str]:
@@ -105,7 +107,8 @@ def split_cells(text: Text) -> Sheet:
             if rows[index].count(CUT) > _MAX_CELLS_IN_ROW:
                 raise text.fault(index, f"more than {MAX_PIXELS:,} columns. Bin or split the spectra.")
     lines = [text.first_line + index for index in filled]
-    return Sheet(text.name, _without_margin([rows[index] for index in filled]), lines, delimiter)
+    is_from_r = text.lines[filled[-1]].startswith(f'"{len(filled) - 1}"')
+    return Sheet(text.name, _without_margin([rows[index] for index in filled]), lines, delimiter, is_from_r)
 
 
 def _without_margin(rows: list[str]) -> list[str]:

@@ -146,17 +146,16 @@ def test_a_damaged_procspec_is_refused(tmp_path, xml):
 @needs_shared_data
 def test_real_files_are_read_right_or_refused_by_name():
     refusals = {"enlighten": "ENLIGHTEN", "stellarnet": "StellarNet", "jcamp": "JCAMP-DX", "spc": "SPC"}
+    refusals["series.mat"] = "MATLAB"
     for name, expected in json.loads((SHARED_DATA / "files" / "expected.json").read_text()).items():
         path = SHARED_DATA / "files" / name
-        if path.parent.name == "made":  # not real files
-            continue
-        if path.parent.name in refusals:
-            with pytest.raises(UserError, match=f"is a .*{refusals[path.parent.name]}"):
+        if refusal := refusals.get(path.parent.name) or refusals.get(path.name):
+            with pytest.raises(UserError, match=f"is a .*{refusal}"):
                 read_study(path)
             continue
         study = read_study(path)
         assert study.spectra.shape == (expected["n_spectra"], expected["n_points"]), name
-        assert study.axis[[0, -1]].tolist() == [expected["x_first"], expected["x_last"]], name
+        assert study.axis[[0, -1]].tolist() == sorted([expected["x_first"], expected["x_last"]]), name
         assert study.spectra[0].sum() == pytest.approx(expected["y_sum"]), name
         exposures = [float(cell) for cell in study.distinct("integration_ms")] or [None]
         assert exposures == [expected["integration_time_ms"]], name

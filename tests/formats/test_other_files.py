@@ -41,7 +41,7 @@ def test_a_suffix_names_a_binary_file_but_never_refuses_text(tmp_path):
 @pytest.mark.parametrize("exposure", ["Integration time: 250.00 ms", "Integration time [ms]:  250,00"])
 def test_avasoft_text(tmp_path, exposure):
     text = f"1100001U1\n{exposure}\nName: U1\0\0\0\nWave ;Reflectance\n[nm] ;[%]\n" + PAIRS.replace("\t", "; ")
-    assert_holds(read(tmp_path, text), [VALUES], {"integration_ms": ["250"]})
+    assert_holds(read(tmp_path, text), [VALUES], {"integration_ms": ["250"], "units": ["reflectance"]})
 
 
 def test_another_database_is_refused_by_name(tmp_path):

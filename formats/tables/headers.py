@@ -1,0 +1,124 @@
+"""Headers as other programs write them, rewritten as the one plain row that the rest of the reading expects."""
+
+import re
+from dataclasses import replace
+
+from ...core.arrays import FloatArray
+from .axis import axis_cells
+from .evidence import AxisEvidence, axis_evidence, is_count, is_evenly_spaced, is_wavelength_run, restates_axis
+from .extent import top_row
+from .names import KNOWN_NAMES, column_name
+from .numbers import is_number, rough_values
+from .sheet import CUT, Sheet
+
+_ORANGE_TYPES = frozenset(("c", "continuous", "n", "numeric"))
+_ORANGE_ROLE = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|\S+=\S*) *)*")
+_UNIT = re.compile(r"[(\[]?(?:nm|cm-1|1/cm|abs|absorbance|a\.?u\.?|counts|%[rt]?)[)\]]?", re.IGNORECASE)
+_SAYS_NM = re.compile(r"\bnm\b|wave ?length", re.IGNORECASE)
+_SAYS_AXIS = re.compile(rf"{_SAYS_NM.pattern}|cm\^?-1|1/cm|wave ?number|pixel", re.IGNORECASE)
+_PROBED_CELLS = 8
+
+
+def with_plain_header(sheet: Sheet, names_label: bool) -> tuple[Sheet, bool]:
+    """Also whether the header shows that spectra are in rows. `names_label` lets a file choose the label column."""
+    top = top_row(sheet)
+    if len(sheet) < top + 3:
+        return sheet, False
+    sheet = without_corner_zero(_with_corner(sheet, top), top)
+    plain = _without_types(sheet, top, names_label) or _with_one_axis_row(sheet, top)
+    return (plain, True) if plain else (sheet, False)
+
+
+def _with_header(sheet: Sheet, top: int, cells: list[str], dropped: int = 0) -> Sheet:
+    """With another header, and without some rows under it."""
+    rest = top + 1 + dropped
+    rows = [*sheet.rows[:top], CUT.join(cells), *sheet.rows[rest:]]
+    return replace(sheet, rows=rows, lines=sheet.lines[: top + 1] + sheet.lines[rest:])
+
+
+def _with_corner(sheet: Sheet, top: int) -> Sheet:
+    """R writes no cell above the names of the rows. A header that has lost a cell must not pass for that."""
+    header, first = sheet.cells(top), sheet.cells(top + 1)
+    if len(first) != len(header) + 1 or sheet.rows[top].count(CUT) >= len(header):
+        return sheet
+    names = sheet.first_cells()[top + 1 :]
+    are_words = is_number(header[0]) and not any(map(is_number, names))
+    are_counted = sheet.has_quoted_row_numbers and is_count(rough_values(names))
+    return _with_header(sheet, top, ["", *header]) if len(header) > 1 and (are_words or are_counted) else sheet
+
+
+def without_corner_zero(sheet: Sheet, top: int) -> Sheet:
+    """A matrix of numbers has a 0 where its two axes meet, and that is no point of either."""
+    corner, *others = sheet.cells(top)
+    if rough_values([corner]).tolist() != [0] or not all(map(is_number, others)):
+        return sheet
+    if _starts_far_from_zero(rough_values(others)):
+        return _with_header(sheet, top, ["", *others])
+    if _starts_far_from_zero(rough_values(sheet.first_cells()[top + 1 :])):
+        return _with_header(sheet, top, ["wavelength", *others])
+    return sheet
+
+
+def _starts_far_from_zero(values: FloatArray) -> bool:
+    return is_wavelength_run(values) and values[0] > 3 * abs(values[1] - values[0])
+
+
+def _without_types(sheet: Sheet, top: int, names_label: bool) -> Sheet | None:
+    """Orange has a row of types under the header, then one of roles. Other programs have a row of units there."""
+    types = sheet.cells(top + 1)
+    if _ORANGE_TYPES.isdisjoint(types) and not _UNIT.fullmatch(types[len(types) // 2]):
+        return None
+    header = sheet.cells(top)
+    points = axis_cells(header)
+    under_points = {types[column] if column < len(types) else "" for column in points}
+    if len(points) < 2 or not (under_points <= _ORANGE_TYPES or all(map(_UNIT.fullmatch, under_points))):
+        return None
+    if not under_points <= _ORANGE_TYPES:
+        return (
+            None
+            if _has_axis_down(sheet, top + 2) or _SAYS_AXIS.search(CUT.join(header[:2]))
+            else _with_header(sheet, top, header, 1)
+        )
+    roles = sheet.cells(top + 2)
+    if not all(map(_ORANGE_ROLE.fullmatch, roles)):  # a row of no roles is empty, and already gone
+        return _with_header(sheet, top, header, 1)
+    classes = [column for column, role in enumerate(roles[: len(types)]) if {"class", "c"} & set(role.split())]
+    has_label = "label" in map(column_name, header)
+    if names_label and not has_label and len(classes) == 1 and types[classes[0]] not in _ORANGE_TYPES:
+        header = ["label" if column in classes else cell for column, cell in enumerate(header)]
+    return _with_header(sheet, top, header, 2)
+
+
+def _with_one_axis_row(sheet: Sheet, top: int) -> Sheet | None:
+    """The row under the header may be an axis too: in other units, or the wavelengths under a count of pixels."""
+    below = sheet.cells(top + 1)
+    middle = max(0, (len(below) - _PROBED_CELLS + 1) // 2)
+    if not is_evenly_spaced(rough_values(below[middle : middle + _PROBED_CELLS])):  # spares reading the whole row
+        return None
+    header = sheet.cells(top)
+    points = axis_cells(header)
+    columns = list(points) if len(points) > 1 else [column for column, cell in enumerate(below) if is_number(cell)]
+    if len(header) != len(below) or _has_axis_down(sheet, top + 2):
+        return None
+    first, second = rough_values(list(points.values())), rough_values([below[column] for column in columns])
+    if len(second) != len(columns):
+        return None
+    upper, lower = (" ".join(cell for cell in cells if not is_number(cell)) for cells in (header, below))
+    is_stated = _SAYS_AXIS.search(lower) is not None
+    if len(first) != len(second) or is_count(first):
+        is_axis = is_wavelength_run(second) and (is_stated or KNOWN_NAMES.isdisjoint(map(column_name, header)))
+        is_better = True
+    else:
+        is_converted = restates_axis(first, second[None])[0]
+        is_axis = (is_stated and (is_converted or is_wavelength_run(second))) or (is_converted and not is_count(second))
+        is_better = bool(_SAYS_NM.search(lower) and not _SAYS_NM.search(upper))
+    if not is_axis:
+        return None
+    for column in columns if is_better else ():
+        header[column] = below[column]
+    plain = _with_header(sheet, top, header, 1)
+    return (len(plain) > top + 2 and _with_one_axis_row(plain, top)) or plain
+
+
+def _has_axis_down(sheet: Sheet, start: int) -> bool:
+    return axis_evidence(rough_values(sheet.first_cells()[start:])) >= AxisEvidence.IN_RANGE
