@@ -17,7 +17,7 @@ Level = Callable[[TrainingSet], TrainingSet]  # brings several settings to one
 # The least and most of each that training covers, unless it is narrowed. Amounts are always in this order.
 COVERED = {
     Reason.UNTRAINED_GAIN: (-math.log(2), math.log(2)),  # the logarithm of the factor on all the light
-    Reason.UNTRAINED_COLOUR: (-0.5, 0.5),  # a power of the wavelength: about 250 K of a halogen lamp
+    Reason.UNTRAINED_COLOUR: (-0.4, 0.4),  # a power of the wavelength: about 200 K of a halogen lamp
     Reason.UNTRAINED_STRAY_LIGHT: (0.0, 0.2),  # of the peak
     Reason.UNTRAINED_SHIFT: (-4.0, 4.0),  # nm
     Reason.UNTRAINED_SEPARATION: (-0.15, 0.15),  # of the path: about 2 mm in 20. The light lost counts as gain

@@ -37,10 +37,11 @@ def _doubt(data: TrainingSet, lit: slice) -> float:
     bands = data.spectra[:, lit] @ band_means(lit.stop - lit.start, _BANDS).T
     if data.quantity != "absorbance":
         bands = np.log(np.maximum(bands, 1e-3 * np.abs(bands).max() + 1e-30))
-    shares, truth = data.balanced_weights / len(data), np.eye(len(data.class_names))[data.classes]
+    alike = replace(data, copied=None)  # copies count in full here, as they do in FLND's search
+    shares, truth = alike.balanced_weights / len(data), np.eye(len(data.class_names))[data.classes]
     held_out = held_out_ridge(bands, truth, subject_folds(data, _FOLDS, 0))
     evidence: FloatArray = held_out[(np.square(held_out - truth).sum(axis=-1) @ shares).argmin()]
     evidence = evidence - shares @ evidence
-    logs = evidence * calibration_slope(evidence, data)
+    logs = evidence * calibration_slope(evidence, alike)
     of_truth = np.vecdot(truth, np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)))
     return 1 - float(np.average(of_truth[data.measured_rows], weights=data.measured.balanced_weights))

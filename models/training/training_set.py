@@ -8,6 +8,8 @@ from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.settings import Quantity
 from ..cohort.units import group_means
 
+_WEIGHT_OF_COPIES = 0.25  # beside the measured rows. Most spectra are little disturbed, and their signal comes first
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
@@ -72,10 +74,15 @@ class TrainingSet:
 
     @property
     def balanced_weights(self) -> FloatArray:
-        """Row weights with a mean of 1. Every class weighs the same, and so does every subject within a class."""
-        units = self.units
+        """Row weights with a mean of 1. Every class weighs the same, and so does every subject within a class.
+
+        Copies are balanced among themselves, and have a fixed share however many there are.
+        """
+        is_copy = ~self.measured_rows
+        units, classes = 2 * self.units + is_copy, 2 * self.classes + is_copy
         weights = 1 / np.bincount(units)[units]
-        weights /= np.bincount(self.classes, weights)[self.classes]
+        weights /= np.bincount(classes, weights)[classes]
+        weights[is_copy] *= _WEIGHT_OF_COPIES
         return weights / float(weights.mean())
 
     def unit_means(self, values: FloatArray) -> tuple[FloatArray, IntArray]:
