@@ -1,114 +1,20 @@
-"""Both pages in Chromium, on a real display process and a real daemon."""
+"""The operator page in Chromium."""
 
-import contextlib
 import os
 import re
 import signal
-import time
 
 import pytest
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
-from optaxon.core.measurement import Entry, Goal
-from optaxon.daemon.commands import AutoExpose, GetRecords, Measure, Set, SetBlind
-from optaxon.models.model_file import save_model
-from support.command import optaxon, wait_for
+from optaxon.daemon.commands import AutoExpose, GetRecords, Set, SetBlind
+from support.browsing import LOOSELY_S, MARKUP, WATCH, blanks, headline, measure, place, press
+from support.command import wait_for
 from support.in_process import invoke
-from support.pages import Display, chromium
-from support.processes import free_ports, paused
-from support.rig import simulated_model
-from support.station import FAST_SIMULATOR, QUICK, Station
+from support.pages import Display
+from support.station import FAST_SIMULATOR, Station
 
 pytestmark = pytest.mark.slow
-
-PROTOCOL = 'name = "pilot"\nseparations_mm = [20, 22]\nfibers_um = [1000]\n[goal]\nframes = 12\n'
-PIXELS = 288
-MARKUP = "<img src=x onerror=alert(1)>&amp;"
-LOOSELY_S = 8  # the promise is 2 s, which benchmarks/pages.py measures; a busy machine must not fail a test
-WATCH = """() => {
-    window.seen = new Set();
-    const text = (name) => document.querySelector(`.tile .${name}`).textContent;
-    const note = () => seen.add([text("subject"), text("headline"), text("probability")].join("|"));
-    note();
-    new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });
-}"""
-
-
-@pytest.fixture(scope="module")
-def window():
-    """Kept open by a blank tab, since Chromium spends over a second of processor time on each new one."""
-    with chromium() as browser:
-        context = browser.new_context(viewport={"width": 820, "height": 600})
-        context.new_page()
-        yield context
-
-
-@pytest.fixture(scope="module")
-def daemon(window, tmp_path_factory):
-    model = tmp_path_factory.mktemp("model") / "model.json"
-    save_model(simulated_model(pixels=PIXELS), model)
-    config = QUICK + '[network]\nlisten = "127.0.0.1"\npublish_port = {}\ncontrol_port = {}\n'.format(*free_ports(2))
-    with Station(f"sim:?seed=1&speed=2&pixels={PIXELS}", "--model", model, "--name", "Bed 3", config=config) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def display(daemon, tmp_path_factory):
-    protocol = tmp_path_factory.mktemp("protocol") / "pilot.toml"
-    protocol.write_text(PROTOCOL)
-    with Display("--station", daemon.path, "--protocol", protocol) as started:
-        yield started
-
-
-@pytest.fixture
-def station(daemon):
-    """Calibrated, and on a control subject."""
-    daemon.wait_for_status(lambda status: status.state == "streaming" and not status.job, "an idle station")
-    daemon.scene(target="tissue", subject=1, tissue_class="control", separation_mm=20, faults=())
-    daemon.client.run(Set(integration_ms=50, clear=("subject",)))
-    if daemon.status().calibration.reference_age_s is None:
-        daemon.calibrate()
-    return daemon
-
-
-@pytest.fixture
-def open_page(window):
-    """A script's error, or anything that the content policy had to stop, fails the test."""
-    faults = []
-
-    def open_at(url):
-        page = window.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.goto(url)
-        return page
-
-    yield open_at
-    for page in window.pages[1:]:
-        page.close()
-    assert not faults
-
-
-def measure(station, subject="S1", frames=16, **entry):
-    return station.client.run(Measure(entry=Entry(subject=subject, **entry), goal=Goal(frames=frames)))
-
-
-def headline(page):
-    return expect(page.locator(".headline").first)
-
-
-def press(page, name):
-    page.get_by_role("button", name=re.compile(f"^{name}")).click()
-
-
-def place(page, target):
-    press(page, target)
-    expect(page.get_by_role("button", name=target)).to_have_attribute("aria-pressed", "true")
-
-
-def blanks(page, words):
-    headline(page).to_have_text(words, timeout=1000 * LOOSELY_S)
-    assert not re.search("control|%", page.locator(".tile").text_content())
 
 
 def test_the_whole_workflow_by_clicks(daemon, display, open_page):
@@ -205,27 +111,6 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
     ]
 
 
-def test_the_bedside_shows_a_visits_steps_and_then_one_verdict_until_a_step_is_voided(
-    station, display, open_page, tmp_path
-):
-    (tmp_path / "pair.toml").write_text("separations_mm = [20]\nfibers_um = [1000]\nplacements = 2\ngoal.frames = 24")
-    command = ("visit", "--subject", "V5", "--protocol", tmp_path / "pair.toml", "--station", station.path)
-    page = open_page(display.bedside_url)
-    headline(page).to_have_text("Ready")
-    page.evaluate(WATCH)
-    invoke(*command, keys="\nq\n", status=3)
-    headline(page).to_have_text("Step 1 of 2")
-    assert not any("control" in line for line in page.evaluate("[...seen]"))
-    invoke(*command, keys="\n\n")
-    headline(page).to_have_text("control")
-    expect(page.locator(".eyebrow")).to_contain_text("verdict on the visit")
-    expect(page.locator(".validation")).to_contain_text(re.compile(r"In validation: \d+% right, \d+% wrong"))
-    first = ("--where", "subject=V5", "--where", "step=1")
-    invoke("records", "void", *first, "--reason", "Hair", "--station", station.path)
-    expect(page.locator(".detail")).to_have_text("Verdict withdrawn")
-    headline(page).to_have_text("No verdict")
-
-
 def test_a_failed_repeat_is_offered_again_and_a_voided_verdict_leaves_the_page(station, display, open_page):
     page = open_page(display.operator_url)
     title, today = expect(page.locator("#guide-title")), expect(page.locator("#today tbody tr").first)
@@ -305,98 +190,6 @@ def test_the_comparison_appears_as_measurements_come_in(station, display, open_p
     expect(page.locator("#conclusion")).to_contain_text(re.compile("Too close to call|Best setting"))
 
 
-def test_a_late_joiner_is_complete_and_nothing_offers_control(station, display, open_page):
-    measure(station, MARKUP)
-    page = open_page(display.bedside_url)
-    headline(page).to_have_text("control", timeout=1000 * LOOSELY_S)
-    expect(page.locator(".level")).to_have_text("Good signal")
-    shown = page.locator(".tile").inner_text()
-    for words in ("SIMULATED", "Bed 3", MARKUP, "% ", "Measured", "Research use only"):
-        assert words in shown.replace("\n", " ")
-    assert "Provisional" not in shown
-    assert page.locator("button, input, img").count() == 0
-
-
-def test_a_verdict_never_appears_under_the_next_code(station, display, open_page):
-    measure(station, "first")
-    page = open_page(display.bedside_url)
-    headline(page).to_have_text("control")
-    page.evaluate(WATCH)
-    station.client.run(Set(subject="second"))
-    expect(page.locator(".subject")).to_have_text("second")
-    station.scene(subject=2, tissue_class="disease")
-    measure(station, "second")
-    headline(page).to_have_text("disease")
-    station.scene(subject=1, tissue_class="control")
-    measure(station, "third")  # with no warning of the new subject
-    headline(page).to_have_text("control")
-    verdicts = {tuple(each.split("|")[:2]) for each in page.evaluate("[...seen]") if each.endswith("%")}
-    assert verdicts == {("first", "control"), ("second", "disease"), ("third", "control")}
-
-
-@pytest.mark.parametrize("link", ["driver", "daemon", "display"])
-def test_a_paused_link_blanks_the_verdict_and_the_page_comes_back(station, display, open_page, link):
-    measure(station)
-    page = open_page(display.bedside_url)
-    headline(page).to_have_text("control")
-    process_id = {
-        "driver": station.status().instrument.process_id,
-        "daemon": station.process.pid,
-        "display": display.process.pid,
-    }[link]
-    with paused(process_id):
-        blanks(page, re.compile("No signal|Starting") if link == "driver" else "No connection")
-    expect(page.locator(".level")).to_have_text("Good signal")
-
-
-def test_an_answer_that_was_held_up_is_not_shown(station, display, open_page):
-    measure(station)
-    page = open_page(display.bedside_url)
-    headline(page).to_have_text("control")
-    held = []
-
-    def hold_up(route):
-        answer = route.fetch()
-        held.append(answer.json()[0])
-        time.sleep(held[-1]["valid_for_s"] + 0.05)  # the network's delay, and still within the page's patience
-        with contextlib.suppress(Error):
-            route.fulfill(response=answer)
-
-    page.route("**/api/tiles", hold_up)
-    blanks(page, "No connection")
-    page.evaluate(WATCH)
-    count = len(held)
-    wait_for(lambda: page.wait_for_timeout(20) or len(held) > count, "another late answer")
-    assert page.evaluate("[...seen]") == ["|No connection|"]
-    page.unroute_all(behavior="ignoreErrors")
-    assert held[0]["notice"]["headline"] == "control"
-    headline(page).to_have_text("control")
-
-
-def test_the_screen_blanks_even_while_its_scripts_are_stuck(station, display, open_page):
-    measure(station)
-    page = open_page(display.bedside_url)
-    headline(page).to_have_text("control")
-    screen, sizes = page.context.new_cdp_session(page), {}
-
-    def keep(picture):
-        sizes[picture["metadata"]["timestamp"]] = len(picture["data"])
-        screen.send("Page.screencastFrameAck", {"sessionId": picture["sessionId"]})
-
-    screen.on("Page.screencastFrame", keep)
-    screen.send("Page.startScreencast", {"format": "png"})
-    wait_for(lambda: page.wait_for_timeout(20) or sizes, "a picture of the screen")
-    stall = "() => { const ask = new XMLHttpRequest(); ask.open('GET', '/', false); try { ask.send(); } catch {} }"
-    with_verdict, held = max(sizes.values()), []
-    page.route(display.bedside_url.partition("#")[0], lambda route: held.append(route))
-    page.evaluate(f"setTimeout({stall})")  # a blocking request stops every timer, and costs no processor time
-    # An emptier screen makes a much smaller PNG.
-    wait_for(
-        lambda: screen.send("Browser.getVersion") and min(sizes.values()) < 0.8 * with_verdict, "a blank", LOOSELY_S
-    )
-    held[0].abort()
-
-
 def test_blind_mode_hides_verdicts_on_both_pages(station, display, open_page):
     measure(station, "before")
     page = open_page(display.operator_url)
@@ -429,36 +222,6 @@ def test_a_code_in_another_case_is_refused_and_what_was_typed_stays(station, dis
     page.locator("#subject").fill("Q1")
     outcome.to_be_empty()
     expect(page.locator("#note")).to_have_value("left temple")
-
-
-def test_the_operator_page_asks_for_its_token(station, display, open_page):
-    page = open_page(display.operator_url.partition("#")[0])
-    page.get_by_label("Token").fill("guessed")
-    press(page, "Unlock")
-    expect(page.get_by_text("That is not this display")).to_be_visible()
-    assert "Bed 3" not in page.content()
-    page.get_by_label("Token").fill(display.token)
-    press(page, "Unlock")
-    expect(page.locator("#station")).to_have_text("Bed 3")
-    expect(page.locator(".cover")).to_have_count(0)
-
-
-def test_several_stations_a_display_key_and_a_killed_display(station, open_page, tmp_path):
-    ticket = tmp_path / "optaxon" / "tickets" / "ward.ticket"
-    optaxon("keys", "enrol", "ward", "--host", "127.0.0.1", "--out", ticket, "--station", station.path)
-    arguments = ("--station", "/nonexistent/Bed 9", "--connect", "ward", "--operator", "--running-result")
-    with Display(*arguments, env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}) as own:
-        page = open_page(own.operator_url)
-        page.get_by_role("link", name="Bed 3").click()
-        expect(page.get_by_text("Its key is a display key")).to_be_visible()
-        expect(page.locator("#measure")).to_be_hidden()
-        page.goto(own.bedside_url)
-        expect(page.locator(".station")).to_have_text(["Bed 9", "Bed 3"])
-        expect(page.locator(".running").last).to_have_text(re.compile(r"Provisionalcontrol .?\d+%"))
-        measure(station)
-        expect(page.locator(".headline")).to_have_text(["No connection", "control"])
-        own.process.kill()
-        expect(page.locator(".headline")).to_have_text(["No connection"] * 2, timeout=1000 * LOOSELY_S)
 
 
 def test_a_killed_driver_or_daemon_blanks_the_verdict_and_a_restart_is_picked_up(station, display, open_page):
