@@ -53,8 +53,12 @@ def recording_path(station: Path | None) -> Path:
 
 
 def station_or_file(path: Path | None) -> Path | None:
-    """For an argument that names a study: a folder stands for its recording."""
-    return recording_path(path) if path and path.is_dir() else path
+    """For an argument that names a study: a station's folder stands for its recording."""
+    if not (path and path.is_dir()):
+        return path
+    from ..formats.class_folders import holds_class_folders
+
+    return path if holds_class_folders(path) else recording_path(path)
 
 
 @contextmanager

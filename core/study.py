@@ -1,6 +1,6 @@
 """Finished spectra on one axis, with whatever is known about each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import cast, get_args
 
@@ -11,6 +11,7 @@ from .blanks import blanked
 from .errors import UserError
 from .python_use import DataFrame, data_frame
 from .settings import Origin, Quantity
+from .text import printable
 
 
 def _as_text(cells: object) -> TextArray:
@@ -20,6 +21,12 @@ def _as_text(cells: object) -> TextArray:
         given = np.array(["" if cell is None else cell for cell in given.flat], object).reshape(given.shape)
     spellings, places = np.unique(np.strings.strip(given.astype(str)), return_inverse=True)
     return np.array([blanked(text) for text in spellings.tolist()], str)[places].reshape(given.shape)
+
+
+def no_column(table: str, name: str, columns: Iterable[str]) -> str:
+    found = printable(", ".join(columns))[:300] or "none"
+    fix = f"Name the one that holds it with --{name}-column" if name in ("label", "subject") else "Add or rename one"
+    return f"{table} has no '{name}' column (its named columns: {found}). {fix}."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,8 +88,7 @@ class Study:
 
     def column(self, name: str) -> TextArray:
         if name.lower() not in self.columns:
-            found = ", ".join(self.columns) or "none"
-            raise UserError(f"{self.name} has no '{name}' column (its named columns: {found}). Add or rename one.")
+            raise UserError(no_column(self.name, name, self.columns))
         return self.columns[name.lower()]
 
     def distinct(self, name: str) -> list[str]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -17,6 +18,7 @@ from ..core.settings import Settings
 from ..core.text import printable
 from ..formats.playback import Playback
 from ..formats.raw_frames.options import RawOptions
+from ..formats.read_options import ReadOptions
 from ..formats.reader import file_kind
 from ..models.optics.blood_band import refuse_skin_as_reference
 from .protocol import Exhausted, Replayed, Unusable
@@ -30,6 +32,8 @@ class ReplayOptions(RawOptions):
     rate_hz: float | None = Field(None, ge=0)  # 0 is as fast as they are taken
     speed: float | None = Field(None, ge=1)  # times the own pace of a raw table or a run
     loop: bool = False
+    label_column: str | None = None
+    subject_column: str | None = None
     id: str | None = Field(None, min_length=1)  # of one record of a recording
 
 
@@ -47,12 +51,13 @@ class Replay:
     def open(self) -> Instrument:
         try:
             raw = self._options if self._options.dark or self._is_recording else None
-            playback = Playback(self._path, raw, lambda name: f"{name}=", self._options.id)
+            reading = ReadOptions(**self._options.model_dump(include={field.name for field in fields(ReadOptions)}))
+            playback = Playback(self._path, raw, lambda name: f"{name}=", self._options.id, reading)
             own_period_s = playback.own_period_s()
             refuse_skin_as_reference(playback.raw_setup)
             first = next((passage for passage in playback.passages() if any(passage.frames)), None)
         except (UserError, OSError) as error:
-            raise Unusable(str(error)) from None
+            raise Unusable(str(error).replace("--layout ", "layout=")) from None
         if first is None:
             raise Unusable(f"{self._path} holds no frames. Choose another file.")
         self._stream = self._play(playback)

@@ -11,6 +11,7 @@ plain_table       text of no vendor's format
 tables/           cells, numbers and layouts of a table
 vendors/          files of spectrometer software
 file_list         a table that names a file on each row
+class_folders     a folder with a folder of files for each class
 stack             several studies on one axis as one
 study_table       writing a study as CSV
 spreadsheet_text  keeping text from being run as a formula

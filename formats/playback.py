@@ -21,7 +21,8 @@ from ..core.text import printable
 from .raw_frames.options import RawOptions, Spelling
 from .raw_frames.table import RawTable, read_raw_table
 from .raw_frames.times import unbroken_runs
-from .reader import file_kind, read_study
+from .read_options import AS_WRITTEN, ReadOptions
+from .reader import file_kind, read_spectrum_file
 from .recording.reader import Recording
 from .recording.runs import run_marks, run_passages, run_restarts
 from .recording.table import RecordWithHistory, find_record, read_records
@@ -35,7 +36,12 @@ class Playback:
     """
 
     def __init__(
-        self, path: Path, raw: RawOptions | None = None, spell: Spelling = str, record_id: str | None = None
+        self,
+        path: Path,
+        raw: RawOptions | None = None,
+        spell: Spelling = str,
+        record_id: str | None = None,
+        reading: ReadOptions = AS_WRITTEN,
     ) -> None:
         self._record_id = record_id
         self._path, self._path_length_factor = path, raw and raw.dpf
@@ -50,13 +56,13 @@ class Playback:
         elif record_id:
             raise UserError(f"{printable(path.name)} is a table, which has no records. Leave out {spell('id')}.")
         elif raw:
-            study = read_study(path)
+            study = read_spectrum_file(path, reading).study
             table = read_raw_table(study, raw, spell)
             # One average runs through all the rows, so what marks any of them marks all.
             table = replace(table, setup=table.setup.carrying(chain.from_iterable(carried_by_rows(study))))
             self._table, self.raw_setup = _TableFrames(table), table.setup
         else:
-            self._table = _TableFrames(read_study(path))
+            self._table = _TableFrames(read_spectrum_file(path, reading).study)
 
     def passages(self) -> Iterator[Passage]:
         for passage in self._stored_passages():

@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.errors import UserError
-from ..core.python_use import AnyPath, as_path
+from ..core.python_use import AnyPath, as_path, naming_keywords
 from ..core.study import Study
 from ..core.text import printable
-from .chosen_columns import with_chosen_columns
+from .chosen_columns import chosen_names, renamed, with_chosen_columns
+from .class_folders import holds_class_folders, read_class_folders
 from .known_formats import FORMATS, read_source
 from .read_options import AS_WRITTEN, ReadOptions, TableLayout
 from .source import SpectrumFile, open_source
@@ -21,6 +22,7 @@ from .tables.sheet import split_cells
 from .vendors.unsupported import refuse_unsupported
 
 
+@naming_keywords()
 def read_study(
     path: AnyPath,
     *,
@@ -28,7 +30,7 @@ def read_study(
     label_column: str | None = None,
     subject_column: str | None = None,
 ) -> Study:
-    """Read a study table, a spectrum file, a recording or a station's folder.
+    """Read a study table, a spectrum file, a folder of class folders, a recording or a station's folder.
 
     The content decides how a file is read, not its name.
 
@@ -67,7 +69,7 @@ def as_study(study: Study | AnyPath) -> Study:
 def study_file(study: AnyPath) -> Path:
     """The file that holds a study. A station's folder stands for its recording."""
     path = as_path(study, "a Study or a path")
-    if not os.path.isdir(path):  # noqa: PTH112, since pathlib's raises where permission is lacking
+    if not os.path.isdir(path) or holds_class_folders(path):  # noqa: PTH112, since pathlib's may raise
         return path
     for damaged in sorted(path.glob(DAMAGED_RECORDINGS)):
         logging.getLogger(__name__).warning(f"Caution: {damaged} was set aside as damaged, and is not included.")
@@ -75,7 +77,7 @@ def study_file(study: AnyPath) -> Path:
     if not os.access(recording, os.R_OK):
         raise UserError(
             f"{printable(str(path))} is a folder with no {recording.name} that you may read. "
-            "Name a station that has measurements, a file, or a table that lists files."
+            "Name a station that has measurements, a file, or a folder with a folder of files for each class."
         )
     return recording
 
@@ -85,14 +87,22 @@ def read_spectrum_file(path: Path, options: ReadOptions = AS_WRITTEN) -> Spectru
         from .recording.table import read_recorded_study  # imported late, so that other files open sooner
 
         found = SpectrumFile("optaxon recording", read_recorded_study(path))
+    elif holds_class_folders(path):
+        found = SpectrumFile("folder of class folders", read_class_folders(path, options))
     else:
         found = read_source(open_source(path), options)
         found = replace(found, study=replace(found.study, name=printable(path.name)))
     return replace(found, study=with_chosen_columns(found.study, options))
 
 
-def read_named_columns(path: Path, needs: Sequence[str] = ()) -> NamedColumns:
+def read_named_columns(path: Path, needs: Sequence[str] = (), options: ReadOptions = AS_WRITTEN) -> NamedColumns:
     """A table with no spectra, such as a list of labels. It must have the columns in `needs`."""
+    chosen = chosen_names(options)
+    table = _read_named(path, [*(name for name in needs if name not in chosen), *chosen.values()])
+    return NamedColumns(renamed(table, chosen), table.name, table.lines)
+
+
+def _read_named(path: Path, needs: Sequence[str]) -> NamedColumns:
     from .workbook import from_one_sheet
 
     source = open_source(path)

@@ -1,6 +1,7 @@
 """A file's bytes, and its text as numbered lines."""
 
 import logging
+import os
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -88,6 +89,8 @@ def open_source(path: Path, listed: bool = False) -> Source:
 
 def file_kind(path: Path) -> Literal["recording", "model", "spectra"]:
     """Which reader a file is for, by its first bytes. That reader finds out whether it is sound."""
+    if os.path.isdir(path):  # noqa: PTH112, since pathlib's raises where permission is lacking
+        return "spectra"
     start = read_bytes(path, 256)
     if start.startswith(b"SQLite format 3\0"):
         return "recording"

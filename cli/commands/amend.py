@@ -7,6 +7,7 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Operator, StationFolder, print_json
+from ..reading import LabelColumn, ReadOptions, SubjectColumn
 from ..recorded import salvaged
 from ..remote import caution, login_name
 from ..study_options import Where, checked, selection_from
@@ -21,6 +22,8 @@ def import_columns(
     column: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Import only this column. Repeatable.")
     ] = None,
+    label_column: LabelColumn = None,
+    subject_column: SubjectColumn = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Change values that are already there.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
     operator: Operator = None,
@@ -40,7 +43,10 @@ def import_columns(
     from ...study.corrections import Signature
     from ...study.subject_columns import import_subject_columns
 
-    columns, only = read_named_columns(table, ["subject"]), [column_name(name) for name in column or []]
+    columns = read_named_columns(
+        table, ["subject"], ReadOptions(label_column=label_column, subject_column=subject_column)
+    )
+    only = [column_name(name) for name in column or []]
     signature = checked(Signature, operator=operator or login_name(), reason=f"Imported from {columns.name}")
     with salvaged(station) as (recording, _):
         plan = import_subject_columns(recording, columns, only, signature, overwrite, dry_run)

@@ -7,6 +7,7 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Force, note, print_json
+from ..reading import AS_WRITTEN, ReadOptions, read_table, reads_files
 from ..recorded import recording_path, station_or_file
 from ..study_options import (
     By,
@@ -26,6 +27,7 @@ from ..study_options import (
 )
 
 
+@reads_files
 def evaluate(
     model: Annotated[Path | None, typer.Argument(metavar="MODEL", help="A model made by `optaxon train`.")] = None,
     study: Annotated[
@@ -51,6 +53,7 @@ def evaluate(
     verbose: Verbose = False,
     force: Force = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Score a frozen model on a test set, with the verdicts that the live engine would give.
 
@@ -60,7 +63,6 @@ def evaluate(
     Example: optaxon evaluate model.json test.csv --report test.html
     """
     from ...display.reports.model_summary import summarise_evaluation
-    from ...formats.reader import read_study
     from ...models.assessment.details import DetailOptions
     from ...models.model_file import load_model, with_subject_list
     from ...study.evaluation import EvaluationOptions, evaluate_model
@@ -77,7 +79,7 @@ def evaluate(
         frozen, table = named or with_subject_list(stored.model, Path()), stored.study
     elif model and study and not (station or model_id):
         check_outputs([report], [model, study], force)
-        stored, frozen, table = None, load_model(model), read_study(study)
+        stored, frozen, table = None, load_model(model), read_table(study, reading)
     else:
         raise UserError("Give either MODEL and STUDY, or --station DIR (with --model-id if it used several models).")
     options = EvaluationOptions(selection=selection, different_subjects=different_subjects, details=details)

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from ..options import AsJson, print_json
+from ..reading import AS_WRITTEN, ReadOptions, reads_files
 from ..recorded import station_or_file
 
 
+@reads_files
 def inspect(
     file: Annotated[
         Path,
@@ -20,6 +22,7 @@ def inspect(
         list[Path] | None, typer.Argument(metavar="[REPEAT]...", help="More scans of the same sample, for its noise.")
     ] = None,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Show what a file holds, as every other command will read it.
 
@@ -32,7 +35,7 @@ def inspect(
     from ...formats.reader import file_kind, read_spectrum_file
 
     if repeats:
-        description = describe_repeats([file, *repeats])
+        description = describe_repeats([file, *repeats], reading)
     elif file_kind(file) == "model":
         from ...display.descriptions.model import describe_model
         from ...models.model_file import load_model
@@ -43,7 +46,7 @@ def inspect(
 
         description = describe_recording(file)
     else:
-        found = read_spectrum_file(file)
+        found = read_spectrum_file(file, reading)
         description = describe_study(found.study, found.format)
     if as_json:
         print_json(description.fields)

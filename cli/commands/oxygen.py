@@ -8,14 +8,17 @@ import typer
 
 from ...core.text import printable
 from ..options import AsJson, print_json
+from ..reading import AS_WRITTEN, ReadOptions, read_table, reads_files
 
 
+@reads_files
 def oxygen(
     files: Annotated[list[Path], typer.Argument(help="Study tables, recordings or stations.")],
     per_subject: Annotated[
         bool, typer.Option("--per-subject", help="One estimate from all the separations of each visit and site.")
     ] = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Estimate tissue oxygen saturation, with water and fat where the range allows.
 
@@ -27,7 +30,7 @@ def oxygen(
     from ...study import oximetry
 
     for path in files:
-        for row, each in enumerate(oximetry.oxygen(path, per_subject)):
+        for row, each in enumerate(oximetry.oxygen(read_table(path, reading), per_subject)):
             if as_json:
                 print_json({"file": str(path), "row": row, **asdict(each), "advice": each.advice})
             else:

@@ -7,6 +7,7 @@ import typer
 
 from ...core.text import percent, printable
 from ..options import AsJson, print_json
+from ..reading import AS_WRITTEN, ReadOptions, reads_files, table_or_recording
 
 if TYPE_CHECKING:
     from ...core.verdict import Verdict
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _JSON_FIELDS = ("subject", "visit", "label", "probabilities", "withheld", "advice", "best_guess")
 
 
+@reads_files
 def predict(
     model: Annotated[Path, typer.Argument(help="A frozen model.")],
     files: Annotated[list[Path], typer.Argument(help="Study tables, spectrum files, recordings or stations.")],
@@ -23,6 +25,7 @@ def predict(
     ] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Also show the guesses that were withheld.")] = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Judge files with the engine that the daemon runs.
 
@@ -37,7 +40,7 @@ def predict(
     frozen = load_model(model)
     mark = " [simulated model]" if frozen.origin == "simulated" else ""
     for path in files:
-        for row, result in enumerate(prediction.predict(frozen, path, per_subject)):
+        for row, result in enumerate(prediction.predict(frozen, table_or_recording(path, reading), per_subject)):
             if as_json:
                 print_json({"file": str(path), "row": row} | {name: getattr(result, name) for name in _JSON_FIELDS})
             else:

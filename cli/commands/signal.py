@@ -7,6 +7,7 @@ import typer
 
 from ...core.errors import UserError
 from ..options import AsJson, Force, note, parse_range, print_json
+from ..reading import AS_WRITTEN, ReadOptions, read_table, reads_files
 from ..study_options import (
     Classes,
     DifferentSubjects,
@@ -25,6 +26,7 @@ from ..study_options import (
 )
 
 
+@reads_files
 def signal(
     study: StudyFile,
     region: Annotated[
@@ -59,6 +61,7 @@ def signal(
     report: Report = None,
     force: Force = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Find the regions where classes differ, score a region, or compare settings by optical taxonomic signal.
 
@@ -67,7 +70,6 @@ def signal(
     Example: optaxon signal survey.csv --by separation_mm --by fiber_um --report survey.html
     """
     from ...display.reports.signal_summary import summarise_comparison, summarise_findings
-    from ...formats.reader import read_study
     from ...models.keywords import options_from
     from ...models.model_file import load_model
     from ...models.signal.analysis import analyse_signal
@@ -90,7 +92,7 @@ def signal(
         raise UserError("--by resamples subjects and shuffles no labels, so --strata would do nothing. Leave it out.")
     check_outputs([report], [study, from_model], force)
     model = load_model(from_model) if from_model else None
-    table = read_study(study)
+    table = read_table(study, reading)
     if by:
         with progress_bar("Resampling") as progress:
             comparison = compare_settings(table, split_commas(by), options, model, progress)

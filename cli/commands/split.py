@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from ..options import AsJson, Force, print_json
+from ..reading import AS_WRITTEN, ReadOptions, read_table, reads_files
 from ..study_options import Classes, RowsAreSubjects, Seed, Strata, StudyFile, Where, check_outputs, selection_from
 
 
+@reads_files
 def split(
     study: StudyFile,
     discovery: Annotated[
@@ -25,6 +27,7 @@ def split(
     seed: Seed = 0,
     force: Force = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Divide a study into a discovery set and a test set, keeping each subject whole.
 
@@ -33,13 +36,13 @@ def split(
     Example: optaxon split study.csv --strata age --discovery discovery.csv --test test.csv
     """
     from ...display.reports.summary import Summary, subjects_line
-    from ...formats.reader import file_kind, read_study
+    from ...formats.reader import file_kind
     from ...formats.study_table import write_study
     from ...models.cohort.split import split_study, subjects_by_class
     from ..printing import print_summary
 
     selection = selection_from(where, classes, strata=strata, rows_are_subjects=rows_are_subjects)
-    table = read_study(study)
+    table = read_table(study, reading)
     asked = {"discovery": discovery, "test": test}
     folder = Path() if file_kind(study) == "recording" else study.parent  # only the daemon writes in a station
     paths = {name: path or folder / f"{study.stem}-{name}.csv" for name, path in asked.items()}

@@ -10,12 +10,14 @@ import typer
 from ...core.errors import UserError
 from ...core.text import printable
 from ..options import AsJson, Force, note
+from ..reading import AS_WRITTEN, ReadOptions, reads_files
 
 if TYPE_CHECKING:
     from ...core.trace import TracedFrame
     from ...formats.playback import Playback
 
 
+@reads_files
 def trace(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A table of raw counts with a time_s column, a recording or a station.")],
@@ -48,6 +50,7 @@ def trace(
     out: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write a row for each frame.")] = None,
     force: Force = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Run raw frames through the live engine, for the changes of blood and oxygen, and what was wrong and when.
 
@@ -64,7 +67,7 @@ def trace(
     path = recording_path(file) if file.is_dir() else file
     if out:
         _check_out(out, force, [path, *(Path(name) for name in (dark, reference, reference_dark) if name)])
-    playback = _open(path, context, None if record_id == "all" else record_id or _latest_run(path))
+    playback = _open(path, context, None if record_id == "all" else record_id or _latest_run(path), reading)
     tally, frame = TraceTally(), None
     with ExitStack() as stack:
         outputs: list[Callable[[TracedFrame], None]] = [_print_line if as_json else tally.add]
@@ -121,7 +124,7 @@ def _check_out(out: Path, force: bool, inputs: list[Path]) -> None:
     check_writable(out, force)
 
 
-def _open(path: Path, context: typer.Context, record_id: str | None) -> "Playback":
+def _open(path: Path, context: typer.Context, record_id: str | None, reading: ReadOptions) -> "Playback":
     """Each field of RawOptions is an option of the command, under the same name."""
     from pydantic import ValidationError
 
@@ -134,7 +137,7 @@ def _open(path: Path, context: typer.Context, record_id: str | None) -> "Playbac
     except ValidationError as error:
         fault = error.errors()[0]
         raise UserError(f"{_flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}.") from None
-    playback = Playback(path, options, _flag, record_id)
+    playback = Playback(path, options, _flag, record_id, reading)
     refuse_skin_as_reference(playback.raw_setup)
     return playback
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..options import AsJson, Force, note, print_json
+from ..reading import AS_WRITTEN, ReadOptions, read_table, reads_files
 from ..study_options import (
     By,
     Classes,
@@ -27,6 +28,7 @@ from ..study_options import (
 )
 
 
+@reads_files
 def train(
     context: typer.Context,
     study: StudyFile,
@@ -79,6 +81,7 @@ def train(
     verbose: Verbose = False,
     force: Force = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Train a model, validate it by subject, and freeze it.
 
@@ -88,7 +91,6 @@ def train(
     Example: optaxon train discovery.csv --out model.json --report model.html
     """
     from ...display.reports.model_summary import summarise_training
-    from ...formats.reader import read_study
     from ...models.assessment.chance import least_p
     from ...models.assessment.details import DetailOptions
     from ...models.model_file import save_model, subject_list_path
@@ -104,7 +106,7 @@ def train(
     wanted = checked(DetailOptions, by=split_commas(by), prevalence=prevalence)
     check_outputs([out, report], [study], force)
     with progress_bar("Training") as progress:
-        result = train_with_details(read_study(study), options, wanted, progress)
+        result = train_with_details(read_table(study, reading), options, wanted, progress)
     model, trained = result.model, result.trained
     save_model(model, out, force)
     if report:

@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from ..options import AsJson, Force, note, print_json
+from ..reading import AS_WRITTEN, ReadOptions, reads_files, table_or_recording
 from ..recorded import station_or_file
 from ..study_options import check_outputs
 
 
+@reads_files
 def transfer(
     model: Annotated[Path, typer.Argument(help="A frozen model.")],
     old: Annotated[
@@ -26,6 +28,7 @@ def transfer(
     out: Annotated[Path, typer.Option(help="Where to write the moved model.")],
     force: Force = False,
     as_json: AsJson = False,
+    reading: ReadOptions = AS_WRITTEN,
 ) -> None:
     """Move a model to another instrument.
 
@@ -42,7 +45,7 @@ def transfer(
     from ..printing import print_summary
 
     check_outputs([out], [model, old, new], force)
-    moved = move(load_model(model), old, new)
+    moved = move(load_model(model), table_or_recording(old, reading), table_or_recording(new, reading))
     save_model(moved.model, out, force)
     if as_json:
         facts = {"id": moved.model.id, "instruments": served_instruments(moved.model), "notes": moved.notes}

@@ -83,7 +83,10 @@ class CalibrationReader:
             raise UserError(f"There is no file {quoted(name)}. Give {self.spell(option)} {number}a spectrum file.")
         if file_kind(path) == "recording":
             raise UserError(f"{quoted(name)} is a recording. Give {self.spell(option)} a spectrum file or a table.")
-        study = read_study(path)
+        try:
+            study = read_study(path)
+        except UserError:  # the layout is that of the frames, which a file that is clear by itself need not share
+            study = read_study(path, layout=self.options.layout)
         check_same_axis(study, self.table)
         check_values(study, self.options.full_scale, self.spell)
         return study

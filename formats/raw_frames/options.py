@@ -10,6 +10,7 @@ from ...core.limits import MAX_INTEGRATION_MS
 from ...core.rules import PathLengthFactor
 from ...core.study import Study
 from ...core.value import Value
+from ..read_options import TableLayout
 from ..source import quoted
 
 # How the user types an option: `--full-scale` on a command line, `full_scale=` in a device URI.
@@ -28,10 +29,15 @@ class RawOptions(Value):
     reference_ms: float | None = Field(None, gt=0, le=MAX_INTEGRATION_MS)
     reference_dark: str | None = Field(None, min_length=1)  # counts, or a file
     dpf: PathLengthFactor | None = None  # a recording may be given another, too
+    layout: TableLayout | None = None  # also for a dark or reference that can be read both ways
 
     def given(self) -> list[str]:
         """Those that describe a table's frames."""
-        return [name for name in RawOptions.model_fields if name != "dpf" and getattr(self, name) is not None]
+        return [
+            name
+            for name in RawOptions.model_fields
+            if name not in ("dpf", "layout") and getattr(self, name) is not None
+        ]
 
 
 def only_value(study: Study, column: str) -> str | None:

@@ -94,5 +94,5 @@ def _sampled(points: int) -> IntArray:
 
 
 def _is_one_of(values: FloatArray, constants: FloatArray) -> BoolArray:
-    fits: BoolArray = (np.abs(values[:, :, None] / constants - 1) < _ROUNDING).all(axis=1).any(axis=1)
-    return fits
+    fits = np.abs(values[:, :, None] / constants - 1) < _ROUNDING
+    return np.asarray(np.any(np.all(fits, axis=1), axis=-1))

@@ -22,7 +22,7 @@ _PROBED_CELLS = 8
 def with_plain_header(sheet: Sheet, names_label: bool) -> tuple[Sheet, bool]:
     """Also whether the header shows that spectra are in rows. `names_label` lets a file choose the label column."""
     top = top_row(sheet)
-    if len(sheet) < top + 3:
+    if len(sheet) < top + 2:
         return sheet, False
     sheet = without_corner_zero(_with_corner(sheet, top), top)
     plain = _without_types(sheet, top, names_label) or _with_one_axis_row(sheet, top)
@@ -66,7 +66,7 @@ def _starts_far_from_zero(values: FloatArray) -> bool:
 def _without_types(sheet: Sheet, top: int, names_label: bool) -> Sheet | None:
     """Orange has a row of types under the header, then one of roles. Other programs have a row of units there."""
     types = sheet.cells(top + 1)
-    if _ORANGE_TYPES.isdisjoint(types) and not _UNIT.fullmatch(types[len(types) // 2]):
+    if len(sheet) < top + 3 or (_ORANGE_TYPES.isdisjoint(types) and not _UNIT.fullmatch(types[len(types) // 2])):
         return None
     header = sheet.cells(top)
     points = axis_cells(header)
@@ -117,7 +117,7 @@ def _with_one_axis_row(sheet: Sheet, top: int) -> Sheet | None:
     for column in columns if is_better else ():
         header[column] = below[column]
     plain = _with_header(sheet, top, header, 1)
-    return (len(plain) > top + 2 and _with_one_axis_row(plain, top)) or plain
+    return (len(plain) > top + 1 and _with_one_axis_row(plain, top)) or plain
 
 
 def _has_axis_down(sheet: Sheet, start: int) -> bool:

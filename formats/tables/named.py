@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ...core.arrays import TextArray
 from ...core.errors import UserError
-from ...core.text import printable
+from ...core.study import no_column
 from ..source import quoted
 from .names import KNOWN_NAMES, column_name, text_columns
 from .numbers import DecimalMark, is_number
@@ -32,8 +32,7 @@ def read_named(sheet: Sheet, needs: Sequence[str]) -> NamedColumns:
     header = sheet.cells(top)
     for name in needs:
         if name not in map(column_name, header):
-            found = printable(", ".join(header[:12]))[:200]
-            raise OtherContent(f"{sheet.name} has no '{name}' column (found: {found}). Add or rename one.")
+            raise OtherContent(no_column(sheet.name, name, header))
     body = rows_below(sheet, top)
     columns = named_columns(sheet, top, body, range(len(header)), None)
     return NamedColumns(columns, sheet.name, body.lines)

@@ -11,6 +11,7 @@ from ...core.arrays import BoolArray, IntArray, TextArray
 from ...core.errors import UserError
 from ...core.settings import Quantity
 from ...core.study import Study
+from ...core.text import printable
 from ...core.value import Value
 from .classes import choose_positive, name_classes
 from .columns import alike, canonical, combine, counted, listed
@@ -128,11 +129,14 @@ def with_subjects(study: Study, selection: Selection) -> Study:
     if not blank.any():
         return study
     if not selection.rows_are_subjects:
-        rows = counted(int(blank.sum()), "row")
-        lack = f"{rows} with no subject" if "subject" in study.columns else "no subject column"
+        if "subject" in study.columns:
+            lack, fix = f"{counted(int(blank.sum()), 'row')} with no subject", "Name each row's subject"
+        else:
+            lack = f"no subject column (its named columns: {printable(', '.join(study.columns))[:300]})"
+            fix = "Name the one that holds the subjects with --subject-column"
         raise UserError(
             f"{study.name} has {lack}, so repeated scans of one subject cannot be kept "
-            "together. Name each row's subject, or add --rows-are-subjects if every such row is a different one."
+            f"together. {fix}, or add --rows-are-subjects if every such row is a different one."
         )
     made_up = [made_up_code(spectrum) for spectrum in study.spectra]
     return replace(study, columns={**study.columns, "subject": np.where(blank, made_up, codes)})

@@ -70,3 +70,10 @@ def test_files_in_different_units_are_not_mixed(folder):
     for kind in ("Absorbance", "Reflection"):
         saved(folder, zipped({"ps_0.xml": procspec_xml(kind)}), kind)
     assert "in absorbance and in percent reflection" in refused(folder, "file\nAbsorbance\nReflection\n")
+
+
+@pytest.mark.parametrize("header", ["File name,label\n", "path,label\n", ""])
+def test_a_list_is_known_by_its_files_whatever_its_header(folder, header):
+    study = read(folder, header + "scans/a.txt,ill\nplain.txt,well\n", "list.csv")
+    assert_holds(study, [VALUES, VALUES])
+    assert study.column("label" if header else "column_2").tolist() == ["ill", "well"]

@@ -28,7 +28,7 @@ def test_columns_come_with_their_lines(tmp_path, content, lines):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("code,label\na,b\n", r"has no 'subject' column \(found: code, label\)"),
+        ("code,label\na,b\n", r"has no 'subject' column .*code, label.*--subject-column"),
         ("subject,label\na,b\nc\n", "line 3: .*1 cell,"),
         ("subject,label\na,b,c\nd,e,f\n", "line 2: .*3 cells"),
         ("subject,age\na,1\nb,2\nTotal,3\n", "line 4: 'total' .*summary"),
