@@ -11,7 +11,8 @@ from ..core.reasons import Reason
 from ..core.run import Mark, RunState
 from ..core.scene import Scene
 from ..core.settings import Geometry, Origin, Probe, Quantity, Settings
-from ..core.tissue import Cause, Changes, Pulse, Saturation, ValueName
+from ..core.tissue import Cause, Changes, Pulse, Saturation, TissueReading, ValueName
+from ..core.trend import TrendPoint
 from ..core.value import Value
 from ..models.validation_figures import VerdictShares
 
@@ -159,6 +160,10 @@ class Tissue(Message):
     absent: dict[ValueName, tuple[Cause, ...]]
     advice: dict[Cause, str] = Field(description="A sentence for each cause in `absent`.")
 
+    @property
+    def reading(self) -> TissueReading:
+        return TissueReading(self.tissue, self.saturation, self.pulse, self.absent)
+
 
 class MarkNotice(Message):
     """A run's mark, once it is safe on disk."""
@@ -183,23 +188,12 @@ class RunReport(Published):
     path_length_factor: float
 
 
-class TrendPoint(Published):
-    """The mean of each value over a span of a run. A value that was absent throughout is null."""
-
-    time_s: float
-    stretch: int = Field(description="As in `tissue`. Draw no line from one to another.")
-    baseline: int | None
-    hbo2_um: float | None
-    hhb_um: float | None
-    oxcco_um: float | None
-    sto2_percent: float | None
-    rate_per_min: float | None
-
-
 class RunTrend(Published):
     run: RunReport
     span_s: float = Field(description="Of each point. It doubles as the run grows.")
-    points: list[TrendPoint] = Field(description="At most 1,200, oldest first. There are none in blind mode.")
+    points: list[TrendPoint] = Field(
+        description="At most 1,200, oldest first, with `stretch` as in `tissue`. There are none in blind mode."
+    )
     marks: list[Mark]
 
 

@@ -11,12 +11,12 @@ from ...core.quality import Quality
 from ...core.reasons import Reason
 from ...core.run import Mark, Restart, RunState
 from ...core.setup import Setup
+from ...core.trend import Trend
 from ...core.verdict import Verdict
 from ...engine.result import Step
 from ..instrument.link import Delivery
 from ..messages import RunReport
 from ..store.run_writer import RunWriter
-from .trend import Trend
 
 _STORE_PERIOD_S = 1.0
 _TIME_IS_UP = "Its time was up."

@@ -16,8 +16,8 @@ import pytest
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry
 from optaxon.core.tissue import Changes, TissueReading
+from optaxon.core.trend import MOST_POINTS, Trend
 from optaxon.daemon import commands
-from optaxon.daemon.monitor.trend import MOST_POINTS, Trend
 from optaxon.daemon.store.inventory import read_inventory
 from optaxon.formats.recording.reader import Recording
 from optaxon.formats.recording.table import read_records
