@@ -18,6 +18,8 @@ _AXIS_CELL = re.compile(
 )
 # Abs_905.2, R900.5, spc.900.5 or V1. Names of samples look the same, so these need more to pass for an axis.
 _PREFIXED_CELL = re.compile(r"((?!')\D{0,24})(\d+(?:[.,]\d+)?)(\D{0,12}(?:-1\W?)?)")
+_BAND_CELL = re.compile(r"[A-Z]\d?[_ ](\d{3,4})(?: ?nm)?")  # A_410 or F1_415nm, of a sensor with a few filters
+_NAMES_SAMPLES = re.compile(r"(?:s|sample|scan|spectrum|run|rep|replicate|measurement|patient|subject)[\W_]*")
 _FEWEST_NUMBERED_POINTS = 16
 _ENDS_IN_WAVELENGTH = re.compile(r"\W\d{3,4}[.,]\d+$")
 _WAVELENGTH_AMONG_WORDS = re.compile(r"(?<![\w.,])\d{3,5}(?:[.,]\d+)?(?![\d_])")
@@ -26,11 +28,12 @@ _WAVELENGTH_WORD = (
     r"wave(?:[ _]?len(?:gth|ght)?s?)?(?![ _]?num)|wl|wvl|lambda|λ|nm|nanomet(?:er|re)s?|wellenl\w+|longueurs? d.onde"
     r"|longitud de onda|lunghezza d.onda|comprimento de onda|golflengte|波长|波長|파장|длина волны"
 )
-_OTHER_AXIS_WORD = r"wave[ _]?numbers?|wellenzahl|波数|ppm|cm-1|1/cm|raman[ _]?shift"
+_OTHER_AXIS_WORD = r"wave[ _]?numbers?|wellenzahl|波数|ppm|cm-1|1/cm|raman[ _]?shift|[uµμ]m$|microns?"
 _AXIS_WORD = re.compile(
-    rf"[#%\[( ]*(?:({_WAVELENGTH_WORD})|({_OTHER_AXIS_WORD})|(x|w|axis))(?:(?![^\W_])|(?=nm\b))(?![ _]?\d)",
+    rf"[#%.\[( ]*(?:({_WAVELENGTH_WORD})|({_OTHER_AXIS_WORD})|(x|w|axis))(?:(?![^\W_])|(?=nm\b))(?![ _]?\d)",
     re.IGNORECASE,
 )
+UNITLESS = 3  # the kind of a title in the last of those groups
 _OTHER_LENGTH_UNIT = re.compile(r"[\W_](?:[uµμ]?m|microns?)\b", re.IGNORECASE)
 
 
@@ -46,7 +49,7 @@ def names_axis(cell: str, column: int = 0) -> bool:
 def axis_kind(title: str) -> int:
     """Lowest for wavelengths in nm, then in other units, then wavenumbers and shifts, then an axis with no unit."""
     found = _AXIS_WORD.match(title)
-    kind = (found and found.lastindex) or 3
+    kind = (found and found.lastindex) or UNITLESS
     return 0 if kind == 1 and not _OTHER_LENGTH_UNIT.search(title) else kind
 
 
@@ -85,7 +88,11 @@ def prefixed_runs(header: Sequence[str]) -> list[dict[int, str]]:
     """Each set of headings that differ only in their number, if those are wavelengths or are many."""
     by_words: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for column, cell in enumerate(header):
-        if found := _PREFIXED_CELL.fullmatch(cell):
+        if found := _BAND_CELL.fullmatch(cell):
+            by_words["", "band"][column] = found[1]
+        elif (found := _PREFIXED_CELL.fullmatch(cell)) and not (
+            _NAMES_SAMPLES.fullmatch(found[1].lower()) and found[2].isdigit()
+        ):
             by_words[found[1].lower(), found[3].lower()][column] = found[2]
     runs = [(run, rough_values(list(run.values()))) for run in by_words.values() if len(run) > 2]
     wavelengths = [run for run, values in runs if are_wavelengths(values)]

@@ -3,7 +3,7 @@
 import re
 
 from ...core.errors import UserError
-from .axis import names_axis
+from .axis import axis_kind, names_axis
 from .named import MAX_TITLE_ROWS
 from .numbers import is_gap, is_number
 from .sheet import CUT, OtherContent, Sheet
@@ -40,7 +40,7 @@ def axis_title(sheet: Sheet) -> tuple[int, int] | None:
             return found
         titled = [column for column in words if names_axis(cells[column], column)]
         if titled and not (found and _ONLY_A_UNIT.fullmatch(cells[titled[0]])):
-            found = row, titled[0]
+            found = row, min(titled, key=lambda column: axis_kind(cells[column]))
         elif found and row > found[0] + _MOST_HEADING_ROWS:
             found = None
         rows_of_numbers = rows_of_numbers + 1 if len(cells) > max(1, 2 * len(words)) else 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...core.arrays import FloatArray
 from .axis import axis_cells
 from .evidence import AxisEvidence, axis_evidence, is_count, is_evenly_spaced, is_wavelength_run, restates_axis
-from .extent import top_row
+from .extent import axis_title, top_row
 from .names import KNOWN_NAMES, column_name
 from .numbers import is_number, rough_values
 from .sheet import CUT, Sheet
@@ -17,10 +17,13 @@ _UNIT = re.compile(r"[(\[]?(?:nm|cm-1|1/cm|abs|absorbance|a\.?u\.?|counts|%[rt]?
 _SAYS_NM = re.compile(r"\bnm\b|wave ?length", re.IGNORECASE)
 _SAYS_AXIS = re.compile(rf"{_SAYS_NM.pattern}|cm\^?-1|1/cm|wave ?number|pixel", re.IGNORECASE)
 _PROBED_CELLS = 8
+_NARROW_CELLS = 64
+_SPLIT_FROM_ITS_WORD = re.compile(rf"(?<=^[#%]){CUT}|{CUT}(?=[(\[])")
 
 
 def with_plain_header(sheet: Sheet, names_label: bool) -> tuple[Sheet, bool]:
     """Also whether the header shows that spectra are in rows. `names_label` lets a file choose the label column."""
+    sheet = _with_whole_titles(sheet)
     top = top_row(sheet)
     if len(sheet) < top + 2:
         return sheet, False
@@ -34,6 +37,17 @@ def _with_header(sheet: Sheet, top: int, cells: list[str], dropped: int = 0) -> 
     rest = top + 1 + dropped
     rows = [*sheet.rows[:top], CUT.join(cells), *sheet.rows[rest:]]
     return replace(sheet, rows=rows, lines=sheet.lines[: top + 1] + sheet.lines[rest:])
+
+
+def _with_whole_titles(sheet: Sheet) -> Sheet:
+    """Titles that were lined up for the eye, as in `# Wavelength (nm)  Counts`, fall into too many cells."""
+    title = axis_title(sheet)
+    if not title or (row := title[0]) + 1 == len(sheet):
+        return sheet
+    text = _SPLIT_FROM_ITS_WORD.sub(" ", sheet.rows[row]) if sheet.delimiter == " " else sheet.rows[row]
+    titles, below = [cell for cell in text.split(CUT) if cell.strip()], sheet.cells(row + 1)
+    is_too_wide = len(sheet.cells(row)) > len(below) == len(titles) and all(map(is_number, below))
+    return _with_header(sheet, row, titles) if is_too_wide and len(below) == len(sheet.cells(len(sheet) - 1)) else sheet
 
 
 def _with_corner(sheet: Sheet, top: int) -> Sheet:
@@ -92,8 +106,8 @@ def _without_types(sheet: Sheet, top: int, names_label: bool) -> Sheet | None:
 def _with_one_axis_row(sheet: Sheet, top: int) -> Sheet | None:
     """The row under the header may be an axis too: in other units, or the wavelengths under a count of pixels."""
     below = sheet.cells(top + 1)
-    middle = max(0, (len(below) - _PROBED_CELLS + 1) // 2)
-    if not is_evenly_spaced(rough_values(below[middle : middle + _PROBED_CELLS])):  # spares reading the whole row
+    middle = below[len(below) // 2 :][:_PROBED_CELLS]
+    if len(below) > _NARROW_CELLS and not is_evenly_spaced(rough_values(middle)):  # spares reading a long row
         return None
     header = sheet.cells(top)
     points = axis_cells(header)

@@ -9,7 +9,7 @@ from ...core.study import Study
 from ..source import quoted
 from ..stack import with_facts
 from .axis import in_rising_order, names_axis, names_pixels
-from .evidence import restates_axis, wildly_apart
+from .evidence import are_wavelengths, restates_axis, wildly_apart
 from .extent import axis_title, data_rows, no_spectra, table_width
 from .names import KNOWN_NAMES, column_name, text_columns
 from .numbers import DecimalMark, find_marks, read_numbers
@@ -32,6 +32,8 @@ def read_in_columns(sheet: Sheet, any_order: bool = False, is_stated: bool = Fal
     roles = find_roles(body, headings, titles)
 
     axis, spectra, mark = _read_numbers(body, roles)
+    if not is_stated and titles[roles.axes[0]].lower().startswith("time") and not are_wavelengths(axis):
+        raise no_spectra(sheet)  # a log, whose times are no axis
     is_labelled = any(column_name(cells[0]) in ("subject", "label") for cells in headings)
     if len(roles.spectra) > 1 == len(roles.scans) and not is_labelled:
         restated = restates_axis(axis, spectra)

@@ -126,6 +126,8 @@ def _prefixed_axis_is_in_header(across: FloatArray, down: FloatArray, corner: st
     top, side = axis_evidence(across), axis_evidence(down, len(across))
     if names_axis(corner) and top < AxisEvidence.CALIBRATED:
         return False
+    if corner.startswith("time") and side < AxisEvidence.IN_RANGE:
+        return True
     if top is AxisEvidence.CALIBRATED or not side:
         return verdict
     if side >= AxisEvidence.IN_RANGE and (corner not in _ROW_NAMES or top < side):
@@ -139,7 +141,9 @@ def _axis_is_in_header(across: FloatArray, down: FloatArray, corner: str, has_ro
     top_wins = top > side and (top is AxisEvidence.CALIBRATED or not side or len(across) > len(down))
     side_wins = side > top and (side is AxisEvidence.CALIBRATED or not top or len(down) > len(across))
     if names_pixels(corner) or names_axis(corner):
-        return top_wins and top >= AxisEvidence.IN_RANGE and names_axis(corner) and side < AxisEvidence.IN_RANGE
+        if not names_axis(corner) or top < AxisEvidence.IN_RANGE or side >= AxisEvidence.IN_RANGE:
+            return False
+        return True if top_wins else None  # the title may be that of the numbers beside it
     if has_row_names:
         if corner == "subject" and side and top < AxisEvidence.IN_RANGE and not has_fractions(across):
             if len(down) > 5 and has_fractions(down):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import IntArray
-from .axis import axis_kind, names_axis, names_pixels
+from .axis import UNITLESS, axis_kind, names_axis, names_pixels
 from .evidence import is_count, is_wavelength_run
 from .extent import no_spectra
 from .names import KNOWN_NAMES, column_name
@@ -58,7 +58,7 @@ def _axes(body: Sheet, titles: list[str]) -> tuple[list[int], list[int]]:
         return [0], pixels
     best = min(axis_kind(titles[column]) for column in titled)
     axes = [column for column in titled if axis_kind(titles[column]) == best]
-    return axes, [*pixels, *titled]
+    return axes, [*pixels, *(column for column in titled if axis_kind(titles[column]) != UNITLESS)]  # x may be a place
 
 
 def _settings(
@@ -75,7 +75,9 @@ def _settings(
     whole = np.arange(len(body))[None]
     if len(others) < 2 or not wanted:
         return whole, {}, set()
-    axis_cells, *columns = (np.array(cells, object) for cells in body.columns([axis, *wanted], len(titles)))
+    axis_cells, *columns = (
+        np.array([*map(str.strip, cells)], object) for cells in body.columns([axis, *wanted], len(titles))
+    )
     scans = _scans(axis_cells.tolist(), columns)
     settings, asides = {}, set()
     for column, cells in zip(wanted, columns, strict=True):
@@ -84,9 +86,13 @@ def _settings(
         if is_steady and (len(scans) > 1 or column < axis or column in texts | known or is_beside_steps):
             settings[column] = cells[scans[:, 0]].tolist()
         elif column in known and column_name(titles[column]) in ("subject", "label"):
-            raise no_spectra(body)
+            raise body.fault(
+                int(scans[cells[scans] != cells[scans[:, :1]]].min()),
+                f"the {column_name(titles[column])} changes within a scan. In a table with a row for each point, "
+                "every scan needs the same wavelengths. Correct the row, or complete the scans.",
+            )
         elif column in texts:
-            if not any(is_number(cell.strip()) for cell in cells):  # otherwise it is a spectrum with a fault in it
+            if not any(is_number(cell) for cell in cells):  # otherwise it is a spectrum with a fault in it
                 asides.add(column)
         elif column < min(axis, others[-1]) and column not in steps and _never_falls(cells.tolist()):
             asides.add(column)
@@ -95,7 +101,7 @@ def _settings(
 
 def _never_falls(cells: list[str]) -> bool:
     """As an index or a time does."""
-    values = rough_values([cell.strip() for cell in cells])
+    values = rough_values(cells)
     return len(values) == len(cells) and bool((values[1:] >= values[:-1]).all())
 
 

@@ -9,7 +9,7 @@ class Step(Enum):
     """A title with the words of several is the first of them: `Reference Signal` is a reference."""
 
     ASIDE = "std|stdev|stddev|sd|sem|deviation|err|error|uncertainty|noise|snr|temp|temperature|humidity|timestamp"
-    CORRECTED = "corrected|subtracted|minus"
+    CORRECTED = "corrected|subtracted|minus|normalized|normalised|smoothed|calibrated"
     DARK = "dark|background|bg|bkg"
     REFERENCE = "ref|reference|white|blank|baseline"
     PROCESSED = "processed"
@@ -52,9 +52,8 @@ def measured_columns(titles: list[str], steps: Mapping[int, Step], columns: list
     if best is None or 2 * len(named) > len(columns):
         is_colour = [titles[column].lower() for column in columns if column in steps] == ["white"]
         is_calibrated = len(calibrations) == 2 or (calibrations and len(named) == 1 and not is_colour)
-        if not is_calibrated:
-            return columns
-        return [column for column in columns if steps.get(column) not in calibrations] or columns
+        dropped = {Step.ASIDE, *(calibrations if is_calibrated else ())}
+        return [column for column in columns if steps.get(column) not in dropped] or columns
     if len(found) == 1:
         return columns
     if best is Step.SAMPLE and named:

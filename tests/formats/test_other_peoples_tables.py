@@ -113,6 +113,16 @@ TABLES = {
         None,
     ),
     "samples numbered like wavelengths": (down(",S101,S102,S103", NM, A, B, C), [A, B, C], None),
+    "titles lined up with spaces": (
+        "# Wavelength (nm)  dark  sample\n" + down("", NM, DARK, A).replace(",", " "),
+        [A],
+        None,
+    ),
+    "titles lined up with tabs": (
+        "#X\t\t#Wave\t\t#Intensity\n" + (down("", 1, NM, A) + down("", 2, NM, B)).replace(",", "\t"),
+        [A, B],
+        {"#x": ["1", "2"], "units": ["signal"] * 2},
+    ),
     "long": (
         down("subject,label,wavelength,value", "1", "ill", NM, A) + down("", "2", "well", NM, B),
         [A, B],
@@ -131,6 +141,11 @@ def test_a_table_is_read_as_it_describes_itself(tmp_path, kind):
 @pytest.mark.parametrize("corner", ["subject", "meat", '""'])
 def test_axis_headings_may_have_any_prefix(tmp_path, form, corner):
     assert_holds(read(tmp_path, along((corner, headed(form)), ("1", A), ("2", B), ("3", C))), [A, B, C], axis=NM)
+
+
+def test_the_bands_of_a_filter_sensor_are_an_axis(tmp_path):
+    text = "time,A_410,B_435,C_460,D_485\n0,1,2,3,4\n1,5,6,7,8\n"
+    assert_holds(read(tmp_path, text), [[1, 2, 3, 4], [5, 6, 7, 8]], axis=[410, 435, 460, 485])
 
 
 def test_numbered_variables_are_pixels(tmp_path):
@@ -167,9 +182,10 @@ def test_a_doubtful_table_names_the_layout_that_reads_it(tmp_path, text, layout,
         (down("nm,a", NM, A) + "***End***\n" + down("nm,a", NM, B), "line 22"),
         (down("nm,a,b", NM, ["oops", *A[1:]], B), "line 2: 'oops'"),
         (down("id,nm,y", "a", NM, A) + down("", "a", NM, B), "comes twice"),
+        (down("time,red,green", COUNT, A, B), "no spectra"),
         (ONE_SCAN[:-15], "line 21: .*cells"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_no_point_is_lost_in_silence(tmp_path, text, message):
     assert re.search(message, refused(tmp_path, text))

@@ -218,7 +218,7 @@ def test_tables_pasted_end_to_end_may_repeat_the_header(tmp_path):
         ("700.5\t1\n", "needs 2 to"),
         (as_text([x, 5, y, 5] for x, y in zip(range(700, 740), range(40), strict=True)), "4 columns"),
         ("subject,age\n1,30\n2,41\n3,52\n", "no spectra"),
-        ("subject,label,wavelength,value\n1,0,700,0.5\n2,1,701,0.6\n", "no spectra"),
+        ("subject,label,wavelength,value\n1,0,700,0.5\n2,1,701,0.6\n", "line 3: the subject changes"),
         ("12.5\n13.5\n14.5\n", "no spectra"),
         ("Dear all,\nthe files follow.\n", "no spectra"),
         ("1," * 2 * MAX_PIXELS, "line 1: more than 100,000 columns"),
