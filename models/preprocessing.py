@@ -56,6 +56,15 @@ class Preprocessing(Value):
         return "sqrt" if self.sqrt else "linear"
 
     @property
+    def trait(self) -> str:
+        """What these steps leave of a spectrum, and so what "higher" is said of."""
+        if self.derivative:
+            shape = "slope" if self.derivative == 1 else "curvature"
+            return f"absorbance {shape}" if self.absorbance else shape
+        level = "absorbance" if self.absorbance else "level"
+        return level if self.normalisation == "none" else f"normalised {level}"
+
+    @property
     def unfiltered(self) -> "Preprocessing":
         """The steps that must be taken on each spectrum. The rest are linear, so they can follow a sum or a mean."""
         return self.model_copy(update={"smooth": 0, "derivative": 0, "bin": 1})

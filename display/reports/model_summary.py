@@ -62,8 +62,10 @@ def summarise_training(result: CrossValidation, verbose: bool = False) -> Summar
         cautions.append("A model of simulated spectra gives no verdict on real measurements.")
     if verbose:
         probes = f", at {'; '.join(map(str, model.probes))}" if model.probes else ""
-        facts.append(f"It reads from {model.axis[0]:g} to {model.axis[-1]:g}{probes}.")
-        uses = Table("What the model uses", [], [[line] for line in model.explanation])
+        unit = " nm" if details.cohort.axis_is_nm else ""
+        facts.append(f"It reads from {model.axis[0]:g} to {model.axis[-1]:g}{unit}{probes}.")
+        caption = "Higher and lower are said of the spectra after preprocessing."
+        uses = Table("What the model uses", [], [[line] for line in model.explanation], caption)
         tables += [cohort_table(details.cohort), uses, *makeup_tables(regions), *confounding_tables(confounding)]
     appendix = prediction_tables(details.predictions, positive)
     return Summary(lead[0], not weak, facts, cautions, tables, lead[1:], appendix)

@@ -28,11 +28,7 @@ def summarise_findings(findings: Findings) -> Summary:
     if miss := findings.nearest_miss:
         p = p_statement(miss.p, findings.least_p)
         facts.append(f"The nearest miss is {span_name(miss)}: signal {number(miss.signal)}, {p}.")
-    header = ["Region", "Pixels", "Higher in", "Than", "Signal", "Effect size", "p"]
-    if regions and regions[0].confirmed is not None:
-        header.append("Confirmed")
-    rows = [_region_row(region, findings.least_p) for region in regions]
-    tables = [Table("Regions", header, rows, caption)] if regions else []
+    tables = [_regions_table(findings, caption)] if regions else []
     tables += makeup_tables([(span_name(region), region.makeup) for region in regions])
     remarks = [f"{span_name(region)}: {region.remark}" for region in regions if region.remark]
     cautions = [*findings.confounding.cautions, *remarks]
@@ -49,27 +45,44 @@ def _headline(findings: Findings) -> tuple[str, bool, str]:
         headline = f"The classes differ in {passed} of {counted(count, 'named region')}."
         return headline, passed > 0, "p holds only for regions that were chosen before these data were seen."
     headline = f"Confirmed {passed} of the model's {counted(count, 'region')}."
+    if reversed_ := sum(region.effect_size < 0 for region in findings.regions):
+        headline += f" In {reversed_}, the classes differ the other way."
     return headline, passed == count, "Regions, directions and preprocessing are the model's, and p is one-sided."
 
 
-def _region_row(region: RegionFinding, least_p: float) -> list[str]:
+def _regions_table(findings: Findings, caption: str) -> Table:
+    regions = findings.regions
+    trait, *other_traits = dict.fromkeys(region.preprocessing.trait for region in regions)
+    of_model = regions[0].confirmed is not None
+    higher = "expected higher in" if of_model else "higher in"
+    header = ["Region, nm" if findings.cohort.axis_is_nm else "Region", "Pixels"]
+    header += [(higher if other_traits else f"{trait} {higher}").capitalize(), "Than", "Signal", "Effect size", "p"]
+    rows = [_region_row(region, findings.least_p, names_trait=bool(other_traits)) for region in regions]
+    return Table("Regions", [*header, "Confirmed"] if of_model else header, rows, caption)
+
+
+def _region_row(region: RegionFinding, least_p: float, names_trait: bool) -> list[str]:
+    higher = f"{region.higher_in} ({region.preprocessing.trait})" if names_trait else region.higher_in
     other = next(name for name in region.classes if name != region.higher_in)
     effect_size = number(region.effect_size, ".2f")
     if region.least_effect_size is not None:
         effect_size += f" (at least {region.least_effect_size:.2f})"
     figures = [number(region.signal), effect_size, p_value(region.p, least_p)]
-    confirmed = [] if region.confirmed is None else ["yes" if region.confirmed else "no"]
-    return [span_name(region), str(region.pixels), region.higher_in, other, *figures, *confirmed]
+    if region.confirmed is not None:
+        denial = "no, reversed" if region.effect_size < 0 else "no"
+        figures.append("yes" if region.confirmed else denial)
+    return [span_name(region), str(region.pixels), higher, other, *figures]
 
 
 def summarise_comparison(comparison: Comparison) -> Summary:
     chosen = ", chosen from all the settings alike" if comparison.region_was_chosen else ""
     same = "The same ones at every setting." if comparison.paired else "As many, but not the same, at every setting."
+    unit = " nm" if comparison.cohort.axis_is_nm else ""
     facts = [
         f"{subjects_line(comparison.subjects)} {same}",
         *(
-            f"Region: {span_name(span)} ({counted(span.pixels, 'pixel')}), higher in {span.higher_in}{chosen}. "
-            f"Preprocessing: {span.preprocessing}."
+            f"Region: {span_name(span)}{unit} ({counted(span.pixels, 'pixel')}), "
+            f"{span.preprocessing.trait} higher in {span.higher_in}{chosen}. Preprocessing: {span.preprocessing}."
             for span in comparison.regions
         ),
         f"Statistic: {STATISTICS[comparison.statistic]}. Seed {comparison.seed}.",
@@ -83,8 +96,8 @@ def summarise_comparison(comparison: Comparison) -> Summary:
         caption += " Below 0, the classes are not told apart."
     if any(entry.reversed for entry in comparison.settings):
         caption += " Reversed: the classes differ the other way there."
-    table = Table("Settings", header, rows, caption)
-    return Summary(comparison.conclusion, comparison.best is not None, facts, (), [table])
+    table, cohort = Table("Settings", header, rows, caption), cohort_table(comparison.cohort)
+    return Summary(comparison.conclusion, comparison.best is not None, facts, (), [table], appendix=[cohort])
 
 
 def _setting_row(entry: SettingSignal) -> list[str]:

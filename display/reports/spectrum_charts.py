@@ -9,7 +9,7 @@ from ...core.arrays import FloatArray, IntArray
 from ...models.cohort.selection import Cohort
 from ...models.preprocessing import Preprocessing
 from ...models.signal.analysis import subject_means
-from ...models.signal.pixels import log_s_by_pixel
+from ...models.signal.pixels import strength_by_pixel
 from ...models.signal.statistics import StatisticName
 from ...models.signal.targets import Target
 from .charts import AXIS_TITLE, Chart, Json, bands, categories, colour, figure, level, line, numbers, plain
@@ -98,7 +98,7 @@ def _statistic(
     pairs = dict.fromkeys([*with_regions, *combinations(range(len(names)), 2)])
     traces = []
     for index, (first, second) in enumerate(list(pairs)[:MOST_PAIRS]):
-        log_s = log_s_by_pixel(cohort, means, (first, second), name)
+        log_s = strength_by_pixel(cohort, means, (first, second), name)[0]
         traces.append(line(axis, log_s if name == "p" else np.exp(log_s), f"{names[second]} and {names[first]}", index))
     for trace in traces[PAIRS_SHOWN:]:
         trace["visible"] = "legendonly"

@@ -46,6 +46,11 @@ class ClassSummary(Value):
 class CohortTable(Value):
     classes: tuple[ClassSummary, ...]
 
+    @property
+    def axis_is_nm(self) -> bool:
+        """A probe's spectra are in nm. Any other table may hold wavenumbers, or the numbers of pixels."""
+        return "separation_mm" in self.classes[0].columns or "reference_geometry" in self.classes[0].columns
+
     def to_frame(self) -> DataFrame:
         """A pandas table with a column for each class, and a row for each `column` and `figure`."""
         figures: dict[tuple[str, str], dict[str, object]] = {}

@@ -1,6 +1,7 @@
 """A test set must suit the model, and hold none of the subjects that it learned from."""
 
 import hashlib
+from pathlib import PurePath
 
 import numpy as np
 
@@ -38,8 +39,8 @@ def require_test_set(study: Study, model: FrozenModel, different_subjects: bool)
     subjects = model.training_subjects
     if subjects and (copied := np.isin(_spectrum_digests(study), subjects.spectrum_digests)).any():
         copies = (
-            f"The model was trained on the very spectra of {counted(int(copied.sum()), 'row')} of {study.name}, "
-            "which flatters it."
+            f"The model was trained on the very spectra of {counted(int(copied.sum()), 'row')} of "
+            f"{PurePath(study.name).name}, which flatters it."  # it may go into a report, which shows no folder
         )
         if different_subjects:
             return [copies]

@@ -159,6 +159,10 @@ def analyse_signal(
         found.sort(key=lambda region: (region.p, -(region.signal or 0)))
     regions = found if targets else [region for region in found if region.p <= ALPHA]
     tested = dict.fromkeys([(each.preprocessing, each.pair) for each in targets] or [(steps, pair) for pair in pairs])
+    pixels = [
+        pixel_statistics(cohort, own, *means(own), pair, name, _threshold_log_s(means(own)[1], pair_of, pair, name))
+        for own, pair in tested
+    ]
     findings = Findings(
         searched=not targets,
         statistic=name,
@@ -172,7 +176,7 @@ def analyse_signal(
         confounding=look_for_confounding(cohort.study, cohort.units, strata=options.selection.strata),
         notes=(*cohort.notes, *_limits(cohort, permutations, tests)),
         cohort=describe_cohort(cohort.study, cohort.subjects),
-        pixel_statistics=tuple(pixel_statistics(cohort, own, *means(own), pair, name) for own, pair in tested),
+        pixel_statistics=tuple(pixels),
     )
     return Analysis(findings, cohort)
 
@@ -223,6 +227,16 @@ def _pair(cohort: Cohort, pair: tuple[int, int], permutations: int, seed: int) -
     shuffled = own.shuffled_classes(permutations, np.random.default_rng([seed, *sorted(pair)]))
     names = cohort.class_names[pair[0]], cohort.class_names[pair[1]]
     return _Pair(names, members, own.classes == pair[1], shuffled == pair[1])
+
+
+def _threshold_log_s(
+    means: FloatArray, pair_of: Callable[[tuple[int, int]], _Pair], classes: tuple[int, int], name: StatisticName
+) -> float:
+    """Only the fraction-product's depends on the data. The others are scaled so that theirs is ln 1."""
+    if name != "fp":
+        return 0.0
+    pair = pair_of(classes)
+    return statistic_for(name, means[pair.members]).threshold(pair.shuffled_marks)
 
 
 def _search(

@@ -11,6 +11,7 @@ from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.errors import UserError
 from ...core.study import Study
 from ..cohort.columns import listed
+from ..cohort.description import describe_cohort
 from ..cohort.selection import select_cohort
 from ..frozen import FrozenModel
 from ..preprocessing import Preprocessing
@@ -74,6 +75,7 @@ def compare_settings(
     entries, leader = _entries(sample, signals, lows, resampled, region_t.sum(axis=1) < 0), int(signals.argmax())
     seen = signals[leader] > 0 and mean_t.max() > by_luck
     clear = seen and sum(entry.close_to_leader for entry in entries) == 1
+    used = np.isin(sample.cells.of_row, sample.members)
     return Comparison(
         by=tuple(sample.settings[0]),
         statistic=name,
@@ -86,6 +88,7 @@ def compare_settings(
         best=sample.settings[leader] if clear else None,
         conclusion=_conclusion(entries, bool(seen)),
         notes=(*cohort.notes, *sample.notes),
+        cohort=describe_cohort(cohort.study.take(used), cohort.subjects[used]),
         seed=options.seed,
         axis=axis,
         t=t,

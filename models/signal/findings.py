@@ -95,6 +95,7 @@ class Comparison(Value):
     best: dict[str, str] | None  # the leader, where it is clear of every other
     conclusion: str
     notes: tuple[str, ...]
+    cohort: CohortTable  # of the subjects and scans that were compared
     seed: int
     axis: StoredFloat32
     t: StoredFloat32  # settings by pixels, positive where the second class is higher

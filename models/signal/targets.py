@@ -70,6 +70,8 @@ def frozen_targets(cohort: Cohort, model: FrozenModel) -> tuple[Cohort, list[Tar
     if not targets:
         raise UserError(f"The model has no region for the classes in {study.name}. Include its other classes.")
     notes = cohort.notes
+    if absent := len(model.regions) - len(targets):
+        notes += (f"Left out {absent} of the model's {len(model.regions)} regions, for want of their classes.",)
     if model.probes and set(probes_of(study)) - set(model.probes):
         notes += ("Some spectra are from another separation or fiber than the model's.",)
     if model.instruments and not all(is_among(name, model.instruments) for name in instruments_of(study)):

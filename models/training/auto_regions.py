@@ -61,8 +61,8 @@ def _best_windows(axis: FloatArray, means: FloatArray, classes: IntArray, steps:
 def describe_region(region: Region, class_names: Sequence[str]) -> str:
     first, second = (class_names[index][:100] for index in region.classes)
     lower, higher = (first, second) if region.direction > 0 else (second, first)
-    where = f"{region.start:.5g}-{region.end:.5g}"
-    return f"Evidence at {where}: higher in {higher} than in {lower} (preprocessing: {region.preprocessing})"
+    where, steps = f"{region.start:.5g}-{region.end:.5g}", region.preprocessing
+    return f"Evidence at {where}: {steps.trait} higher in {higher} than in {lower} (preprocessing: {steps})"
 
 
 def _unit_length(columns: FloatArray) -> FloatArray:

@@ -250,7 +250,8 @@ def _balanced_moments(values: FloatArray, classes: IntArray) -> tuple[float, flo
 
 def _explain(regions: tuple[Region, ...], names: tuple[str, ...]) -> tuple[str, ...]:
     lines = [
-        f"{region.start:.5g} to {region.end:.5g}: {'higher' if region.direction > 0 else 'lower'} in "
+        f"{region.start:.5g} to {region.end:.5g}: {region.preprocessing.trait} "
+        f"{'higher' if region.direction > 0 else 'lower'} in "
         f"{names[region.classes[1]]} than in {names[region.classes[0]]}"
         for region in regions
     ]
