@@ -14,6 +14,7 @@ _ONLY_A_UNIT = re.compile(r"[(\[]?(?:nm|cm-1|1/cm)[)\]]?")
 _MOST_FOOTER_ROWS = 20_000  # a Cary file ends in a log for each of its samples
 _MOST_HEADING_ROWS = 12
 _SEARCHED_CHARACTERS = 600
+_LONG_ROW_CHARACTERS = 1000
 
 
 def no_spectra(sheet: Sheet) -> UserError:
@@ -25,7 +26,11 @@ def no_spectra(sheet: Sheet) -> UserError:
 
 def top_row(sheet: Sheet) -> int:
     """The first row that is more than half as wide as the table: the rows above it are titles."""
-    widths = [row.rstrip(CUT + " ").count(CUT) + 1 for row in sheet.rows[:MAX_TITLE_ROWS]]
+    rows = sheet.rows[:MAX_TITLE_ROWS]
+    long_rows = [row for row, text in enumerate(rows) if len(text) > _LONG_ROW_CHARACTERS]
+    if len(long_rows) > _MOST_HEADING_ROWS:  # the table has begun, and counting all its cells is slow
+        rows = rows[: long_rows[_MOST_HEADING_ROWS]]
+    widths = [row.rstrip(CUT + " ").count(CUT) + 1 for row in rows]
     widest = max(widths)
     return next(row for row, width in enumerate(widths) if 2 * width > widest)
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ...core.arrays import FloatArray
-from .axis import axis_cells
+from .axis import axis_cells, names_axis
 from .evidence import AxisEvidence, axis_evidence, is_count, is_evenly_spaced, is_wavelength_run, restates_axis
 from .extent import axis_title, top_row
 from .names import KNOWN_NAMES, column_name
@@ -41,8 +41,12 @@ def _with_header(sheet: Sheet, top: int, cells: list[str], dropped: int = 0) -> 
 
 def _with_whole_titles(sheet: Sheet) -> Sheet:
     """Titles that were lined up for the eye, as in `# Wavelength (nm)  Counts`, fall into too many cells."""
-    title = axis_title(sheet)
-    if not title or (row := title[0]) + 1 == len(sheet):
+    row, _ = axis_title(sheet) or (0, 0)
+    if (
+        row + 1 == len(sheet)
+        or sheet.rows[row].count(CUT) > _NARROW_CELLS
+        or not any(map(names_axis, sheet.cells(row)))
+    ):
         return sheet
     text = _SPLIT_FROM_ITS_WORD.sub(" ", sheet.rows[row]) if sheet.delimiter == " " else sheet.rows[row]
     titles, below = [cell for cell in text.split(CUT) if cell.strip()], sheet.cells(row + 1)

@@ -119,9 +119,9 @@ TABLES = {
         None,
     ),
     "titles lined up with tabs": (
-        "#X\t\t#Wave\t\t#Intensity\n" + (down("", 1, NM, A) + down("", 2, NM, B)).replace(",", "\t"),
+        "#X\t\t#Y\t\t#Wave\t\t#Intensity\n" + (down("", 1, 0, NM, A) + down("", 2, 0, NM, B)).replace(",", "\t"),
         [A, B],
-        {"#x": ["1", "2"], "units": ["signal"] * 2},
+        {"#x": ["1", "2"], "#y": ["0", "0"], "units": ["signal"] * 2},
     ),
     "long": (
         down("subject,label,wavelength,value", "1", "ill", NM, A) + down("", "2", "well", NM, B),
