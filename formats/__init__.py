@@ -8,6 +8,7 @@ source            a file's bytes, and its text as numbered lines
 archive           unpacking a ZIP file within limits
 workbook          an XLSX file's sheets as text
 plain_table       text of no vendor's format
+garbled_names     labels and codes that lost their letters in saving
 tables/           cells, numbers and layouts of a table
 vendors/          files of spectrometer software
 file_list         a table that names a file on each row

@@ -3,6 +3,7 @@
 from ..core.errors import UserError
 from ..core.study import Study
 from .file_list import read_listed_files, with_file_heading
+from .garbled_names import refuse_garbled_names
 from .known_formats import read_source
 from .read_options import ReadOptions
 from .source import Source, SpectrumFile, open_source
@@ -18,6 +19,12 @@ _STATED = {"rows": Layout.IN_ROWS, "columns": Layout.IN_COLUMNS}
 
 
 def read(source: Source, options: ReadOptions) -> SpectrumFile:
+    found = _read_table(source, options)
+    refuse_garbled_names(found.study, source, options)
+    return found
+
+
+def _read_table(source: Source, options: ReadOptions) -> SpectrumFile:
     sheet = with_file_heading(split_cells(source.text), source.path)
     stated, is_in_rows = _STATED.get(options.layout or ""), False
     if stated is not Layout.IN_COLUMNS:

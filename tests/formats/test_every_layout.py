@@ -4,12 +4,13 @@ import csv
 import io
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from optaxon.core.errors import UserError
 from optaxon.formats.reader import read_study
-from support.spectrum_files import assert_holds, saved, workbook
+from support.spectrum_files import assert_holds, read, refused, saved, workbook
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 WORDS = ["υγιής", "ασθενής", "健康", "患者", "sévère", "Müller", "a, b", "007", "12"]
@@ -102,3 +103,10 @@ def test_a_table_cut_short_is_refused_or_gives_only_what_it_held(tmp_path_factor
     assert (
         found.spectra.ravel()[:-1].tolist() == [value for *_, values in scans[:rows] for value in values[:points]][:-1]
     )
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("υγιής", "cp1253"), ("健康", "gbk"), ("健康", "cp1252")])
+def test_letters_that_were_lost_in_saving_are_refused(tmp_path, label, encoding):
+    text = "subject,label,700,701\na,{},1,2\n"
+    assert "CSV UTF-8" in refused(tmp_path, text.format(label).encode(encoding, "replace"))
+    assert read(tmp_path, text.format("sévère").encode("cp1252")).distinct("label") == ["sévère"]
