@@ -1,5 +1,6 @@
 """What one frame says of the tissue. Each value is either there, or absent for reasons of its own."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,8 @@ from .reasons import ADVICE, Reason
 
 ValueName = Literal["hbo2_um", "hhb_um", "oxcco_um", "saturation", "pulse"]
 CHANGE_NAMES: tuple[ValueName, ...] = ("hbo2_um", "hhb_um", "oxcco_um")
+CHANGES_RANGE_NM = (780.0, 900.0)
+NEW_BASELINE = "new baseline"  # the event by which other programs are told that changes count afresh
 
 
 class Absence(StrEnum):
@@ -98,6 +101,16 @@ Estimate = Saturation | tuple[Cause, ...]  # or why there is none
 
 def value_and_causes(estimate: Estimate) -> tuple[Saturation | None, tuple[Cause, ...]]:
     return (estimate, ()) if isinstance(estimate, Saturation) else (None, estimate)
+
+
+def as_numbers(changes: Changes | None, saturation: Saturation | None, pulse: Pulse | None) -> list[float]:
+    """For other programs: the three changes, the saturation, and the pulse's rate and strength. NaN if absent."""
+    values = (
+        *((changes.hbo2_um, changes.hhb_um, changes.oxcco_um) if changes else (None,) * 3),
+        saturation.sto2_percent if saturation else None,
+        *((pulse.rate_per_min, pulse.strength_percent) if pulse else (None,) * 2),
+    )
+    return [math.nan if value is None else value for value in values]
 
 
 @dataclass(slots=True)

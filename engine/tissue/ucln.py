@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...core.arrays import FloatArray
+from ...core.tissue import CHANGES_RANGE_NM
 from ...models.optics import chromophores
 from ..quality.bands import Bands
 
-RANGE_NM = (780.0, 900.0)
 _MOST_BANDS = 60
 # Cytochrome's one broad band needs nearly all of the range, finely sampled. The two haemoglobins need only to be seen
 # on either side of where they absorb alike.
@@ -51,4 +51,5 @@ class Ucln:
 
 
 def _pixels(axis_nm: FloatArray) -> slice:
-    return slice(int(np.searchsorted(axis_nm, RANGE_NM[0])), int(np.searchsorted(axis_nm, RANGE_NM[1], "right")))
+    from_nm, to_nm = CHANGES_RANGE_NM
+    return slice(int(np.searchsorted(axis_nm, from_nm)), int(np.searchsorted(axis_nm, to_nm, "right")))
