@@ -14,6 +14,7 @@ SPEED = (
     "read_table",
     "waits",
     "pages",
+    "tissue_changes",
     "oxygen_saturation",
 )
 
