@@ -12,7 +12,7 @@ from ..core.errors import UserError
 
 # Each is a function, or a Typer group, in the module of the same name under commands/.
 COMMANDS = (
-    *("demo", "devices", "run", "watch", "ctl", "display"),
+    *("demo", "devices", "run", "watch", "ctl", "display", "lsl"),
     *("measure", "monitor", "visit", "survey", "records", "export"),
     *("inspect", "trace", "oxygen", "split", "signal", "train", "predict", "evaluate", "transfer"),
     *("keys", "schema", "service", "doctor"),

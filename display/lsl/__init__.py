@@ -1,0 +1,1 @@
+"""A bridge from a station to Lab Streaming Layer."""
