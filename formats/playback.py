@@ -83,6 +83,13 @@ class Playback:
         records = read_records(recording, purpose=None)
         return [find_record(records, self._record_id)] if self._record_id else records
 
+    def records(self) -> list[RecordWithHistory]:
+        """Those that it plays. A table has none."""
+        if self._table:
+            return []
+        with Recording(self._path) as recording:
+            return self._records(recording)
+
     def marks(self) -> dict[str, list[Mark]]:
         """Of each run, by its id."""
         if self._table:

@@ -12,7 +12,9 @@ from ..study_options import Where, check_outputs, selection_from
 
 
 def export(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv for a study table, or a .npz for raw frames.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .csv for a table, .npz for raw frames, or .snirf for a run.")
+    ],
     where: Where = None,
     quantity: Annotated[
         Literal["counts", "reflectance", "absorbance"] | None,
@@ -44,11 +46,11 @@ def export(
     from ...study.lookup import select_records
     from ...study.run_export import export_runs
 
-    raw = out.suffix.lower() == ".npz"
-    if not raw and out.suffix.lower() != ".csv":
-        raise UserError(f"{out} must end in .csv, for a study table, or in .npz, for raw frames.")
-    if raw and quantity:
-        raise UserError("Raw frames are always counts. Leave --quantity out, or export a .csv.")
+    suffix = out.suffix.lower()
+    if suffix not in (".csv", ".npz", ".snirf"):
+        raise UserError(f"{out} must end in .csv, for a study table, in .npz, for raw frames, or in .snirf, for a run.")
+    if suffix == ".snirf" and purpose == "study":  # the default, which has no such form
+        purpose = "run"
     if record_id and where:
         raise UserError("Choose either with --id or with --where.")
     with salvaged(station) as (recording, damage):
@@ -58,10 +60,7 @@ def export(
             purpose, interrupted, voided = records[0].stored.purpose, True, True
         else:
             records = select_records(recording, selection_from(where, None), purpose)
-        if purpose == "continuous" and not raw:
-            raise UserError("A continuous recording holds only raw frames. Export a .npz.")
-        if purpose == "run" and quantity:
-            raise UserError("A run's table holds the tissue's values, and no spectra. Leave --quantity out.")
+        _check_form(suffix, purpose, quantity)
         if purpose == "run":
             exported, counts = export_runs(recording, records, out, voided, force), tally(records)
         else:
@@ -74,3 +73,14 @@ def export(
             print(f"Wrote {exported} stretch(es) of frames to {out}.")
         else:
             print(f"Wrote {exported} measurement(s) to {out}.\n{counts}")
+
+
+def _check_form(suffix: str, purpose: str, quantity: str | None) -> None:
+    if suffix == ".npz" and quantity:
+        raise UserError("Raw frames are always counts. Leave --quantity out, or export a .csv.")
+    if suffix == ".snirf" and purpose != "run":
+        raise UserError("Only a run is exported as SNIRF. For other frames, use `optaxon trace` with --id and --out.")
+    if purpose == "continuous" and suffix != ".npz":
+        raise UserError("A continuous recording holds only raw frames. Export a .npz.")
+    if purpose == "run" and quantity:
+        raise UserError("A run's table holds the tissue's values, and no spectra. Leave --quantity out.")

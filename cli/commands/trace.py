@@ -47,7 +47,9 @@ def trace(
         str | None,
         typer.Option("--id", metavar="ID", help="One run or measurement, or `all`. Default: the latest run, if any."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write a row for each frame.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .csv with a row for each frame, or a .snirf.")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
     reading: ReadOptions = AS_WRITTEN,
@@ -61,6 +63,8 @@ def trace(
     """
     from ...display.reports.trace_summary import TraceTally
     from ...engine.tracing import trace_passages, with_marks
+    from ...formats.snirf.heading import Heading
+    from ...formats.snirf.writer import snirf_file
     from ...formats.trace_table import trace_table
     from ..recorded import recording_path
 
@@ -71,7 +75,10 @@ def trace(
     tally, frame = TraceTally(), None
     with ExitStack() as stack:
         outputs: list[Callable[[TracedFrame], None]] = [_print_line if as_json else tally.add]
-        if out:
+        if out and out.suffix.lower() == ".snirf":
+            writer = snirf_file(out, force, lambda: Heading(playback.passages(), playback.records()))
+            outputs.append(stack.enter_context(writer))
+        elif out:
             outputs.append(stack.enter_context(trace_table(out, force)))
         frames = trace_passages(playback.passages, _span_s(baseline) if baseline else None)
         for frame in with_marks(frames, playback.marks()):
@@ -117,8 +124,8 @@ def _flag(name: str) -> str:
 def _check_out(out: Path, force: bool, inputs: list[Path]) -> None:
     from ...formats.output import check_writable
 
-    if out.suffix.lower() != ".csv":
-        raise UserError(f"--out writes a CSV table. End the name {out} in .csv.")
+    if out.suffix.lower() not in (".csv", ".snirf"):
+        raise UserError(f"--out writes a CSV table or a SNIRF file. End the name {out} in .csv or .snirf.")
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise UserError(f"--out would replace {out}, whose raw counts it does not keep. Choose another name.")
     check_writable(out, force)

@@ -78,7 +78,7 @@ def test_mistakes_name_the_option_and_cost_no_file(arm, tmp_path):
         "Add --integration-ms": [*flags(integration_ms=None), "--out", out],
         "--integration-ms cannot be 0": flags(integration_ms=0),
         "--full-scale cannot be nan": flags(full_scale="nan"),
-        "in .csv": [*flags(), "--out", tmp_path / "out.snirf"],
+        "in .csv or .snirf": [*flags(), "--out", tmp_path / "out.txt"],
         "would replace": [*flags(), "--out", arm, "--force"],
     }
     for message, options in mistakes.items():

@@ -1,0 +1,1 @@
+"""Writing the tissue's values in the Shared Near Infrared Spectroscopy Format, version 1.1."""
