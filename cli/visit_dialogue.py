@@ -17,13 +17,14 @@ from ..core.settings import Probe
 from ..core.spelling import Spellings
 from ..core.text import printable
 from ..daemon.client import Client, Unreachable
-from ..daemon.commands import GetRecords, Measure, MoveScene, Set, TakeDark, TakeReference
+from ..daemon.commands import Measure, MoveScene, Set, TakeDark, TakeReference
 from ..daemon.messages import MeasurementReport, Status
 from ..display.next_action_text import PREPARATIONS, calibration_prompt
 from ..display.status_text import measurement_lines
 from ..study.count_rate import count_rate_warning
 from ..study.next_action import NextAction, next_action
 from ..study.preparation import MissingCalibration, find_missing_calibration, settled_status, streaming_status
+from ..study.recent_records import OnCaution, joined, read_recent, read_subject
 from ..study.visit import Visit
 from .options import note
 from .remote import carry_out, caution, take_measurement
@@ -67,7 +68,8 @@ class VisitDialogue:
             name = visit.protocol.name
             raise UserError(f"The protocol {name} has steps 1 to {self._total}. Give --repeat one of those.")
         self._simulates = streaming_status(client).scene is not None and move_scene
-        self._records = client.records(GetRecords(), caution)
+        self._subject = visit.subject
+        self._read_records(caution)
         spellings = Spellings(self._records)  # the daemon would refuse too, but only after the calibration
         spellings.check("subject", visit.subject)
         spellings.check("label", visit.label)
@@ -94,8 +96,13 @@ class VisitDialogue:
             raise UserError(f"{error} The steps recorded so far are safe, and the same command resumes.") from None
         return visit.progress(self._records, list(self._warnings.values()), self._repeat)
 
-    def _read_records(self) -> None:
-        self._records = self._client.records(GetRecords(), lambda _: None)  # damage was reported at the start
+    def _read_records(self, on_caution: OnCaution = lambda _: None) -> None:
+        """Damage is reported at the start only."""
+        cautions: list[str] = []
+        own = read_subject(self._client, self._subject, cautions.append)
+        self._records = joined(own, read_recent(self._client, cautions.append))
+        for text in dict.fromkeys(cautions):
+            on_caution(text)
 
     def _calibrate(self, probes: list[Probe], allowed: bool) -> None:
         missing = find_missing_calibration(self._client, probes)

@@ -86,8 +86,8 @@ ADVICE = {
     ),
     Reason.MODEL_RANGE: "The model needs wavelengths that this source lacks. Load a model for this range.",
     Reason.MODEL_QUANTITY: (
-        "The model takes another quantity than this source gives. Replay raw frames with dark=, give a table its "
-        "quantity column, or train again with --takes."
+        "The model takes another quantity than this source gives. Replay raw frames with their dark, give a table "
+        "its quantity column, or train a model that takes this quantity."
     ),
     Reason.MODEL_PROBE: "The model is for another separation or fiber. Use that setting, or load another model.",
     Reason.MODEL_GEOMETRY: "The model is for another reference geometry. Take the reference as its study did.",

@@ -1,5 +1,6 @@
 """A measurement as the study sees it, and its form as text in an export or on the wire."""
 
+import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Literal, Self
@@ -90,7 +91,7 @@ class MeasurementRecord(Value):
     @property
     def visit_key(self) -> tuple[str, str, str]:
         """Shared by the records of one visit, and by no others."""
-        return self.subject, self.tags.get("protocol", ""), self.tags.get("visit", "")
+        return self.subject, self.tags.get("protocol", ""), visit_name(self.tags.get("visit", ""))
 
     @property
     def has_visit_outcome(self) -> bool:
@@ -119,6 +120,12 @@ class MeasurementRecord(Value):
 
 
 COLUMNS = tuple(name for name in MeasurementRecord.model_fields if name != "tags")
+
+
+def visit_name(text: str) -> str:
+    """1, 01 and 1.0 are one visit, since a spreadsheet turns any of them into another."""
+    whole_number = re.fullmatch(r"0*([0-9]+)(\.0+)?", text)
+    return whole_number[1] if whole_number else text
 
 
 def is_success(state: str, flags: Collection[str]) -> bool:

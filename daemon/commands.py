@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ..core.correction import Correction
 from ..core.daily_check import CheckLimits
 from ..core.limits import MAX_RUN_MINUTES
 from ..core.measurement import Code, Entry, Goal, Note
@@ -36,6 +37,7 @@ class GetRecords(Value):
 
     command: Literal["records"] = "records"
     purpose: Literal["study", "check", "run"] = "study"
+    latest: int | None = Field(None, ge=1, description="Look only among so many of the latest of that purpose.")
     since_unix_s: float = 0.0
     where: dict[Code, Code] = Field(default_factory=dict, description="Columns, and the text that they must hold.")
     spectra: bool = Field(False, description="Add the arrays `axis` and `spectra`, for the study's rows on one axis.")
@@ -186,6 +188,23 @@ class AcceptLoss(Action):
     operator: Code | None = None
 
 
+class Amend(Action):
+    """Correct, void or restore stored measurements, all or none. What was first entered stays on record."""
+
+    command: Literal["amend"] = "amend"
+    ids: tuple[Code, ...] = Field(min_length=1)
+    change: Literal["correct", "void", "restore"]
+    correction: Correction = Correction()
+    reason: Note
+    operator: Code | None = None
+
+    @model_validator(mode="after")
+    def _has_values_only_to_correct(self) -> Self:
+        if bool(self.correction.to_cells()) != (self.change == "correct"):
+            raise ValueError("a correction needs the right values, and a voiding or restoring takes none")
+        return self
+
+
 class SetBlind(Action):
     command: Literal["blind"] = "blind"
     blind: bool
@@ -206,7 +225,7 @@ ExclusiveAction = (  # only one runs at a time
     | SetBlind
     | StartRun
 )
-AnyAction = Cancel | MoveScene | AddMark | StopRun | TakeBaseline | ExclusiveAction
+AnyAction = Amend | Cancel | MoveScene | AddMark | StopRun | TakeBaseline | ExclusiveAction
 Request = Annotated[Ping | GetStatus | GetJob | GetRecords | GetTrend | AnyAction, Field(discriminator="command")]
 
 

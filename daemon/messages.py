@@ -242,6 +242,12 @@ class ModelSummary(Published):
     moved: bool = Field(False, description="It was moved to this instrument, so its validation is of another.")
 
 
+class CheckSummary(Published):
+    unix_s: float
+    probe: Probe
+    passed: bool
+
+
 class Status(Message):
     """The whole state, so that a late joiner needs nothing else."""
 
@@ -250,6 +256,8 @@ class Status(Message):
     state: State
     detail: str = Field(description="The state in words, with what to do about it.")
     problems: tuple[str, ...] = Field(description="Anything else that needs a person.")
+    loss: str | None = Field(None, description="What the recording lacks, until `accept_loss`.")
+    check: CheckSummary | None = Field(None, description="The daily check that withholds verdicts, or else the latest.")
     next_step: NextStep
     frames: int
     dropped: int

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.correction import Signature
 from ..core.errors import UserError
 from ..core.limits import MAX_CODE_CHARACTERS
-from ..core.record import COLUMNS, TAGS, MeasurementRecord
+from ..core.record import COLUMNS, TAGS, MeasurementRecord, visit_name
 from ..core.spelling import Misspelled, Spellings
 from ..core.text import folded, printable
 from ..formats.recording.reader import Recording
@@ -19,7 +20,7 @@ from ..formats.tables.named import NamedColumns
 from ..formats.tables.names import KNOWN_NAMES
 from ..models.cohort.columns import listed
 from ..models.cohort.visits import VISIT_COLUMNS
-from .corrections import Signature, amend
+from .corrections import amend
 
 MOST_COLUMNS = 200
 RESERVED = frozenset({*COLUMNS, *KNOWN_NAMES, *TAGS, VOID}) - {"subject", "label"}
@@ -39,7 +40,8 @@ class Whose(NamedTuple):
         return record.subject == self.subject and is_of_visit(record.tags, self.protocol, self.visit)
 
     def overlaps(self, other: "Whose") -> bool:
-        return all(own == theirs or not (own and theirs) for own, theirs in zip(self, other, strict=True))
+        keys = [each._replace(visit=visit_name(each.visit)) for each in (self, other)]
+        return all(own == theirs or not (own and theirs) for own, theirs in zip(*keys, strict=True))
 
 
 @dataclass(frozen=True)

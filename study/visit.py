@@ -10,17 +10,25 @@ from ..core.errors import UserError
 from ..core.measurement import Code, Entry
 from ..core.protocol import VisitProtocol, VisitStep
 from ..core.reasons import Reason
-from ..core.record import TAGS, MeasurementRecord
+from ..core.record import TAGS, MeasurementRecord, visit_name
 from ..core.surveyed import SURVEY_PROTOCOL, SURVEYED
 from ..core.text import folded
 from ..core.value import Value
 from .visit_outcome import visit_outcome_fields, visit_outcome_text, visit_saturation_fields, visit_saturation_lines
 
+FIRST_VISIT = "1"
+
+
+def latest_visit_name(protocol: VisitProtocol, records: Sequence[MeasurementRecord]) -> str:
+    """Of one subject's records. The first visit's, if none is begun."""
+    begun = [each for each in records if each.state != "voided" and each.tags.get("protocol") == protocol.name]
+    return begun[-1].tags.get("visit", FIRST_VISIT) if begun else FIRST_VISIT
+
 
 class Visit(Value):
     protocol: VisitProtocol
     subject: Code
-    name: Code = "1"  # tells one subject's visits apart
+    name: Code = FIRST_VISIT  # tells one subject's visits apart
     label: Code | None = None
     operator: Code | None = None
     survey: bool = False  # it helps to choose the setting
@@ -30,7 +38,7 @@ class Visit(Value):
         return not self.survey and self.protocol.name != SURVEY_PROTOCOL
 
     def _holds(self, record: MeasurementRecord) -> bool:
-        return record.visit_key == (self.subject, self.protocol.name, self.name)
+        return record.visit_key == (self.subject, self.protocol.name, visit_name(self.name))
 
     def entry(self, step: VisitStep, replaces: str | None = None) -> Entry:
         values = (self.protocol.name, self.name, step.number, step.placement, replaces)

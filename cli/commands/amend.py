@@ -38,9 +38,9 @@ def import_columns(
     """
     from dataclasses import asdict
 
+    from ...core.correction import Signature
     from ...formats.reader import read_named_columns
     from ...formats.tables.names import column_name
-    from ...study.corrections import Signature
     from ...study.subject_columns import import_subject_columns
 
     columns = read_named_columns(
@@ -78,15 +78,10 @@ def correct(
 
     Example: optaxon records correct --where subject=S071 --subject S017 --reason "Digits swapped"
     """
-    from ...core.measurement import Entry
-    from ...core.record import cell_text
-    from ...core.settings import Probe
+    from ...core.correction import Correction
 
     given = {"subject": subject, "label": label, "site": site, "separation_mm": separation_mm, "fiber_um": fiber_um}
-    # Entry and Probe check and tidy the values. An Entry must have a subject, even if that is not being corrected.
-    entry = checked(Entry, subject="-" if subject is None else subject, label=label or None, site=site or None)
-    values = vars(entry) | vars(checked(Probe, separation_mm=separation_mm, fiber_um=fiber_um))
-    cells = {name: cell_text(values[name]) for name, value in given.items() if value is not None}
+    cells = checked(Correction, **given).to_cells()
     if not cells:
         raise UserError("Give the right value: --subject, --label, --site, --separation-mm or --fiber-um.")
     _change(station, ids, where, cells, reason, operator, "Corrected", as_json)
@@ -136,8 +131,9 @@ def _change(
     verb: str,
     as_json: bool,
 ) -> None:
+    from ...core.correction import Signature
     from ...models.cohort.columns import listed
-    from ...study.corrections import Signature, change_measurements
+    from ...study.corrections import change_measurements
 
     if bool(ids) == bool(where):
         raise UserError("Name the measurements either by their ids or with --where, as in --where subject=S017.")

@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import UserError
-from ...core.spelling import Column, Spellings
-from ...core.text import folded
-from ...formats.recording.database import DamagedRecording
+from ...core.spelling import Spellings
+from ...formats.recording.excerpts import may_clash
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import read_records
 from ..commands import Action, Measure, Set, StartRun
@@ -31,18 +30,8 @@ def check_spelling(path: Path, subject: str, label: str | None) -> None:
     """Read afresh, since another program makes the corrections. A damaged recording must not stop a measurement."""
     records = []
     with suppress(UserError, OSError), Recording(path, on_damage=lambda _: None) as recording:
-        if _may_clash(recording, "subject", subject) or _may_clash(recording, "label", label):
+        if may_clash(recording, "subject", subject) or may_clash(recording, "label", label):
             records = read_records(recording)
     spellings = Spellings(records)
     spellings.check("subject", subject)
     spellings.check("label", label)
-
-
-def _may_clash(recording: Recording, column: Column, text: str | None) -> bool:
-    """Whether it was ever spelled another way. Reading every record to find out takes seconds in a large study."""
-    if not text:
-        return False
-    try:
-        return folded(text) in map(folded, recording.typed(column) - {text})
-    except DamagedRecording:
-        return True

@@ -1,7 +1,7 @@
 """Answers requests: checks who asks and what, then starts the job or gives the facts."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...core.errors import UserError
 from ...core.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_PER_S
 from ...core.value import describe_invalid
 from .. import commands
-from ..jobs import adjusting, calibrating, monitoring
+from ..jobs import adjusting, amending, calibrating, monitoring
 from ..jobs.checking import Checking
 from ..jobs.entering import once_spelled_right
 from ..jobs.measuring import Measuring
@@ -42,6 +42,7 @@ class Control:
         self._station, self._jobs, self._publisher, self._reporter = station, jobs, publisher, reporter
         self._parser: TypeAdapter[commands.Request] = TypeAdapter(commands.Request)
         self._worker = ThreadPoolExecutor(1, "reader")  # reading must not queue behind the disk's writes
+        self._spectra_reader = ThreadPoolExecutor(1, "spectra")  # it takes seconds, and no step may wait for that
         self.record_queries: list[tuple[IncomingRequest, Future[Any]]] = []
         self._second = 0
         self._requests_this_second: dict[str, int] = {}
@@ -59,35 +60,39 @@ class Control:
                 case commands.GetTrend():
                     self._reply(incoming, trend=self._tissue_publisher.trend())
                 case commands.GetRecords():
-                    self._reply_after_reading(incoming, partial(self._read_page, request))
+                    reader = self._spectra_reader if request.spectra else self._worker
+                    self._reply_after_reading(incoming, partial(self._read_page, request), reader)
                 case _:
                     self._reply_with_job(incoming, self._act(request, incoming.parts[1:]))
         except UserError as error:
             self._reply(incoming, error=str(error))
 
     def tick(self) -> None:
-        while self.record_queries and self.record_queries[0][1].done():
-            incoming, query = self.record_queries.pop(0)
+        for incoming, query in [each for each in self.record_queries if each[1].done()]:
+            self.record_queries.remove((incoming, query))
             if error := query.exception():
                 self._reply(incoming, error=str(error) or repr(error))
             else:
                 self._reply(incoming, **query.result())
 
     def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
+        for reader in (self._worker, self._spectra_reader):
+            reader.shutdown(cancel_futures=True)
 
     def _reply_with_job(self, incoming: IncomingRequest, job: Job) -> None:
         """A verdict that is no longer the latest may have been voided or corrected since."""
         if job.result.get("verdict") and not self._publisher.is_standing(job.result["id"]):
-            self._reply_after_reading(incoming, partial(self._read_job, job))
+            self._reply_after_reading(incoming, partial(self._read_job, job), self._worker)
         else:
             self._reply(incoming, job=job)
 
-    def _reply_after_reading(self, incoming: IncomingRequest, read: Callable[[], dict[str, Any]]) -> None:
+    def _reply_after_reading(
+        self, incoming: IncomingRequest, read: Callable[[], dict[str, Any]], reader: Executor
+    ) -> None:
         """`read` gives the arguments for `_reply`, and runs in the reader's thread."""
         if len(self.record_queries) >= _MOST_RECORD_QUERIES:
             raise UserError("Too many readings of the records are waiting. Ask again in a moment.")
-        self.record_queries.append((incoming, self._worker.submit(read)))
+        self.record_queries.append((incoming, reader.submit(read)))
 
     def _read_page(self, request: commands.GetRecords) -> dict[str, Any]:
         page = read_page(self._station.folder, request)
@@ -131,6 +136,8 @@ class Control:
                 return jobs.start(
                     "mark", monitoring.add_mark(station, request, self._tissue_publisher), exclusive=False
                 )
+            case commands.Amend():
+                return jobs.start("amend", amending.amend(station, request, self._worker), exclusive=False)
             case commands.Cancel():
                 return jobs.cancel(request.id)
             case commands.MoveScene():

@@ -18,6 +18,7 @@ from ..messages import (
     STATUS_PERIOD_S,
     STATUS_VALID_S,
     CalibrationSummary,
+    CheckSummary,
     InstrumentSummary,
     Message,
     ModelSummary,
@@ -87,6 +88,8 @@ class StatusReporter:
             state=supervisor.state,
             detail=supervisor.detail,
             problems=(*self._problems(), *self._run_problems(now_s)),
+            loss=str(self._station.recording_watch.loss) or None,
+            check=self._check(),
             next_step=self._next_step(verdict),
             frames=channel.frames,
             dropped=channel.dropped,
@@ -130,6 +133,12 @@ class StatusReporter:
         if failed_check := self._station.saved_state.failed_check(self._channel.supervisor.instrument):
             problems.append(failed_check.problem)
         return (*problems, *self._station.recording_watch.problems, *self._disk.problems)
+
+    def _check(self) -> CheckSummary | None:
+        instrument, inventory = self._channel.supervisor.instrument, self._station.recording_watch.inventory
+        standing = inventory.standing_checks(instrument and instrument.name)
+        check = self._station.saved_state.failed_check(instrument) or (standing[-1] if standing else None)
+        return check and CheckSummary(unix_s=check.unix_s, probe=check.probe, passed=check.passed)
 
     def _run_problems(self, now_s: float) -> list[str]:
         """A run outlasts a dark, and where the instrument cannot take another, someone must."""

@@ -29,7 +29,7 @@ class KnownCheck(Value):
     def problem(self) -> str:
         return (
             f"The daily check of {time_text(self.unix_s)} failed at {self.probe} ({', '.join(self.failed)}), so "
-            "verdicts are withheld. Mend the cause and run `optaxon ctl check` again, or set a new baseline."
+            "verdicts are withheld. Mend the cause and check again (`optaxon ctl check`), or set a new baseline."
         )
 
 
@@ -77,19 +77,20 @@ class Inventory(Sealed):
             len(set(self.blinding_events).difference(contents.blinding_events)),
         )
 
-    def failed_check(self, instrument: str | None, probe: Probe) -> KnownCheck | None:
-        """The instrument's last check if that failed, or else its last at this probe if that did.
-
-        With no instrument named, it is the one checked last. Voiding takes back a pass or a baseline, never a fail.
-        """
+    def standing_checks(self, instrument: str | None) -> list[KnownCheck]:
+        """With no instrument named, it is the one checked last. Voiding takes back a pass or a baseline, not a fail."""
         if instrument is None and self.checks:
             instrument = self.checks[-1].instrument
-        standing = [
+        return [
             check
             for check in self.checks
             if check.instrument == instrument
             and (check.failed or {check.id, check.baseline_id}.isdisjoint(self.voided_checks))
         ]
+
+    def failed_check(self, instrument: str | None, probe: Probe) -> KnownCheck | None:
+        """The instrument's last check if that failed, or else its last at this probe if that did."""
+        standing = self.standing_checks(instrument)
         deciding = standing[-1:] + [check for check in standing if check.probe == probe][-1:]
         return next((check for check in deciding if check.failed), None)
 
@@ -106,7 +107,7 @@ def loss_problem(loss: Loss, folder: Folder) -> str:
     copies = "".join(f" A copy was rescued as {path.name}." for path in folder.rescued_recordings[-1:])
     return (
         f"{folder.recording} was deleted, damaged or replaced, and lacks {loss}.{copies} Put the right file back, or "
-        "accept the loss with `optaxon ctl accept-loss --reason WHY` while the daemon runs."
+        "accept the loss (`optaxon ctl accept-loss --reason WHY`, while the daemon runs)."
     )
 
 

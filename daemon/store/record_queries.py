@@ -1,6 +1,7 @@
 """The station's measurements, a message at a time, for a client that cannot open its files."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from ...core.limits import MAX_MESSAGE_BYTES
-from ...formats.recording.reader import Recording
+from ...formats.recording.excerpts import of_subject, read_excerpt
+from ...formats.recording.reader import Heading, Recording
 from ...formats.recording.table import RecordWithHistory, columns_of, read_records, window_on
 from ..commands import GetRecords
 from ..folder import Folder
@@ -32,7 +34,7 @@ def read_page(folder: Folder, request: GetRecords) -> Page:
         return Page()
     damage: list[str] = []
     with Recording(folder.recording, damage.append) as recording:
-        records = [record for record in read_records(recording, request.purpose) if _is_asked_for(record, request)]
+        records = [record for record in _read_candidates(recording, request) if _is_asked_for(record, request)]
         if records and request.spectra:
             page = _page_on_one_axis(recording, records, request)
         else:
@@ -42,6 +44,20 @@ def read_page(folder: Folder, request: GetRecords) -> Page:
         log.error("a damaged part of the recording was left out")
         page.cautions.append("Damaged parts of the recording are left out. Run `optaxon records verify`.")
     return page
+
+
+def _read_candidates(recording: Recording, request: GetRecords) -> list[RecordWithHistory]:
+    """As few as the request allows, since parsing a large study takes seconds."""
+    subject = request.where.get("subject")
+    if not (subject or request.latest or request.since_unix_s):
+        return read_records(recording, request.purpose)
+
+    def choose(headings: list[Heading]) -> Iterable[Heading]:
+        of_purpose = [each for each in headings if each.purpose == request.purpose]
+        recent = [each for each in of_purpose[-(request.latest or 0) :] if each.started_unix_s >= request.since_unix_s]
+        return of_subject(subject)(recent) if subject and not request.latest else recent
+
+    return read_excerpt(recording, request.purpose, choose)[-(request.latest or 0) :]
 
 
 def _is_asked_for(record: RecordWithHistory, request: GetRecords) -> bool:

@@ -64,7 +64,7 @@ class SavedState:
             model_id=self.model and self.model.model.id,
             path_length_factor=configuration.quality.path_length_factor,
         )
-        cure = "Check the model and exposure, and give the separation and fiber to `optaxon ctl set`."
+        cure = "Check the model and exposure, and set the separation and fiber (`optaxon ctl set`)."
         stored = self._read("state", folder.state_file, StoredChoices, cure)
         self.choices = stored.recall(self._device, self._configured, flagged) if stored else self._configured
         if self.choices.model_id != self._configured.model_id:

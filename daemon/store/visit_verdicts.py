@@ -13,6 +13,7 @@ from ...core.reasons import Reason
 from ...core.tissue import Estimate
 from ...core.verdict import Verdict
 from ...engine.tissue.saturation import Conditions, estimate_saturation
+from ...formats.recording.excerpts import of_subject, related_measurements
 from ...formats.recording.reader import Recording
 from ...formats.recording.table import RecordWithHistory, amended_records
 from ...formats.recording.visits import REPEAT_BEGUN, correctable_cells
@@ -31,10 +32,9 @@ def conclude_visit(
 ) -> VisitOutcome | None:
     """For a step about to be stored, with its outcome by this model. None unless it completes its visit."""
     with Recording(path, on_damage=lambda _: None) as recording:  # a damaged step counts as one not yet taken
-        first_number = recording.first_of_visit(entry.subject, entry.tags["visit"])
         measurements = [
             replace(each, outcome=outcome, running=False) if each.opening.id == step_id else recording.unsealed(each)
-            for each in recording.measurements(first_number=first_number)
+            for each in related_measurements(recording, of_subject(entry.subject))
             if each.purpose == "study"
         ]
         records = amended_records(recording, measurements)

@@ -4,11 +4,11 @@ import hashlib
 import json
 import math
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,10 @@ from ...core.arrays import FloatArray
 from ...core.daily_check import CheckResult
 from ...core.frame import Frame
 from ...core.measurement import Ending, Opening, Outcome
+from ...core.record import REPLACES
 from ...core.run import Restart, RunEvent, read_run_event
 from ...core.setup import Setup
+from ...core.text import folded
 from .database import STAMP_TYPE, DamagedRecording, blinding_bytes, crc, open_for_reading, plain_errors
 from .running import running_id
 from .writer import Amendment
@@ -67,6 +69,17 @@ class StoredMeasurement:
         entry = self.opening.entry
         kind = "run" if self.opening.run else "measurement"
         return f"{kind} {self.opening.id}" + (f" of {entry.subject}" if entry else "")
+
+
+class Heading(NamedTuple):
+    """Enough of a measurement to choose whether to read it. None of it is verified."""
+
+    number: int
+    id: str
+    purpose: Purpose
+    started_unix_s: float
+    codes: frozenset[str]  # every one that it has had, folded
+    replaces: str | None
 
 
 @dataclass(frozen=True)
@@ -177,12 +190,16 @@ class Recording:
 
     def measurements(self, continuous: bool = False, first_number: int = 1) -> list[StoredMeasurement]:
         """Oldest first. With `continuous`, stretches of continuous recording too."""
+        measurements = self.numbered(range(first_number, self._count() + 1))
+        return [stored for stored in measurements if continuous or stored.opening.entry]
+
+    def numbered(self, numbers: Iterable[int]) -> list[StoredMeasurement]:
         unblinded_to = max((event.after_measurement for event in self.blinding() if not event.blind), default=0)
         measurements = []
-        for number in range(first_number, self._count() + 1):  # each by itself, so a bad page costs only its own rows
+        for number in numbers:  # each by itself, so a bad page costs only its own rows
             with self.tolerating(f"measurement number {number}"):
                 measurements.append(self._measurement(number, unblinded_to))
-        return [stored for stored in measurements if continuous or stored.opening.entry]
+        return measurements
 
     def unsealed(self, stored: StoredMeasurement) -> StoredMeasurement:
         """With its verdict, though blind. Only for working out a visit's, which is stored blind in its turn."""
@@ -205,16 +222,26 @@ class Recording:
         )
         return {text for (text,) in self._rows(query, field) if isinstance(text, str)}
 
-    def first_of_visit(self, subject: str, visit: str) -> int:
-        """No measurement before this number can be of that visit, however it was corrected. Quick, like `typed`."""
-        query = (
-            "SELECT min(number) FROM measurements WHERE json_extract(opening, '$.entry.tags.visit') = ?2 AND"
-            " (json_extract(opening, '$.entry.subject') = ?1 OR id IN (SELECT json_extract(amendment,"
-            " '$.measurement_id') FROM amendments WHERE json_extract(amendment, '$.value') = ?1))"
-        )
-        with suppress(DamagedRecording):
-            return int(next(self._rows(query, subject, visit))[0] or 1)
-        return 1
+    def headings(self) -> list[Heading]:
+        """Oldest first. Quick, like `typed`."""
+        corrected: dict[str | None, set[str]] = {}
+        for amendment, _ in self.amendments():
+            if amendment.field == "subject":
+                corrected.setdefault(amendment.measurement_id, set()).add(folded(amendment.value))
+        paths = ("run", "entry.purpose", "started_unix_s", "entry.subject", f"entry.tags.{REPLACES}")
+        fields = ", ".join(f"json_extract(opening, '$.{path}')" for path in paths)
+        headings = []
+        for number, name, is_run, purpose, started_s, code, replaces in self._rows(
+            f"SELECT number, CAST(id AS TEXT), {fields} FROM measurements ORDER BY number"
+        ):
+            if name is None or started_s is None:
+                break
+            codes = frozenset((folded(str(code or "")), *corrected.get(name, ())))
+            purpose = "run" if is_run else purpose or "continuous"
+            headings.append(Heading(number, name, purpose, started_s, codes, replaces))
+        if len(headings) != self._count():
+            raise DamagedRecording(self.path, "its measurements cannot all be listed")
+        return headings
 
     def _count(self) -> int:
         """Numbers run from 1 with no gap. The table and the index of its ids each know how many there are."""

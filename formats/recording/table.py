@@ -13,7 +13,7 @@ from ...core.blanks import blanked
 from ...core.carried import carried_by_record
 from ...core.errors import UserError
 from ...core.reasons import Reason, in_order
-from ...core.record import COLUMNS, REPLACES, SATURATION_COLUMNS, MeasurementRecord, cell_text, is_success
+from ...core.record import COLUMNS, REPLACES, SATURATION_COLUMNS, MeasurementRecord, cell_text, is_success, visit_name
 from ...core.settings import Probe
 from ...core.study import Study
 from ...core.surveyed import SURVEYED, surveyed_rows
@@ -48,8 +48,14 @@ def read_records(
     recording: Recording, purpose: Purpose | None = "study", first_number: int = 1
 ) -> list[RecordWithHistory]:
     """The measurements of one purpose, or of any if it is None, oldest first, from the one with that number."""
-    measurements = [each for each in recording.measurements(True, first_number) if purpose in (None, each.purpose)]
-    return _with_visit_verdicts(amended_records(recording, measurements))
+    return records_from(recording, recording.measurements(True, first_number), purpose)
+
+
+def records_from(
+    recording: Recording, measurements: list[StoredMeasurement], purpose: Purpose | None
+) -> list[RecordWithHistory]:
+    of_purpose = [each for each in measurements if purpose in (None, each.purpose)]
+    return _with_visit_verdicts(amended_records(recording, of_purpose))
 
 
 def find_record(records: Sequence[RecordWithHistory], start: str) -> RecordWithHistory:
@@ -91,7 +97,7 @@ def amended_records(recording: Recording, measurements: list[StoredMeasurement])
 
 def is_of_visit(tags: Mapping[str, str], protocol: str, visit: str) -> bool:
     """A blank protocol or visit stands for any."""
-    return protocol in ("", tags.get("protocol")) and visit in ("", tags.get("visit"))
+    return protocol in ("", tags.get("protocol")) and visit_name(visit) in ("", visit_name(tags.get("visit", "")))
 
 
 def _with_visit_verdicts(records: list[RecordWithHistory]) -> list[RecordWithHistory]:

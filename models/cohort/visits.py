@@ -3,15 +3,17 @@
 import numpy as np
 
 from ...core.arrays import IntArray
+from ...core.record import visit_name
 from ...core.study import Study
-from .columns import canonical, combine
+from .columns import combine
 
 VISIT_COLUMNS = ("protocol", "visit")  # each protocol numbers its own visits
 
 
 def visits_of(study: Study, subjects: IntArray) -> IntArray:
     """A number from 0 for each row. Without those columns, all of a subject's rows are one visit."""
-    return combine([subjects, *(canonical(study.columns[name]) for name in VISIT_COLUMNS if name in study.columns)])
+    protocols, visits = (study.columns.get(name, np.full(len(study), "")) for name in VISIT_COLUMNS)
+    return combine([subjects, protocols, np.array([visit_name(cell) for cell in visits.tolist()], str)])
 
 
 def rows_by_visit(visits: IntArray) -> list[list[int]]:

@@ -1,0 +1,57 @@
+"""Reading part of a large recording, without parsing all the rest.
+
+A record depends on its subject's other measurements: they may repeat it, complete its visit or be of a survey. So an
+excerpt holds all of a subject's, under every code that any of them has had.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from ...core.spelling import Column
+from ...core.text import folded
+from .database import DamagedRecording
+from .reader import Heading, Purpose, Recording, StoredMeasurement
+from .table import RecordWithHistory, records_from
+
+Choice = Callable[[list[Heading]], Iterable[Heading]]
+
+
+def read_excerpt(recording: Recording, purpose: Purpose | None, choose: Choice) -> list[RecordWithHistory]:
+    """The records of the chosen headings, oldest first, among others that they depend on."""
+    return records_from(recording, related_measurements(recording, choose), purpose)
+
+
+def of_subject(code: str) -> Choice:
+    return lambda headings: [each for each in headings if folded(code) in each.codes]
+
+
+def related_measurements(recording: Recording, choose: Choice) -> list[StoredMeasurement]:
+    try:
+        headings = recording.headings()
+    except DamagedRecording:  # only a full reading can tell the sound from the damaged
+        return recording.measurements(continuous=True)
+    codes = _linked_codes(headings, {code for each in choose(headings) for code in each.codes})
+    return recording.numbered(each.number for each in headings if not codes.isdisjoint(each.codes))
+
+
+def _linked_codes(headings: list[Heading], codes: set[str]) -> set[str]:
+    """With those that a correction or a repeat ties to them."""
+    by_id, links = {each.id: each for each in headings}, defaultdict(set)
+    for heading in headings:
+        together = heading.codes | by_id.get(heading.replaces or "", heading).codes
+        if len(together) > 1:
+            for code in together:
+                links[code] |= together
+    while more := {linked for code in codes for linked in links.get(code, ())} - codes:
+        codes = codes | more
+    return codes
+
+
+def may_clash(recording: Recording, column: Column, text: str | None) -> bool:
+    """Whether it was ever spelled another way. Reading every record to find out takes seconds in a large study."""
+    if not text:
+        return False
+    try:
+        return folded(text) in map(folded, recording.typed(column) - {text})
+    except DamagedRecording:
+        return True
