@@ -26,6 +26,9 @@ _OPTIONS = {
     "layout": Annotated[
         TableLayout | None, typer.Option(help="Whether spectra are in rows or columns, where a table allows both.")
     ],
+    "variables": Annotated[
+        str | None, typer.Option(metavar="ROLE=NAME,...", help="Those of a MATLAB file, such as spectra=X,axis=wl.")
+    ],
 }
 
 

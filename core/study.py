@@ -7,6 +7,7 @@ from typing import cast, get_args
 import numpy as np
 
 from .arrays import BoolArray, FloatArray, IntArray, TextArray
+from .axis_units import unit_named
 from .blanks import blanked
 from .errors import UserError
 from .python_use import DataFrame, data_frame
@@ -36,12 +37,12 @@ class Study:
     Parameters
     ----------
     axis : array of float
-        The wavelength of each pixel, in nm, strictly rising.
+        The wavelength of each pixel, in nm unless `axis_unit` says otherwise, strictly rising.
     spectra : array of float
         Rows by pixels, with NaN where a cell is blank.
     columns : dict of arrays of str
         Text, "" where blank, under lower-case names. These have a meaning: `subject`, `label`, `separation_mm`,
-        `fiber_um`, `quantity`, `origin`, `reference_geometry` and `integration_ms`.
+        `fiber_um`, `quantity`, `origin`, `reference_geometry`, `integration_ms` and `axis_unit`.
     name : str
         What messages call the study: usually its file's name.
 
@@ -99,6 +100,15 @@ class Study:
     def origin(self) -> Origin:
         """One simulated row makes the whole study simulated."""
         return "simulated" if "simulated" in map(str.lower, self.distinct("origin")) else "instrument"
+
+    @property
+    def axis_unit(self) -> str:
+        """`nm`, unless the `axis_unit` column gives another, such as `1/cm`."""
+        cells = np.unique(self.columns.get("axis_unit", np.array([""]))).tolist()
+        first, *others = sorted({unit_named(cell) for cell in cells}) or ["nm"]
+        if others:
+            raise UserError(f"{self.name} has axes in {first} and in {others[0]}. Keep the spectra of one together.")
+        return first
 
     @property
     def quantity(self) -> Quantity | None:

@@ -34,6 +34,7 @@ class ReplayOptions(RawOptions):
     loop: bool = False
     label_column: str | None = None
     subject_column: str | None = None
+    variables: str | None = None
     id: str | None = Field(None, min_length=1)  # of one record of a recording
 
 
@@ -57,7 +58,7 @@ class Replay:
             refuse_skin_as_reference(playback.raw_setup)
             first = next((passage for passage in playback.passages() if any(passage.frames)), None)
         except (UserError, OSError) as error:
-            raise Unusable(str(error).replace("--layout ", "layout=")) from None
+            raise Unusable(str(error).replace("--layout ", "layout=").replace("--variables ", "variables=")) from None
         if first is None:
             raise Unusable(f"{self._path} holds no frames. Choose another file.")
         self._stream = self._play(playback)

@@ -13,9 +13,14 @@ _ALWAYS_ALLOWED_BYTES = 16 << 20
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile bounds the output of no other
 
 
+def allowed_bytes(file_bytes: int) -> int:
+    """The most that a compressed file of any format may unpack to."""
+    return min(MAX_FILE_BYTES, max(_ALWAYS_ALLOWED_BYTES, _MAX_GROWTH * file_bytes))
+
+
 def unpack(data: bytes, name: str) -> dict[str, bytes]:
     """Every member by name. One that outgrows its stated size is cut off there, and fails its checksum."""
-    allowed = min(MAX_FILE_BYTES, max(_ALWAYS_ALLOWED_BYTES, _MAX_GROWTH * len(data)))
+    allowed = allowed_bytes(len(data))
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()

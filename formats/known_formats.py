@@ -39,6 +39,13 @@ def _has_line(pattern: str, among_first: int = 12) -> _Test:
 FORMATS: dict[str, _Test] = {
     ".vendors.procspec": _has_member(r"(?:.*/)?ps_[^/]*\.xml"),
     ".workbook": _has_member(r"xl/workbook\.xml"),
+    ".vendors.matlab.reader": _starts_with(rb"(?=MATLAB \d\.\d MAT-file)|.{124}(?:\0\x01IM|\x01\0MI)"),
+    ".vendors.spc": _starts_with(rb"(?!PK[\x03\x05])(?=.{0,80}\0\0\0)(?:.[KL][\0-\x0e]|.M.[\0\xff])"),
+    ".vendors.jcamp": _has_line(r"[ \t]*## ?(?:TITLE|JCAMP-?DX) *="),
+    ".vendors.enlighten": _has_line(
+        r'\W*(?:ENLIGHTEN Version|Dash Output v|Measurement ID[",;\t]+\d+-\d+-|Integration Time\W+Timestamp\W+Blank)'
+    ),
+    ".vendors.stellarnet": _has_line(r'"+ *File:.*\n+".*(?:Wave|Pix|Time):'),
     ".vendors.ocean_text": _has_line(r'[ \t"]*>>>[^<\n]*<<<', among_first=200),
 }
 _ANY_OTHER_TEXT = ".plain_table"

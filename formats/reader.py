@@ -29,6 +29,7 @@ def read_study(
     layout: TableLayout | None = None,
     label_column: str | None = None,
     subject_column: str | None = None,
+    variables: str | None = None,
 ) -> Study:
     """Read a study table, a spectrum file, a folder of class folders, a recording or a station's folder.
 
@@ -42,11 +43,14 @@ def read_study(
         Whether each row or each column of a table is a spectrum. Needed only where the table allows both.
     label_column, subject_column : str, optional
         The columns that hold each spectrum's class and subject, if they are not called `label` and `subject`.
+    variables : str, optional
+        For a MATLAB file whose names leave a doubt, such as "spectra=data.X,axis=wl,time_s=clock".
 
     Returns
     -------
     Study
-        One row for each spectrum, on an axis in nm, with the file's other columns as text.
+        One row for each spectrum, with the file's other columns as text. The axis is in nm, unless its
+        `axis_unit` says otherwise.
 
     Raises
     ------
@@ -59,7 +63,8 @@ def read_study(
     >>> len(study), study.distinct("label")
     (80, ['control', 'disease'])
     """
-    return read_spectrum_file(study_file(path), ReadOptions(layout, label_column, subject_column)).study
+    options = ReadOptions(layout, label_column, subject_column, variables)
+    return read_spectrum_file(study_file(path), options).study
 
 
 def as_study(study: Study | AnyPath) -> Study:

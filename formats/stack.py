@@ -36,12 +36,14 @@ def stack(studies: Iterable[Study], name: str) -> Study:
 
 
 def check_same_axis(study: Study, first: Study) -> None:
-    if len(study.axis) == len(first.axis):
+    if study.axis_unit != first.axis_unit:
+        found: Sequence[str] = [f"the unit {each.axis_unit}" for each in (study, first)]
+    elif len(study.axis) == len(first.axis):
         apart = np.abs(study.axis - first.axis) > _AXIS_TOLERANCE_PIXELS * np.gradient(first.axis)
         if not apart.any():
             return
         pixel = int(apart.argmax())
-        found: Sequence[str] = [f"{each.axis[pixel]:.10g} at point {pixel + 1}" for each in (study, first)]
+        found = [f"{each.axis[pixel]:.10g} at point {pixel + 1}" for each in (study, first)]
     else:
         found = [f"{len(each.axis)} points" for each in (study, first)]
     raise UserError(

@@ -66,6 +66,8 @@ def read_raw_table(study: Study, options: RawOptions, spell: Spelling) -> RawTab
 
 
 def _check_axis(study: Study) -> None:
+    if study.axis_unit != "nm":
+        raise UserError(f"The axis of {study.name} is in {study.axis_unit}. Export the frames with wavelengths in nm.")
     first, last = study.axis[[0, -1]]
     if first < _WAVELENGTHS_NM[0] or last > _WAVELENGTHS_NM[1]:
         raise UserError(

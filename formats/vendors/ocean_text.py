@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...core.axis_units import OTHER_UNITS, unit_named
 from ...core.errors import UserError
 from ...core.study import Study
 from ..read_options import ReadOptions
@@ -73,7 +74,13 @@ def _read_block(text: Text, header: list[str], data: Text) -> Study:
     elif data.first_line + len(data.lines) > len(text.lines) and _is_cut_short(text, header, len(study.axis)):
         raise sheet.fault(len(sheet) - 1, "the file ends before the last pixel that its header counts. Copy it again.")
     name = f"{text.name}, line {sheet.lines[0]}"
-    return with_facts(replace(study, name=name), integration_ms=stated_exposure_ms(header))
+    return with_facts(replace(study, name=name), integration_ms=stated_exposure_ms(header), axis_unit=_unit(header))
+
+
+def _unit(header: list[str]) -> str:
+    """Blank for wavelengths. Only words that are known count, since the header may be in any language."""
+    mode = next((line[:_HEADER_LINES] for line in header if line.lower().startswith("xaxis mode")), "")
+    return unit if (unit := unit_named(mode)) in OTHER_UNITS else ""
 
 
 def _is_cut_short(text: Text, header: list[str], points: int) -> bool:

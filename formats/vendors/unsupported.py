@@ -12,14 +12,12 @@ _EXPORT = "Export it from its own software as two columns of text (axis and valu
 _UNPACK = "Unpack it, and name a file in it or a table that lists them."
 
 _BY_FIRST_BYTES = {
-    rb"[\x00-\xff][KLM][\x00-\x0e]|[\x00-\x1f\x80-\xff]M.\x00": "a GRAMS SPC file",
     rb"\n\n\xfe\xfe": "a Bruker OPUS file",
     rb"Spectral (?:Data|Exte) File": "a Thermo OMNIC file",
     rb"AVS8\d": "an Avantes binary file",
     rb"WDF1": "a Renishaw WiRE file",
     rb"PEPE2D": "a PerkinElmer binary file",
     rb"\xd0\xcf\x11\xe0": "an old (XLS) or password-protected workbook, or another Windows compound file",
-    rb"MATLAB \d": "a MATLAB file",
     rb"\x89HDF": "an HDF5 file",
     rb"\x93NUMPY": "a NumPy array",
     rb"PAR1[\x00-\x1f]": "a Parquet file",
@@ -30,13 +28,11 @@ _BY_SUFFIX = {
     r"trm|abs|roh|drk|ref|(?:raw|rwd|abs|trm|rfl|irr|rir|drk|ref|str)8x?": "an Avantes binary file",
     r"asd": "an ASD FieldSpec file",
     r"spe": "a Princeton Instruments SPE file",
+    r"mat": "a MATLAB file of version 4, or a damaged one",
     r"jws": "a JASCO binary file",
-    r"spc": "a binary SPC file",
+    r"spc": "an SPC file of another kind than Galactic's, such as Shimadzu's",
 }
 _BY_FIRST_LINES = {
-    r"^\s*##(?:TITLE|JCAMP-?DX) *=": "a JCAMP-DX file",
-    r"^\W*ENLIGHTEN Version|^Measurement ID[,;\t]\d+-\d+-|^Integration Time,Timestamp,": "a Wasatch ENLIGHTEN file",
-    r'^" *File:.*\n".*(?:Wave|Pix|Time):': "a StellarNet SpectraWiz file",
     r"^File Version[;,]BW": "a B&W Tek file",
     r"^/\*\*\* Spectra Vista": "a Spectra Vista SIG file",
     r"^Instrument: *(?:PSR|SR|RS|SM)-\d": "a Spectral Evolution file",
@@ -61,7 +57,7 @@ def _refuse_binary(data: bytes, name: str) -> None:
     start = data[:512]
     is_binary = b"\0\0\0" in start  # UTF-16 has NULs too, but not three in a row
     for pattern, kind in _BY_FIRST_BYTES.items():
-        if re.match(pattern, start, re.DOTALL) and (is_binary or "SPC" not in kind):
+        if re.match(pattern, start, re.DOTALL):
             raise _refusal(name, kind)
     for suffix, kind in _BY_SUFFIX.items():
         if is_binary and re.fullmatch(suffix, PurePath(name).suffix[1:], re.IGNORECASE):

@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 
-from optaxon.core.errors import UserError
 from optaxon.formats.reader import read_spectrum_file, read_study
 from support.command import SHARED_DATA, needs_shared_data
 from support.spectrum_files import (
@@ -144,14 +143,10 @@ def test_a_damaged_procspec_is_refused(tmp_path, xml):
 
 
 @needs_shared_data
-def test_real_files_are_read_right_or_refused_by_name():
-    refusals = {"enlighten": "ENLIGHTEN", "stellarnet": "StellarNet", "jcamp": "JCAMP-DX", "spc": "SPC"}
-    refusals["series.mat"] = "MATLAB"
+def test_real_files_are_read_right():
     for name, expected in json.loads((SHARED_DATA / "files" / "expected.json").read_text()).items():
         path = SHARED_DATA / "files" / name
-        if refusal := refusals.get(path.parent.name) or refusals.get(path.name):
-            with pytest.raises(UserError, match=f"is a .*{refusal}"):
-                read_study(path)
+        if path.parent.name in ("enlighten", "stellarnet", "jcamp", "spc"):  # these have a test of their own
             continue
         study = read_study(path)
         assert study.spectra.shape == (expected["n_spectra"], expected["n_points"]), name

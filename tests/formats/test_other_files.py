@@ -14,10 +14,6 @@ from support.spectrum_files import PAIRS, TABLE, VALUES, assert_holds, read, ref
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        ("##TITLE= arm\n##XYPOINTS= (XY..XY)\n" + PAIRS, "JCAMP-DX"),
-        ("ENLIGHTEN Version,4.0\n\nPixel,Processed\n0,1\n1,2\n", "ENLIGHTEN"),
-        ('" File: arm\n" SCOPE-> Wave:700nm Pix:1 Time:100ms\n' + PAIRS, "StellarNet"),
-        (b"\x00K\x00\x80" + bytes(600), "SPC"),
         (b"\n\n\xfe\xfe" + bytes(60), "OPUS"),
         (b"\xd0\xcf\x11\xe0" + bytes(60), "XLS"),
         (zipped({"content.xml": "<a/>"}), "OpenDocument"),
@@ -27,7 +23,7 @@ from support.spectrum_files import PAIRS, TABLE, VALUES, assert_holds, read, ref
         (bytes(range(256)) * 4, "not text"),
         ('{"id": "0", "format_version": 1}', "a model"),
     ],
-    ids=range(12),
+    ids=range(8),
 )
 def test_other_formats_are_refused_by_name(tmp_path, content, kind):
     assert kind in refused(tmp_path, content)
