@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...core.errors import UserError
-from ..options import AsJson, Connect, Operator, StationFolder, print_json
+from ..options import AsJson, Connect, Force, Operator, StationFolder, note, print_json
 from ..remote import carry_out, caution, connected, login_name
+from ..study_options import Report, check_outputs, checked
 
 if TYPE_CHECKING:
     from ...core.daily_check import CheckLimits
@@ -16,6 +17,7 @@ FAILED_EXIT = 3
 
 
 def check(
+    context: typer.Context,
     new_baseline: Annotated[
         str | None, typer.Option(metavar="REASON", help="Make today's the baseline, as after a new lamp or phantom.")
     ] = None,
@@ -26,10 +28,12 @@ def check(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="Another limit for this check, as in throughput=0.15. Repeatable."),
     ] = None,
+    report: Report = None,
     operator: Operator = None,
     move_scene: Annotated[bool, typer.Option(help="On the simulator, put the probe on the phantom and back.")] = True,
     station: StationFolder = None,
     connect: Connect = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure the phantom, and pass or fail it against the baseline. Take the day's dark and reference first.
@@ -41,10 +45,13 @@ def check(
     """
     from ...core.daily_check import DailyCheck
     from ...daemon.commands import Check
+    from ...daemon.folder import Folder
     from ...display.reports.check_summary import summarise_checks
     from ..printing import print_summary
 
     limits = _limits(limit or [])
+    if report:
+        check_outputs([report], [station, Folder.find(station).recording], force)
     if history is None:
         with connected(station, connect) as client:
             operator = operator or login_name()
@@ -58,10 +65,17 @@ def check(
         result = _past_checks(station, history)
     if result["recording_damaged"]:
         caution("the recording is damaged. Run `optaxon records verify`.")
+    checks = [DailyCheck.model_validate(each) for each in result["history"]]
+    if report:
+        from ...display.reports.reports import write_check_report
+        from ..report_request import report_request
+
+        write_check_report(checks, report_request(context))
+        note(f"Wrote {report}.")
     if as_json:
         print_json(result)
     else:
-        print_summary(summarise_checks([DailyCheck.model_validate(each) for each in result["history"]]))
+        print_summary(summarise_checks(checks))
     if not result["passed"]:
         raise typer.Exit(FAILED_EXIT)
 
@@ -75,7 +89,6 @@ def _past_checks(station: Path | None, most: int) -> dict[str, Any]:
 
 def _limits(clauses: list[str]) -> "CheckLimits":
     from ...core.daily_check import CheckLimits
-    from ..study_options import checked
 
     given = {name: value for name, _, value in (clause.partition("=") for clause in clauses)}
     if given.keys() - CheckLimits.model_fields.keys():

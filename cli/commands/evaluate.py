@@ -29,6 +29,7 @@ from ..study_options import (
 
 @reads_files
 def evaluate(
+    context: typer.Context,
     model: Annotated[Path | None, typer.Argument(metavar="MODEL", help="A model made by `optaxon train`.")] = None,
     study: Annotated[
         Path | None, typer.Argument(metavar="STUDY", help="The test set.", callback=station_or_file)
@@ -86,8 +87,9 @@ def evaluate(
     evaluated = evaluate_model(frozen, table, options, stored)
     if report:
         from ...display.reports.reports import write_evaluation_report
+        from ..report_request import report_request
 
-        write_evaluation_report(evaluated, frozen, report, force)
+        write_evaluation_report(evaluated, frozen, report_request(context, table))
         note(f"Wrote {report}.")
     if as_json:
         attempts = {"attempts": stored.attempts.model_dump()} if stored else {}

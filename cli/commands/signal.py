@@ -28,6 +28,7 @@ from ..study_options import (
 
 @reads_files
 def signal(
+    context: typer.Context,
     study: StudyFile,
     region: Annotated[
         list[str] | None,
@@ -98,8 +99,9 @@ def signal(
             comparison = compare_settings(table, split_commas(by), options, model, progress)
         if report:
             from ...display.reports.reports import write_comparison_report
+            from ..report_request import report_request
 
-            write_comparison_report(comparison, table.name, report, force)
+            write_comparison_report(comparison, model, report_request(context, table))
         if as_json:
             pixels = {"axis": comparison.axis.tolist(), "t": comparison.t.tolist()}
             print_json(comparison.model_dump(mode="json", by_alias=True, exclude=set(pixels)) | pixels)
@@ -110,8 +112,9 @@ def signal(
             analysis = analyse_signal(table, options, model, progress)
         if report:
             from ...display.reports.reports import write_signal_report
+            from ..report_request import report_request
 
-            write_signal_report(analysis, report, force)
+            write_signal_report(analysis, model, report_request(context, table))
         if as_json:
             print_json(analysis.findings.model_dump(mode="json", by_alias=True))
         else:

@@ -20,6 +20,7 @@ _SECONDS = 10.0  # the same time at every setting, or the dim ones would be give
 
 
 def survey(
+    context: typer.Context,
     separations_mm: Annotated[list[str] | None, typer.Option(metavar="MM,MM", help="The separations to try.")] = None,
     fibers_um: Annotated[list[str] | None, typer.Option(metavar="UM,UM", help="Default: the declared fiber.")] = None,
     placements: Annotated[int | None, typer.Option(metavar="N", help="At each setting. Default: 2.")] = None,
@@ -88,7 +89,9 @@ def survey(
         progress = VisitDialogue(client, plan, repeat or [], move_scene).conduct(calibrate=True)
         study = client.study(GetRecords(where={"protocol": planned.name}), caution)
     note(progress["message"])
-    results = _show(study, options, report, force, as_json) if study else {"figures": [], "settings": [], "best": None}
+    results = (
+        _show(context, study, options, report, as_json) if study else {"figures": [], "settings": [], "best": None}
+    )
     if as_json:
         print_json(progress | results)
     if not progress["complete"]:
@@ -96,7 +99,7 @@ def survey(
 
 
 def _show(
-    study: "Study", options: "SignalOptions", report: Path | None, force: bool, as_json: bool
+    context: typer.Context, study: "Study", options: "SignalOptions", report: Path | None, as_json: bool
 ) -> dict[str, object]:
     """Print the results unless they are wanted as JSON, and give them as JSON's fields."""
     from ...display.reports.settings_table import summarise_survey
@@ -105,14 +108,12 @@ def _show(
 
     with progress_bar("Resampling") as progress:
         result = analyse_survey(study, options, progress)
-    summary = summarise_survey(result)
     if report:
-        from ...display.reports.page import write_page
-        from ...display.reports.setting_charts import setting_charts
+        from ...display.reports.reports import write_survey_report
+        from ..report_request import report_request
 
-        charts = setting_charts(result.comparison) if result.comparison else []
-        write_page(report, force, "Survey of settings", study.name, summary, charts)
+        write_survey_report(result, study, report_request(context, study))
         note(f"Wrote {report}.")
     if not as_json:
-        print_summary(summary)
+        print_summary(summarise_survey(result))
     return result.json_fields()

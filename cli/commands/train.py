@@ -105,14 +105,16 @@ def train(
     options = training_options(method, **keywords)
     wanted = checked(DetailOptions, by=split_commas(by), prevalence=prevalence)
     check_outputs([out, report], [study], force)
+    table = read_table(study, reading)
     with progress_bar("Training") as progress:
-        result = train_with_details(read_table(study, reading), options, wanted, progress)
+        result = train_with_details(table, options, wanted, progress)
     model, trained = result.model, result.trained
     save_model(model, out, force)
     if report:
         from ...display.reports.reports import write_training_report
+        from ..report_request import report_request
 
-        write_training_report(result, report, force)
+        write_training_report(result, report_request(context, table))
     if as_json:
         shown = {"method", "classes", "positive", "takes", "origin", "probes", "prevalence", "threshold"}
         shown |= {"undecided_band", "decision", "validation", "explanation", "regions"}

@@ -2,5 +2,6 @@
 
 A `summary` is words and tables, made by `signal_summary`, `model_summary`, `check_summary` and `settings_table`.
 A classifier's tables come from `figure_tables` and `detail_tables`.
-`reports` adds the `charts` (of spectra, verdicts and settings) to it, and `page` writes both as HTML.
+`reports` adds the `charts` (of spectra, statistics, verdicts, settings and checks), the `provenance` and the `terms`,
+and `page` writes them all as HTML.
 """

@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +15,10 @@ Json = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a900")
-AXIS_TITLE = "Spectral axis"
 INK, FAINT, GRID = "#1c2733", "#8593a3", "#e8ecf1"
+SHADE, ALARM = "#f0c419", "#c1121f"
+MOST_ROWS = 24  # of a heat map, so that it fits a printed page
+_DASHES = ("solid", "dash", "dot")
 
 
 @dataclass(frozen=True)
@@ -27,17 +30,17 @@ class Chart:
 
 
 def figure(traces: Sequence[Json], x: str, y: str, **layout: Any) -> Json:
-    """Plotly reads tags in any text, so every title and name must have been through `plain`."""
+    """Plotly reads tags in any text, so every title and name must have been through `plain` or `wrapped`."""
     axis = {"gridcolor": GRID, "zeroline": False, "linecolor": FAINT, "automargin": True}
     return {
         "data": list(traces),
         "layout": {
             "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
-            "margin": {"l": 56, "r": 16, "t": 32, "b": 48},
-            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "margin": {"l": 44, "r": 12, "t": 32, "b": 48},
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "maxheight": 2000},
             "height": 340,
-            "xaxis": {**axis, "title": {"text": plain(x)}, **layout.pop("xaxis", {})},
-            "yaxis": {**axis, "title": {"text": plain(y)}, "exponentformat": "power", **layout.pop("yaxis", {})},
+            "xaxis": {**axis, "title": {"text": wrapped(x, 40)}, **layout.pop("xaxis", {})},
+            "yaxis": {**axis, "title": {"text": wrapped(y, 32)}, "exponentformat": "power", **layout.pop("yaxis", {})},
             **layout,
         },
     }
@@ -45,6 +48,15 @@ def figure(traces: Sequence[Json], x: str, y: str, **layout: Any) -> Json:
 
 def plain(text: str) -> str:
     return html.escape(text, quote=False)
+
+
+def wrapped(text: str, characters: int) -> str:
+    """Plotly never breaks a line, so a long name would squeeze the plot or be cut."""
+    return "<br>".join(map(plain, textwrap.wrap(text, characters)))
+
+
+def axis_title(is_nm: bool) -> str:
+    return "Wavelength, nm" if is_nm else "Spectral position, in the file's units"
 
 
 def colour(index: int) -> str:
@@ -57,8 +69,8 @@ def numbers(values: FloatArray | Sequence[float]) -> list[float | None]:
 
 
 def line(x: FloatArray, y: FloatArray, name: str, index: int) -> Json:
-    style = {"color": colour(index), "width": 2}
-    return {"x": numbers(x), "y": numbers(y), "name": plain(name), "mode": "lines", "line": style}
+    style = {"color": colour(index), "width": 2, "dash": _DASHES[index // len(COLOURS) % len(_DASHES)]}
+    return {"x": numbers(x), "y": numbers(y), "name": wrapped(name, 36), "mode": "lines", "line": style}
 
 
 def level(y: float) -> Json:
@@ -66,13 +78,47 @@ def level(y: float) -> Json:
     return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": style}
 
 
-def bands(spans: Sequence[tuple[float, float]], outlined: bool = False) -> list[Json]:
-    look: Json = {"fillcolor": "#f0c419", "opacity": 0.2, "layer": "below", "line": {"color": "#f0c419", "width": 1}}
-    if outlined:
-        look = {"line": {"color": INK, "width": 1.5}}
-    return [{"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "x0": x0, "x1": x1, **look} for x0, x1 in spans]
+def upright(x: float | str) -> Json:
+    return {**level(0), "xref": "x", "x0": x, "x1": x, "yref": "paper", "y1": 1}
+
+
+def band(start: float, end: float, fill: str = SHADE) -> Json:
+    look = {"fillcolor": fill, "opacity": 0.2, "layer": "below", "line": {"color": fill, "width": 1}}
+    return {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "x0": start, "x1": end, **look}
+
+
+def outline(start: float, end: float, rows: range, is_reversed: bool = False) -> Json:
+    """Around some rows of a heat map."""
+    style = {"color": ALARM, "width": 2, "dash": "dot"} if is_reversed else {"color": INK, "width": 1.5}
+    return {"type": "rect", "x0": start, "x1": end, "y0": rows.start - 0.45, "y1": rows.stop - 0.55, "line": style}
 
 
 def categories(names: Sequence[str]) -> Json:
     """Ticks for an axis on which the categories stand at 0, 1 and so on."""
-    return {"tickvals": list(range(len(names))), "ticktext": [plain(name) for name in names], "showgrid": False}
+    return {"tickvals": list(range(len(names))), "ticktext": [wrapped(name, 15) for name in names], "showgrid": False}
+
+
+def rows_height(names: Sequence[str], least_px: int) -> int:
+    """Of an axis of these categories, in which no two names overlap."""
+    lines = max(text.count("<br>") + 1 for text in categories(names)["ticktext"])
+    return len(names) * max(least_px, 17 * lines)
+
+
+def heat_map(
+    axis: FloatArray, values: FloatArray, names: Sequence[str], reach: float, x: str, scale: str, shapes: list[Json]
+) -> Json:
+    """A row of `values` for each name, from blue at `-reach` to orange at `reach`."""
+    bar = {"title": {"text": scale, "side": "top"}, "orientation": "h", "thickness": 10, "outlinewidth": 0}
+    cells = {
+        "type": "heatmap",
+        "x": numbers(axis),
+        "z": [numbers(row) for row in np.round(values.astype(float), 2)],
+        "zmin": -reach,
+        "zmax": reach,
+        "colorscale": [[0, colour(0)], [0.5, "#ffffff"], [1, colour(1)]],
+        "colorbar": {**bar, "y": 1, "ypad": 4},
+        "hovertemplate": "%{x}: %{z}<extra></extra>",
+        "hoverongaps": False,
+    }
+    rows = {**categories(names), "autorange": "reversed"}
+    return figure([cells], x, "", shapes=shapes, yaxis=rows, height=150 + rows_height(names, 24))

@@ -7,11 +7,28 @@ import numpy as np
 from ...models.cohort.columns import as_numbers
 from ...models.signal.balanced_sample import describe_setting
 from ...models.signal.findings import Comparison, SettingSignal
-from .charts import AXIS_TITLE, INK, Chart, Json, bands, categories, colour, figure, level, numbers, plain
+from .charts import (
+    INK,
+    MOST_ROWS,
+    Chart,
+    Json,
+    axis_title,
+    categories,
+    figure,
+    heat_map,
+    level,
+    line,
+    numbers,
+    outline,
+    plain,
+)
+
+_AXES = {"separation_mm": "Separation, mm", "fiber_um": "Fiber, um", "integration_ms": "Exposure, ms"}
 
 
 def setting_charts(comparison: Comparison) -> list[Chart]:
-    return [_signal_by_setting(comparison), _t_heatmap(comparison)]
+    firsts = range(0, len(comparison.settings), MOST_ROWS)
+    return [_signal_by_setting(comparison), *(_t_heat_map(comparison, first) for first in firsts)]
 
 
 def _signal_by_setting(comparison: Comparison) -> Chart:
@@ -31,9 +48,17 @@ def _signal_by_setting(comparison: Comparison) -> Chart:
         x = [positions[values.index(entry.setting[across])] + offset for entry in entries]
         traces.append(_line_with_intervals(x, entries, name, index, comparison))
     shapes = [] if comparison.statistic == "fp" else [level(0)]
-    chart = figure(traces, across, "Optical taxonomic signal", xaxis=ticks, shapes=shapes, height=420)
-    star = " The star is the best setting." if comparison.best else ""
-    return Chart("Signal at each setting", f"With 95% intervals, from resampling the subjects.{star}", chart)
+    chart = figure(
+        traces, _AXES.get(across, across), "Optical taxonomic signal", xaxis=ticks, shapes=shapes, height=420
+    )
+    caption = "With 95% intervals, from resampling the subjects."
+    if comparison.best:
+        caption += " The star is the best setting."
+    if any(entry.reversed for entry in comparison.settings):
+        caption += " At a cross, the classes differ the other way."
+    if any(entry.signal is None for entry in comparison.settings):
+        caption += " A setting with no signal has no point."
+    return Chart("Signal at each setting", caption, chart)
 
 
 def _line_with_intervals(
@@ -41,17 +66,15 @@ def _line_with_intervals(
 ) -> Json:
     signal, low, high = np.array([(entry.signal, entry.low, entry.high) for entry in entries], float).T
     best = [entry.setting == comparison.best for entry in entries]
+    symbols = ["x" if entry.reversed else "star" if entry.setting == comparison.best else "circle" for entry in entries]
     return {
-        "x": numbers(x),
-        "y": numbers(signal),
-        "name": plain(name),
+        **line(np.array(x), signal, name, index),
         "mode": "lines+markers",
         "text": [plain(describe_setting(entry.setting)) for entry in entries],
         "hovertemplate": "%{text}: %{y:.1f}<extra></extra>",
-        "line": {"color": colour(index), "width": 2},
         "marker": {
-            "symbol": ["star" if each else "circle" for each in best],
-            "size": [18 if each else 8 for each in best],
+            "symbol": symbols,
+            "size": [18 if each else 10 for each in best],
             "opacity": 1,
             "line": {"color": INK, "width": [int(each) for each in best]},
         },
@@ -59,21 +82,13 @@ def _line_with_intervals(
     }
 
 
-def _t_heatmap(comparison: Comparison) -> Chart:
-    reach = float(np.abs(comparison.t).max()) or 1.0
-    cells = {
-        "type": "heatmap",
-        "x": numbers(comparison.axis),
-        "z": np.round(comparison.t.astype(float), 2).tolist(),
-        "zmin": -reach,
-        "zmax": reach,
-        "colorscale": [[0, colour(0)], [0.5, "#ffffff"], [1, colour(1)]],
-        "colorbar": {"title": {"text": "t"}, "thickness": 12, "outlinewidth": 0},
-        "hovertemplate": "%{x}: t = %{z}<extra></extra>",
-    }
-    names = [describe_setting(entry.setting) for entry in comparison.settings]
-    outlines = bands([(span.start, span.end) for span in comparison.regions], outlined=True)
-    layout = {"yaxis": {**categories(names), "autorange": "reversed"}, "height": 160 + 26 * len(names)}
-    first, second = comparison.subjects
-    caption = f"Student's t: orange where {second} is higher, and blue where {first} is. The region is outlined."
-    return Chart("Where the classes differ", caption, figure([cells], AXIS_TITLE, "", shapes=outlines, **layout))
+def _t_heat_map(comparison: Comparison, first: int) -> Chart:
+    shown, reach = slice(first, first + MOST_ROWS), float(np.abs(comparison.t).max()) or 1.0
+    names = [describe_setting(entry.setting) for entry in comparison.settings[shown]]
+    outlines = [outline(span.start, span.end, range(len(names))) for span in comparison.regions]
+    x = axis_title(comparison.cohort.axis_is_nm)
+    cells = heat_map(comparison.axis, comparison.t[shown], names, reach, x, "Student's t", outlines)
+    (lower, higher), trait = comparison.subjects, comparison.regions[0].preprocessing.trait
+    caption = f"Orange where the {trait} is higher in {higher}, and blue where it is higher in {lower}."
+    title = "Where the classes differ, continued" if first else "Where the classes differ"
+    return Chart(title, f"{caption} The region is outlined.", cells)

@@ -1,48 +1,68 @@
 """Charts of a cohort's spectra: the classes, the statistic across the spectrum, and the subjects along each region."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import replace
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ...models.cohort.selection import Cohort
 from ...models.preprocessing import Preprocessing
-from ...models.signal.analysis import subject_means
-from ...models.signal.pixels import strength_by_pixel
 from ...models.signal.statistics import StatisticName
-from ...models.signal.targets import Target
-from .charts import AXIS_TITLE, Chart, Json, bands, categories, colour, figure, level, line, numbers, plain
-from .signal_summary import STATISTICS
+from .charted_study import ChartedRegion, ChartedStudy
+from .charts import ALARM, SHADE, Chart, Json, band, categories, colour, figure, line, numbers, plain, rows_height
+from .statistic_charts import Thresholds, statistic_chart
 
-MOST_PAIRS, PAIRS_SHOWN, MOST_REGIONS = 21, 3, 6
+MOST_REGIONS = 6
+MOST_SPREADS = 3  # those of more classes would hide the curves
 
 
 def spectrum_charts(
-    cohort: Cohort, preprocessing: Preprocessing, regions: Sequence[Target], statistic: StatisticName = "t"
+    study: ChartedStudy,
+    first_steps: Preprocessing,
+    statistic: StatisticName = "t",
+    thresholds: Thresholds | None = None,
 ) -> list[Chart]:
-    shapes = bands([(region.start, region.end) for region in regions])
-    shown = regions[:MOST_REGIONS]
-    as_measured = Preprocessing(crop=preprocessing.crop)
-    means = {
-        steps: subject_means(cohort, steps)
-        for steps in dict.fromkeys([as_measured, preprocessing, *(region.preprocessing for region in shown)])
-    }
-    caption = "The median subject of each class, and the middle half of its subjects. Regions are shaded."
-    measured = _classes(cohort, *means[as_measured], cohort.quantity or "value", shapes)
-    charts = [Chart("Class spectra", caption, measured)]
-    axis, spectra = means[preprocessing]
-    differences = _classes(cohort, axis, spectra - np.median(spectra, axis=0), "difference", shapes)
-    caption = f"The same after preprocessing ({preprocessing}), less the median of all the subjects."
-    charts.append(Chart("Class differences", caption, differences))
-    charts.append(_statistic(cohort, axis, spectra, regions, statistic, shapes))
-    for region in shown:
-        axis, spectra = means[region.preprocessing]
-        values = spectra[:, region.within(axis)].mean(axis=1)
-        along = subjects_along(values, cohort.units.classes, cohort.class_names, "Mean over the region")
-        title = f"Subjects at {region.start:.5g} to {region.end:.5g}"
-        charts.append(Chart(title, f"One dot for each subject. Preprocessing: {region.preprocessing}.", along, False))
-    return charts
+    """A region is shown after its own preprocessing first, since that is what "higher" is said of."""
+    charts = []
+    for steps in dict.fromkeys([first_steps, *(region.target.preprocessing for region in study.regions)]):
+        charts += [_differences(study, steps), statistic_chart(study, steps, statistic, thresholds or {})]
+    charts += [_subjects(study, region) for region in study.regions[:MOST_REGIONS]]
+    if len(study.regions) > MOST_REGIONS:
+        rest = f"Only the first {MOST_REGIONS} of the {len(study.regions)} regions have a chart like this."
+        charts[-1] = replace(charts[-1], caption=f"{charts[-1].caption} {rest}")
+    return [*charts, _as_measured(study, first_steps)]
+
+
+def _differences(study: ChartedStudy, steps: Preprocessing) -> Chart:
+    axis, spectra = study.means(steps)
+    y = f"{steps.trait.capitalize()}, less the median of all"
+    caption, drawn = _classes(study, axis, spectra - np.median(spectra, axis=0), y, study.regions_after(steps))
+    return Chart(f"Class differences in {steps.trait}", f"{caption} Preprocessing: {steps}.", drawn)
+
+
+def _as_measured(study: ChartedStudy, steps: Preprocessing) -> Chart:
+    y = (study.quantity or "value, in the file's units").capitalize()
+    caption, drawn = _classes(study, *study.means(Preprocessing(crop=steps.crop)), y, study.regions)
+    traits = dict.fromkeys(region.target.preprocessing.trait for region in study.regions)
+    if others := [trait for trait in traits if trait != "level"]:
+        caption += f" They are regions of the {' or '.join(others)}, so another class may lie higher here."
+    return Chart("Class spectra", f"As measured. {caption}", drawn)
+
+
+def _subjects(study: ChartedStudy, region: ChartedRegion) -> Chart:
+    target, names, trait = region.target, study.cohort.class_names, region.target.preprocessing.trait
+    first, second = (names[index] for index in target.pair)
+    title, caption = f"Subjects at {region.name}", f"One dot for each subject. Preprocessing: {target.preprocessing}."
+    if target.direction:
+        higher, lower = (second, first) if target.direction > 0 else (first, second)
+        caption += f" The model expects the {trait} to be higher in {higher} than in {lower}."
+    elif len(names) > 2:
+        caption += f" The region is of {first} and {second}."
+    along = subjects_along(region.values, study.cohort.units.classes, names, f"Mean {trait} in the region")
+    if region.is_reversed:
+        title, caption = f"{title}: reversed", f"{caption} Here it is lower."
+        along["layout"]["plot_bgcolor"] = f"{ALARM}14"
+    return Chart(title, caption, along, wide=False)
 
 
 def subjects_along(values: FloatArray, classes: IntArray, names: Sequence[str], title: str) -> Json:
@@ -63,46 +83,47 @@ def subjects_along(values: FloatArray, classes: IntArray, names: Sequence[str], 
         }
         for index, name in enumerate(names)
     ]
-    height = max(140 + 45 * len(names), 260)
+    height = max(100 + rows_height(names, 36), 240)
     axes = {"xaxis": {"exponentformat": "power"}, "yaxis": {**categories(names), "autorange": "reversed"}}
     return figure(boxes, title, "", showlegend=False, height=height, **axes)
 
 
-def _classes(cohort: Cohort, axis: FloatArray, means: FloatArray, quantity: str, shapes: list[Json]) -> Json:
-    traces = []
-    for index, name in enumerate(cohort.class_names):
-        low, middle, high = np.percentile(means[cohort.units.classes == index], [25, 50, 75], axis=0)
-        spread = {
-            "x": numbers(np.append(axis, axis[::-1])),
-            "y": numbers(np.append(high, low[::-1])),
-            "mode": "none",
-            "fill": "toself",
-            "fillcolor": f"{colour(index)}26",
-            "hoverinfo": "skip",
-            "showlegend": False,
-        }
-        traces += [{**trace, "legendgroup": str(index)} for trace in (spread, line(axis, middle, name, index))]
-    return figure(traces, AXIS_TITLE, quantity.capitalize(), shapes=shapes)
+def _classes(
+    study: ChartedStudy, axis: FloatArray, means: FloatArray, y: str, regions: Sequence[ChartedRegion]
+) -> tuple[str, Json]:
+    """The caption and the figure."""
+    names, traces = study.cohort.class_names, []
+    with_spread = len(names) <= MOST_SPREADS
+    for index, name in enumerate(names):
+        low, middle, high = np.percentile(means[study.cohort.units.classes == index], [25, 50, 75], axis=0)
+        own = [_spread(axis, low, high, index)] if with_spread else []
+        traces += [{**trace, "legendgroup": str(index)} for trace in (*own, line(axis, middle, name, index))]
+    caption = f"The median subject of each class{', and the middle half of its subjects' if with_spread else ''}."
+    if regions:
+        caption += " Regions are shaded"
+        caption += ", in red where they are reversed." if any(each.is_reversed for each in regions) else "."
+    return caption, figure(traces, study.axis_title, y, shapes=_shading(regions))
 
 
-def _statistic(
-    cohort: Cohort,
-    axis: FloatArray,
-    means: FloatArray,
-    regions: Sequence[Target],
-    name: StatisticName,
-    shapes: list[Json],
-) -> Chart:
-    names = cohort.class_names
-    with_regions = [(min(each.pair), max(each.pair)) for each in regions]
-    pairs = dict.fromkeys([*with_regions, *combinations(range(len(names)), 2)])
-    traces = []
-    for index, (first, second) in enumerate(list(pairs)[:MOST_PAIRS]):
-        log_s = strength_by_pixel(cohort, means, (first, second), name)[0]
-        traces.append(line(axis, log_s if name == "p" else np.exp(log_s), f"{names[second]} and {names[first]}", index))
-    for trace in traces[PAIRS_SHOWN:]:
-        trace["visible"] = "legendonly"
-    title = f"ln({STATISTICS[name]})" if name == "p" else STATISTICS[name]
-    caption = "A pixel above the dashed line adds to the signal. Alone, that is no finding: many cross it by chance."
-    lines = [*shapes, level(0 if name == "p" else 1)]
-    return Chart("The statistic across the spectrum", caption, figure(traces, AXIS_TITLE, title, shapes=lines))
+def _spread(axis: FloatArray, low: FloatArray, high: FloatArray, index: int) -> Json:
+    return {
+        "x": numbers(np.append(axis, axis[::-1])),
+        "y": numbers(np.append(high, low[::-1])),
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": f"{colour(index)}26",
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def _shading(regions: Sequence[ChartedRegion]) -> list[Json]:
+    """Regions that overlap are shaded as one, since layers of shade would hide the curves."""
+    shapes: list[Json] = []
+    for region in sorted(regions, key=lambda region: (region.is_reversed, region.target.start)):
+        shape = band(region.target.start, region.target.end, ALARM if region.is_reversed else SHADE)
+        if shapes and shapes[-1]["fillcolor"] == shape["fillcolor"] and shape["x0"] <= shapes[-1]["x1"]:
+            shapes[-1]["x1"] = max(shapes[-1]["x1"], shape["x1"])
+        else:
+            shapes.append(shape)
+    return shapes

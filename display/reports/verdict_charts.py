@@ -8,20 +8,21 @@ from ...models.assessment.curves import CalibrationPoint, RocCurve
 from ...models.assessment.details import Details
 from ...models.assessment.figures import figures_of
 from ...models.assessment.predictions import NO_GUESS, Judged, Predictions
-from .charts import FAINT, Chart, Json, categories, colour, figure, line, numbers
+from ...models.frozen import FrozenModel
+from .charts import FAINT, Chart, Json, categories, colour, figure, line, numbers, rows_height, upright
 from .spectrum_charts import subjects_along
 
 COUNTED = {"per_scan": "By scan", "per_subject": "By person"}
 
 
-def verdict_charts(judged: Judged, details: Details, source: str) -> list[Chart]:
+def verdict_charts(judged: Judged, details: Details, model: FrozenModel, source: str) -> list[Chart]:
     """`source` says, in a sentence, which guesses these are."""
     scans, visits = (each.take(each.guesses != NO_GUESS) for each in (judged.scans, judged.visits))
     if not (scans.classes.size and visits.classes.size):
         return []
     charts = [_roc(details.roc, scans.class_names, source)] if details.roc else []
     charts.append(_calibration(details.calibration, source))
-    return [*charts, _confusion(scans, source), _probabilities(visits, source)]
+    return [*charts, _confusion(scans, source), _probabilities(visits, model, source)]
 
 
 def _on_unit_square(traces: Sequence[Json], x: str, y: str) -> Json:
@@ -77,15 +78,20 @@ def _confusion(predictions: Predictions, source: str) -> Chart:
         "showscale": False,
     }
     ticks = {**categories(predictions.class_names), "showline": False, "ticks": ""}
-    matrix = figure([cells], "Best guess", "True", xaxis=ticks, yaxis={**ticks, "autorange": "reversed"}, height=400)
-    return Chart("Confusion matrix", f"Scans, shaded by their share of the true class. {source}", matrix, wide=False)
+    rows, height = {**ticks, "autorange": "reversed"}, max(400, 140 + rows_height(predictions.class_names, 22))
+    matrix = figure([cells], "Best guess", "True class", xaxis=ticks, yaxis=rows, height=height)
+    caption = f"Scans, shaded by their share of the true class. {source}"
+    return Chart("Confusion matrix", caption, matrix, wide=len(counts) > 7)
 
 
-def _probabilities(by_subject: Predictions, source: str) -> Chart:
+def _probabilities(by_subject: Predictions, model: FrozenModel, source: str) -> Chart:
     names = by_subject.class_names
     title, column = "Probability of the true class", by_subject.classes
     if by_subject.positive:
         title, column = f"Probability of {by_subject.positive}", np.full_like(column, names.index(by_subject.positive))
     values = by_subject.probabilities[np.arange(column.size), column]
     along = subjects_along(values, by_subject.classes, names, title)
+    if model.threshold is not None and by_subject.positive:
+        along["layout"]["shapes"] = [upright(model.decider.cuts[model.classes.index(by_subject.positive)])]
+        source += " The dashed line is the model's threshold."
     return Chart("Subjects by the model's probability", f"One dot for each visit. {source}", along, False)
