@@ -7,6 +7,7 @@ from ..core.clock import steady_s
 from ..core.errors import UserError
 from ..daemon.client import Client, Received, Subscription
 from ..daemon.messages import Topic
+from .tissue_history import TissueHistory
 
 _WAIT_S = 0.05
 _SAMPLE_PERIODS_S: dict[Topic, float] = {"result": 0.2, "spectrum": 0.05}
@@ -25,6 +26,7 @@ class Feed:
             self.name = connect or Path(client.place).name  # until the station gives its own
         self.trouble = "Connecting."  # why there is no status
         self.alive_s = steady_s()
+        self.tissue = TissueHistory()
         self._latest: dict[str, Received] = {}
         self._asked_s: dict[Topic, float] = {}
 
@@ -45,15 +47,15 @@ class Feed:
 
     def _run(self) -> None:
         while True:
-            with self.client() as client, client.subscribe("status") as subscription:
-                self._follow(subscription)
+            with self.client() as client, client.subscribe("status", "tissue", "mark") as subscription:
+                self._follow(client, subscription)
                 try:
                     client.ping(_PING_TIMEOUT_S)
                     self.trouble = "The daemon answers, but its messages do not arrive in time. Check the network."
                 except UserError as error:
                     self.trouble = str(error)
 
-    def _follow(self, subscription: Subscription) -> None:
+    def _follow(self, client: Client, subscription: Subscription) -> None:
         """Returns after a silence, since the station may be back in another folder or under a new ticket."""
         heard_s, due_s = steady_s(), dict.fromkeys(_SAMPLE_PERIODS_S, 0.0)
         while (now_s := steady_s()) - heard_s < _SILENCE_S:
@@ -64,9 +66,11 @@ class Feed:
             received = subscription.receive(_WAIT_S)
             if received is None or received.stale:
                 continue
+            self.tissue.take(received)
             topic = received.message.topic
             self._latest[topic] = received
             if topic == "status":
                 heard_s, self.name, self.trouble = now_s, received.message.station, "The daemon has gone silent."
-            else:
+                self.tissue.catch_up(client)
+            elif topic in due_s:
                 due_s[topic] = steady_s() + _SAMPLE_PERIODS_S[topic]

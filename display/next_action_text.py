@@ -49,6 +49,8 @@ def page_prompt(
     if action.kind == "wait" and status.job:
         title = _DOING[status.job.command]
         return PagePrompt(title, "Hold the probe still." if status.job.message == title else status.job.message)
+    if status.run and action.kind != "dark":
+        return PagePrompt("Recording a run", "Hold the probe still, and mark each event. End the run to measure.")
     if action.kind == "finish":
         return PagePrompt("The visit is complete", "Enter the next subject. Repeat a step only if it was badly taken.")
     if action.kind == "set_probe":

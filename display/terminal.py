@@ -1,5 +1,6 @@
-"""The live terminal view: the spectrum, a quality strip and the verdict, in plain characters that cross SSH."""
+"""The live terminal view: the spectrum, a quality strip, the trends and the verdict, in plain characters for SSH."""
 
+import math
 from itertools import groupby
 
 import numpy as np
@@ -14,10 +15,13 @@ from ..core.text import printable
 from ..daemon.client import Received
 from ..daemon.messages import MarkNotice, MeasurementReport, Result, Spectrum, Status, Tissue, VisitReport
 from .status_text import qc_text, quality_text, source_marks, validation_text, verdict_text, visit_text
+from .terminal_bars import bars
+from .terminal_trends import trend_lines
+from .tissue_history import TissueHistory
 from .tissue_text import mark_text, tissue_text
 
-_BLOCKS = " ▁▂▃▄▅▆▇█"
 _GUTTER = 7
+_FEWEST_ROWS = 2
 _STRIP_KEY = "= good  . low  x dead  h hot  S saturated"
 _MARK_STYLES = {"=": "green", ".": "yellow", "x": "magenta", "h": "magenta", "S": "bold red"}
 
@@ -27,11 +31,13 @@ class TerminalView:
 
     def __init__(self) -> None:
         self._latest: dict[str, Received] = {}
+        self.tissue = TissueHistory()
 
     def take(self, received: Received) -> None:
         if any(other.message.boot_id != received.message.boot_id for other in self._latest.values()):
             self._latest.clear()
         self._latest[received.message.topic] = received
+        self.tissue.take(received)
 
     def render(self, width: int, height: int) -> Group:
         valid = {topic: received for topic, received in self._latest.items() if not received.stale}
@@ -44,15 +50,19 @@ class TerminalView:
             (source_marks(status).upper(), "bold magenta"),
             f"  {exposure}{status.probe}  {status.rate_hz:g} frames/s  {status.dropped} dropped",
         )
+        trends = trend_lines(self.tissue, status, width, rows=min(max((height - 20) // 8, 1), 4))
         if status.state != "streaming":
-            return Group(heading, Panel(Text(f"No verdict. {printable(status.detail)}"), border_style="red"))
+            return Group(heading, *trends, Panel(Text(f"No verdict. {printable(status.detail)}"), border_style="red"))
         lines, shares = [heading], validation_text(status.model)
         validation = [Text.assemble(("Model   ", "bold"), f"in validation, {shares}")] if shares else []
         if isinstance(spectrum, Spectrum):
             notes = _notes(spectrum)
-            spare_rows = height - 12 - sum(len(note) // width + 1 for note in [*notes, *validation])
-            lines += [*_chart(spectrum, valid["spectrum"].arrays, width, max(3, min(spare_rows, 20))), *notes]
-        return Group(*lines, *validation, _verdict_panel(result if isinstance(result, Result) else None, status))
+            spare_rows = height - 9 - sum(math.ceil(len(line) / width) for line in [*notes, *validation, *trends])
+            if spare_rows >= _FEWEST_ROWS:  # or the verdict would be pushed off the screen
+                lines += _chart(spectrum, valid["spectrum"].arrays, width, min(spare_rows, 20))
+            lines += notes
+        panel = _verdict_panel(result if isinstance(result, Result) else None, status)
+        return Group(*lines, *trends, *validation, panel)
 
 
 def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: int, rows: int) -> list[Text]:
@@ -63,8 +73,8 @@ def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: in
     low, high = (0.0, spectrum.full_scale) if spectrum.full_scale else (float(values.min()), float(values.max()))
     digits = 5 if spectrum.full_scale else 2
     labels = {0: f"{high:.{digits}g} ", rows - 1: f"{low:.{digits}g} "}
-    bars = _bars((values - low) / (high - low or 1), rows)
-    lines = [Text.assemble((labels.get(row, "").rjust(_GUTTER), "dim"), (bars[row], "cyan")) for row in range(rows)]
+    drawn = bars((values - low) / (high - low or 1), rows)
+    lines = [Text.assemble((labels.get(row, "").rjust(_GUTTER), "dim"), (drawn[row], "cyan")) for row in range(rows)]
     ticks = "".join(f"{tick:<12.4g}" for tick in axis[starts[:-4:12]])[:columns]
     key = "finished spectrum: pixels are not assessed" if spectrum.full_scale is None else _STRIP_KEY
     return [
@@ -73,11 +83,6 @@ def _chart(spectrum: Spectrum, arrays: dict[str, NDArray[np.generic]], width: in
         Text(" " * _GUTTER + ticks, "dim"),
         Text(" " * _GUTTER + key, "dim"),
     ]
-
-
-def _bars(shares: FloatArray, rows: int) -> list[str]:
-    fills = np.clip(np.round(shares * rows * 8).astype(int) - 8 * np.arange(rows)[::-1, None], 0, 8)
-    return ["".join(_BLOCKS[fill] for fill in row) for row in fills.tolist()]
 
 
 def _strip(flags: NDArray[np.uint8], starts: IntArray) -> Text:

@@ -16,7 +16,8 @@ def demo(
 ) -> None:
     """See it all work on a simulated probe, with no set-up.
 
-    It starts a daemon and its pages, calibrates, trains a model on a simulated cohort, and measures a few subjects.
+    It starts a daemon and its pages, calibrates, trains a model on a simulated cohort, measures a few subjects,
+    and records an occlusion.
 
     Example: optaxon demo --seconds 20 --no-browser
     """

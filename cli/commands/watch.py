@@ -12,7 +12,7 @@ from ..options import AsJson, Connect, StationFolder, print_json
 from ..remote import connected
 
 if TYPE_CHECKING:
-    from ...daemon.client import Subscription
+    from ...daemon.client import Client, Subscription
 
 _REDRAW_S = 0.1
 
@@ -26,7 +26,7 @@ def watch(
     connect: Connect = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the spectrum, its quality and the verdict, live.
+    """Show the spectrum, its quality, the tissue's trends and the verdict, live.
 
     With --topic, --count or --json, or into a pipe, it prints a line for each message.
 
@@ -41,7 +41,7 @@ def watch(
         client.ping()
         with client.subscribe(*topics) as subscription:
             if sys.stdout.isatty() and not (topics or count or as_json):
-                _show_live(subscription)
+                _show_live(client, subscription)
             elif as_json:
                 for received in islice(subscription.fresh(), count):
                     arrays = {name: each.tolist() for name, each in received.arrays.items()} if received.blobs else {}
@@ -53,7 +53,7 @@ def watch(
                     print(one_line(received), flush=True)
 
 
-def _show_live(subscription: "Subscription") -> None:
+def _show_live(client: "Client", subscription: "Subscription") -> None:
     from rich.live import Live
 
     from ...core.clock import steady_s
@@ -68,4 +68,5 @@ def _show_live(subscription: "Subscription") -> None:
                 view.take(received)
                 if received.message.topic == "result":  # one for each redraw, of perhaps thousands a second
                     subscription.want("result", False)
+            view.tissue.catch_up(client)
             live.update(view.render(*live.console.size), refresh=True)

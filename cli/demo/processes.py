@@ -25,6 +25,7 @@ name = "Demo"
 device = "sim:?seed=1&shutter=true"
 log_level = "error"
 quality.reference_s = 1.0
+quality.baseline_s = 2.0
 """
 _START_S = 60.0
 _PR_SET_PDEATHSIG = 1

@@ -23,6 +23,10 @@ _Allowed = (
     | commands.Set
     | commands.MoveScene
     | commands.Measure
+    | commands.StartRun
+    | commands.StopRun
+    | commands.AddMark
+    | commands.TakeBaseline
 )
 _PARSER: TypeAdapter[_Allowed] = TypeAdapter(Annotated[_Allowed, Field(discriminator="command")])
 

@@ -12,14 +12,13 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.limits import MAX_REQUEST_BYTES
 from ...core.protocol import VisitProtocol
 from ..feed import Feed
 from . import wording
 from .guard import BEDSIDE_API
-from .tile import make_tile
+from .tile import tile_of
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -38,10 +37,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
 
 def build_app(feeds: Sequence[Feed], running_result: bool, operator: bool, protocol: VisitProtocol | None) -> Starlette:
     async def tiles(_: Request) -> Response:
-        latest = [
-            (feed.name, feed.latest("status"), feed.latest("result") if running_result else None) for feed in feeds
-        ]
-        return _json([make_tile(*each, steady_s()) for each in latest])
+        return _json([tile_of(feed, running_result) for feed in feeds])
 
     routes: list[BaseRoute] = [
         _page("/", "bedside.html"),
@@ -74,6 +70,9 @@ def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: Visi
     async def records(request: Request) -> Response:
         return _json(console_of(request).records())
 
+    async def trend(request: Request) -> Response:
+        return _json(console_of(request).trend("run" if request.query_params.get("span") == "run" else "recent"))
+
     async def command(request: Request) -> Response:
         body = b""
         async for chunk in request.stream():
@@ -86,5 +85,6 @@ def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: Visi
         _page("/operator", "operator.html"),
         Route(f"{api}/live", live),
         Route(f"{api}/records", records),
+        Route(f"{api}/trend", trend),
         Route(f"{api}/command", command, methods=["POST"]),
     ]

@@ -1,5 +1,7 @@
 """All that the operator page shows of one station at this moment."""
 
+from typing import Any
+
 from pydantic import ValidationError
 
 from ...core.clock import steady_s
@@ -13,13 +15,17 @@ from ...study.visit import Visit
 from ..feed import Feed
 from ..next_action_text import PagePrompt, page_prompt
 from ..status_text import validation_text
+from ..tissue_history import Span
 from . import wording
 from .record_lines import record_line
 from .settings_view import SettingsPanel
 from .spectrum import Trace, make_picture
 from .tile import make_tile
+from .tissue_view import tissue_view
 
 MOST_ROWS = 200
+# These have an age or a subject of their own, so they reach the page only through the views that allow for it.
+_LEFT_OUT: dict[str, Any] = dict.fromkeys(("measurement", "visit", "tissue", "last_run"), True) | {"qc": {"features"}}
 
 
 class PageRequest(Value):
@@ -52,7 +58,8 @@ class Console:
         warning = snapshot.warnings.get(status.subject, "") if snapshot else ""
         spectrum = feed.latest("spectrum") if status.state == "streaming" else None
         return view | {
-            "status": status.model_dump(exclude={"measurement": True, "visit": True, "qc": {"features"}}),
+            "status": status.model_dump(exclude=_LEFT_OUT),
+            "tissue": tissue_view(feed.tissue, status, latest.expires_s, steady_s()),
             "validation": validation_text(status.model),
             "valid_for_s": latest.expires_s - steady_s(),
             **self._guidance(status, snapshot, asked),
@@ -73,6 +80,12 @@ class Console:
             "count": len(snapshot.today),
             "settings": self._settings.view,
         }
+
+    def trend(self, span: Span) -> dict[str, object]:
+        latest, history = self.feed.latest("status"), self.feed.tissue
+        if latest is None or not isinstance(status := latest.message, Status):
+            raise UserError("The trend is not to be had just now.")
+        return {"edition": history.edition, "chart": history.chart(status, span)}
 
     def _edition(self, snapshot: RecordsSnapshot) -> str:
         """Changes whenever the page should fetch the records again."""

@@ -1,21 +1,24 @@
 """What a bedside screen says of one station. Every decision is made here: the browser only draws and blanks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from ...core.reasons import ADVICE, CALIBRATION_REASONS, Reason, first_signal_reason
+from ...core.clock import steady_s
+from ...core.reasons import ADVICE, CALIBRATION_REASONS, REFERENCE_REASONS, Reason, first_signal_reason
 from ...core.text import percent
 from ...daemon.client import Received
 from ...daemon.messages import MeasurementReport, Result, Status, VisitReport, WireVerdict
+from ..feed import Feed
 from ..status_text import shares_text
+from ..tissue_text import clock_text
 from . import wording
+from .tissue_view import LAST_MOMENT_S, TissueView, tissue_view, with_outline
 
 Kind = Literal[
-    "offline", "fault", "ready", "attention", "busy", "measuring", "verdict", "undecided", "withheld", "recorded"
+    "offline", "fault", "ready", "attention", "busy", "measuring", "verdict", "undecided", "withheld", "recorded", "run"
 ]
 
 _PASSING = (Reason.CALIBRATING, Reason.LAMP_WARMING, Reason.SETTLING)
-_LAST_MOMENT_S = 0.5  # what is about to expire goes early, or the page would blank before its next question
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,16 @@ class Tile:
     simulated: bool = False
     replayed: bool = False
     blind: bool = False
+    tissue: TissueView | None = None  # during a run, unless the study is blind
+
+
+def tile_of(feed: Feed, running_result: bool) -> Tile:
+    latest, now_s = feed.latest("status"), steady_s()
+    tile = make_tile(feed.name, latest, feed.latest("result") if running_result else None, now_s)
+    if latest is None or not isinstance(status := latest.message, Status) or tile.notice.kind != "run" or status.blind:
+        return tile
+    tissue = with_outline(tissue_view(feed.tissue, status, latest.expires_s, now_s), feed.tissue, status)
+    return replace(tile, tissue=tissue, valid_for_s=min(tile.valid_for_s, tissue.valid_for_s))
 
 
 def make_tile(name: str, latest: Received | None, running: Received | None, now_s: float) -> Tile:
@@ -58,19 +71,14 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
     subject: str | None
     expires_s, report = latest.expires_s, (status.visit or status.measurement) if status.state == "streaming" else None
     measured_s = latest.acquired_s + (report.acquired_steady_s - status.acquired_steady_s if report else 0)
-    if report and now_s + _LAST_MOMENT_S < measured_s + report.valid_for_s:
+    if report and now_s + LAST_MOMENT_S < measured_s + report.valid_for_s:
         expires_s = min(expires_s, measured_s + report.valid_for_s)
         notice, subject = _of_report(report, status, wording.age(now_s - measured_s)), report.subject
     else:
         report, notice, subject = None, _of_station(status), status.subject
     provisional = None
     in_visit = status.measurement is not None and status.measurement.step is not None
-    if (
-        running
-        and notice.kind in ("ready", "measuring")
-        and not in_visit
-        and now_s + _LAST_MOMENT_S < running.expires_s
-    ):
+    if running and notice.kind in ("ready", "measuring") and not in_visit and now_s + LAST_MOMENT_S < running.expires_s:
         provisional, expires_s = _provisional(running, status, subject), min(expires_s, running.expires_s)
     return Tile(
         station=status.station,
@@ -85,12 +93,17 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
     )
 
 
+def _obstacle(status: Status) -> Reason | None:
+    """What is wrong with the signal now. A run needs no reference, and taking one would call the probe away."""
+    return first_signal_reason(each for each in status.withheld if not (status.run and each in REFERENCE_REASONS))
+
+
 def _signal(status: Status) -> Signal:
     if status.state != "streaming" or status.quality is None:
         return Signal("none", "No signal")
     if Reason.CALIBRATING in status.withheld:
         return Signal("waiting", wording.REASONS[Reason.CALIBRATING])
-    if reason := first_signal_reason(status.withheld):
+    if reason := _obstacle(status):
         return Signal("waiting" if reason in _PASSING else "poor", wording.headline(reason))
     return Signal("none", "Signal not assessed") if status.quality.snr_median is None else Signal("good", "Good signal")
 
@@ -102,7 +115,10 @@ def _of_station(status: Status) -> TileNotice:
         return TileNotice("busy", "Calibrating", wording.CALIBRATIONS[status.job.command], progress=status.job.progress)
     if status.job and status.job.command == "measure":  # a slow disk has outlasted its last report
         return TileNotice("busy", "Measuring", advice="Wait for it to end.")
-    reason = first_signal_reason(status.withheld)
+    reason = _obstacle(status)
+    if status.run:
+        advice = wording.advice(reason, status) if reason and reason not in _PASSING else ""
+        return TileNotice("run", "Monitoring", f"Recording for {clock_text(status.run.time_s)}", advice)
     if reason and reason is not Reason.SETTLING:
         kind: Kind = "busy" if reason in _PASSING else "attention"
         return TileNotice(kind, wording.headline(reason), advice=wording.advice(reason, status))

@@ -4,10 +4,11 @@ from pydantic import ValidationError
 
 from ...core.reasons import ADVICE, Reason
 from ...core.text import duration_text
+from ...core.tissue import Absence, Cause
 from ...core.value import unusable_value
 from ...daemon.messages import State, Status, WireVerdict
 
-REASONS = {
+REASONS: dict[Cause, str] = {
     Reason.BAD_FRAME: "Unreadable spectrum",
     Reason.FROZEN: "Instrument frozen",
     Reason.DARK_MISSING: "Needs a dark",
@@ -51,6 +52,19 @@ REASONS = {
     Reason.UNDECIDED: "Undecided",
     Reason.WITHDRAWN: "Verdict withdrawn",
     Reason.BLIND: "Blind study",
+    Absence.RANGE: "Outside the instrument's range",
+    Absence.RANGE_DIM: "Too dim in its range",
+    Absence.SEPARATION_UNSTATED: "Needs the separation",
+    Absence.FINISHED_SPECTRA: "Needs raw frames",
+    Absence.TAKING_BASELINE: "Taking the baseline",
+    Absence.SLOW_FRAMES: "Frames too slow",
+    Absence.LISTENING: "Searching",
+    Absence.NO_PULSE: "None found",
+    Absence.PHANTOM_REFERENCE: "Needs a white reference",
+    Absence.SEPARATION_SHORT: "Separation too short",
+    Absence.NO_BLOOD: "No blood seen",
+    Absence.POOR_FIT: "Poor fit",
+    Absence.UNCERTAIN: "Too uncertain",
 }
 
 # The daemon's own `detail` names devices and paths, so only the operator is shown it.
@@ -74,7 +88,7 @@ CALIBRATIONS = {
 }
 
 
-def headline(reason: Reason) -> str:
+def headline(reason: Cause) -> str:
     """A newer daemon's reason has only its code to go by."""
     return REASONS.get(reason) or reason.replace("_", " ").capitalize()
 

@@ -58,6 +58,8 @@ def test_it_walks_through_every_case_opens_its_pages_and_leaves_nothing_behind(t
     outcomes = re.findall(r"Verdict: \w+|No verdict.*", said)
     lifted, undecided = (f"No verdict ({each}). {ADVICE[each]}" for each in (Reason.LOW_SIGNAL, Reason.UNDECIDED))
     assert outcomes == ["Verdict: disease", "Verdict: control", lifted, undecided]
+    assert re.findall("Marked '(.*)'.*HbO2", said) == ["cuff on", "cuff off"]
+    assert "The run has ended, and is stored." in said
     urls = re.findall(r"http://127\.0\.0\.1:\S+", said)
     assert len(urls) == 2
     assert "token" not in opened.read_text()  # any user can see a browser's arguments

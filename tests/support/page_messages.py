@@ -6,7 +6,7 @@ import numpy as np
 
 from optaxon.core.reasons import ADVICE
 from optaxon.daemon.client import Received
-from optaxon.daemon.messages import MeasurementReport, Result, Spectrum, Status
+from optaxon.daemon.messages import MeasurementReport, Result, Spectrum, Status, Tissue
 from optaxon.daemon.serve.publisher import describe_arrays
 
 NOW_S = 1000.0
@@ -54,6 +54,17 @@ def status(age_s=0.0, **changes):
     fields |= {"probe": {}, "calibration": {}, "blind": False, "withheld": (), "advice": [], "quality": QUALITY}
     fields |= {"measurement": None, "measurements_ended": 0}
     return received(Status.model_validate(HEADER | fields | changes), age_s)
+
+
+def tissue(sequence, time_s, hbo2_um=1.0, stretch=0, baseline=1, run=None):
+    """Without `hbo2_um`, a baseline is being taken."""
+    changes = {"hbo2_um": hbo2_um, "hhb_um": 0, "oxcco_um": 0, "path_length_factor": 4.16, "baseline": baseline}
+    fields = {"sequence": sequence, "acquired_steady_s": time_s, "frame": sequence, "stretch": stretch, "subject": None}
+    fields |= {"run": run, "time_s": time_s if run else None, "saturation": None, "pulse": None, "advice": {}}
+    fields |= {"tissue": changes, "absent": {"pulse": ["slow_frames"]}}
+    if hbo2_um is None:
+        fields |= {"tissue": None, "absent": {"hbo2_um": ["taking_baseline"]}}
+    return received(Tissue.model_validate(HEADER | fields))
 
 
 def spectrum(counts, flags):

@@ -37,8 +37,10 @@ async function run(command, quiet) {
 const addressed = (command) => ({ ...command, boot_id: shown.status?.boot_id ?? "" });
 
 /** For what may happen during another job. Later commands wait for it: a simulated probe takes a moment to land. */
-export function sendNow(command) {
-  queue = Promise.all([queue, run(addressed(command), true)]);
+export function sendNow(command, quiet = true) {
+  const done = run(addressed(command), quiet);
+  queue = Promise.all([queue, done]);
+  return done;
 }
 
 /** After those already sent, without holding up the buttons. */

@@ -6,10 +6,11 @@ import { showEntry, visitQuery } from "./entry.js";
 import { Lease, poll } from "./live.js";
 import { figure } from "./plot.js";
 import { showProbe } from "./probe.js";
-import { showQc } from "./qc.js";
+import { clearQc, showQc } from "./qc.js";
 import { showRecords } from "./records.js";
 import { showSpectrum, spectrumLease, trace } from "./spectrum.js";
 import { Tile, sourceText } from "./tile.js";
+import { clearTissue, showTissue, tissueLease } from "./tissue.js";
 import { askForToken } from "./unlock.js";
 
 const PERIOD_MS = 100;
@@ -17,7 +18,7 @@ const CALIBRATIONS = ["dark", "reference", "autoexpose", "background"];
 const NO_DISPLAY = "This page is getting no updates. Check that optaxon display is running.";
 const tile = new Tile();
 const lease = new Lease([byId("figures")], blank);
-let [asked, bootId, trouble] = [{}, null, NO_DISPLAY];
+let [asked, bootId, trouble, owner] = [{}, null, NO_DISPLAY, null];
 
 byId("preview").append(tile.element);
 for (const command of CALIBRATIONS) byId(command).addEventListener("click", () => send({ command }));
@@ -67,9 +68,9 @@ function showButtons(status, measure) {
     free && !own && instrument?.integration_range_ms,
     own ? "not needed" : `${status.settings.integration_ms} ms`,
   );
-  setButton("measure", free && measure.possible, measure.caption);
+  setButton("measure", free && !status.run && measure.possible, measure.caption);
   byId("confirm").disabled = byId("probe-fields").disabled = !idle;
-  byId("entry-fields").disabled = [job?.command, shown.pending].includes("measure");
+  byId("entry-fields").disabled = Boolean(status.run) || [job?.command, shown.pending].includes("measure");
   byId("simulator").disabled = false;
 }
 
@@ -100,8 +101,18 @@ function blank() {
   for (const id of ["probe-fields", "simulator"]) byId(id).disabled = true;
   for (const id of ["facts", "validation", "problems"]) write(byId(id), "");
   spectrumLease.end();
+  tissueLease.end();
   showQc(null);
   showRecords(api, null);
+}
+
+/** What the page itself has gathered goes with its subject, and when the study is blinded. */
+function followOwner({ subject, blind }) {
+  const now = JSON.stringify([subject, blind]);
+  if (now === owner) return;
+  owner = now;
+  clearQc();
+  clearTissue();
 }
 
 function show(view, elapsedMs) {
@@ -113,6 +124,7 @@ function show(view, elapsedMs) {
   if (!lease.renew(view.valid_for_s, elapsedMs)) return;
   if (bootId && bootId !== status.boot_id) tell("The daemon has restarted. Check the subject before measuring.", true);
   [shown.status, bootId] = [status, status.boot_id];
+  followOwner(status);
   write(byId("facts"), facts(status));
   write(byId("validation"), view.validation && `This model in validation: ${view.validation}.`);
   write(byId("problems"), [...status.problems, view.trouble].join(" ").trim());
@@ -121,6 +133,7 @@ function show(view, elapsedMs) {
   showProbe(view);
   showQc(status.qc, view.tile.signal.level === "good" || ["settling", "too_noisy"].includes(status.withheld[0]));
   showSpectrum(view, elapsedMs);
+  showTissue(view, elapsedMs);
   showRecords(api, view.edition);
 }
 

@@ -28,6 +28,13 @@ const FIGURES = [
     note: (qc) => `${qc.group_size} + ${qc.group_size} subjects`,
   },
   { key: "time_needed_s", name: "Time needed", text: duration, note: () => "of good frames", always: true },
+  {
+    key: "pulse_strength_percent",
+    name: "Pulse strength",
+    text: (percent) => (percent == null ? "–" : `${figure(percent, 2)}%`),
+    note: (qc) => (qc.pulse_strength_percent == null ? "no pulse shown" : "a sign of contact"),
+    always: true,
+  },
 ].map((each) => ({ ...each, value: make("b", "", "–"), small: make("small"), canvas: make("canvas") }));
 
 for (const each of FIGURES) {
@@ -47,6 +54,10 @@ function drawTrends(now) {
     plot.line(times, values, "blue");
     canvas.ariaLabel = `Trend of ${values.filter((value) => value != null).length} readings`;
   }
+}
+
+export function clearQc() {
+  samples = [];
 }
 
 /** With no `qc`, the figures are blanked. Those of a poor signal are dimmed, and leave a gap in the trend. */

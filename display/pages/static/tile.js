@@ -2,6 +2,8 @@
 
 import { make, makeSvg, mark, reveal, write } from "./dom.js";
 import { Lease } from "./live.js";
+import { showReadings } from "./readings.js";
+import { drawTrend } from "./trend.js";
 
 // Each kind has a shape of its own, so that colour is never the only cue.
 const GLYPHS = {
@@ -14,6 +16,7 @@ const GLYPHS = {
   undecided: "M33 44c6-8 11-3 17 0s11 8 17 0M33 58c6-8 11-3 17 0s11 8 17 0",
   withheld: "M34 50h32",
   recorded: "M39 30h22a4 4 0 0 1 4 4v32a4 4 0 0 1-4 4H39a4 4 0 0 1-4-4V34a4 4 0 0 1 4-4M44 44h12M44 56h12",
+  run: "M26 56h10l6-18 10 28 7-16h15",
   verdict: "",
 };
 const CONNECTING = { kind: "busy", headline: "Connecting" };
@@ -61,6 +64,7 @@ export class Tile {
       part("span", "level"),
     );
     const running = part("p", "running", make("span", "", "Provisional"), part("b", "provisional"));
+    const tissue = part("div", "tissue", part("div", "readings"), part("canvas", "outline"), part("p", "factor"));
     const who = part("p", "who", make("span", "", "Subject"), part("b", "subject"));
     this.element = make(
       "section",
@@ -71,11 +75,13 @@ export class Tile {
         part("p", "source"),
         make("header", "", part("h1", "station"), part("p", "blind", "Blind"), who),
         notice,
+        tissue,
         make("footer", "", signal, running, make("p", "caution", "Research use only")),
       ),
     );
     this.#parts.headline.setAttribute("aria-live", "polite");
-    this.lease = new Lease([notice, signal, running], () => this.#blank(document.hidden ? CONNECTING : OUT_OF_DATE));
+    this.#parts.outline.role = "img";
+    this.lease = new Lease([notice, tissue, signal, running], () => this.#blank(document.hidden ? CONNECTING : OUT_OF_DATE));
     this.#blank(CONNECTING);
   }
 
@@ -122,6 +128,16 @@ export class Tile {
     parts.progress.value = notice.progress ?? 0;
     if (this.glyph.getAttribute("d") !== GLYPHS[notice.kind]) this.glyph.setAttribute("d", GLYPHS[notice.kind]);
     this.arc.style.strokeDasharray = `${notice.probability ?? 0} 1`;
+    this.#drawTissue(view.tissue);
+  }
+
+  #drawTissue(tissue) {
+    const [parts, figures] = [this.#parts, tissue?.figures ?? []];
+    if (!tissue && parts.tissue.hidden) return;
+    reveal(parts.tissue, tissue);
+    showReadings(parts.readings, figures);
+    write(parts.factor, tissue && `Changes since the baseline, with path length factor ${tissue.path_length_factor}`);
+    drawTrend(parts.outline, tissue?.outline, [figures.slice(0, 2)]);
   }
 }
 
