@@ -46,6 +46,7 @@ FORMATS: dict[str, _Test] = {
         r'\W*(?:ENLIGHTEN Version|Dash Output v|Measurement ID[",;\t]+\d+-\d+-|Integration Time\W+Timestamp\W+Blank)'
     ),
     ".vendors.stellarnet": _has_line(r'"+ *File:.*\n+".*(?:Wave|Pix|Time):'),
+    ".vendors.thorlabs": _has_line(r'"?(?:#Thorlabs|\[SpectrumHeader\])', among_first=2),
     ".vendors.ocean_text": _has_line(r'[ \t"]*>>>[^<\n]*<<<', among_first=200),
 }
 _ANY_OTHER_TEXT = ".plain_table"

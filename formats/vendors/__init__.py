@@ -7,6 +7,7 @@ jcamp        JCAMP-DX, whose compressed numbers jcamp_numbers reads
 spc          Galactic's SPC
 enlighten    Wasatch's ENLIGHTEN
 stellarnet   StellarNet's SpectraWiz
+thorlabs     Thorlabs' OSA and ThorSpectra text
 stated       what those readers share: units, sizes and signs of a file that was cut short
 exposure     the integration time that a header states
 unsupported  formats that are refused by name
