@@ -136,9 +136,9 @@ class StatusReporter:
 
     def _check(self) -> CheckSummary | None:
         instrument, inventory = self._channel.supervisor.instrument, self._station.recording_watch.inventory
-        standing = inventory.standing_checks(instrument and instrument.name)
+        standing = inventory.standing_checks(instrument.name if instrument else None)
         check = self._station.saved_state.failed_check(instrument) or (standing[-1] if standing else None)
-        return check and CheckSummary(unix_s=check.unix_s, probe=check.probe, passed=check.passed)
+        return CheckSummary(unix_s=check.unix_s, probe=check.probe, passed=check.passed) if check else None
 
     def _run_problems(self, now_s: float) -> list[str]:
         """A run outlasts a dark, and where the instrument cannot take another, someone must."""

@@ -36,7 +36,8 @@ def related_measurements(recording: Recording, choose: Choice) -> list[StoredMea
 
 def _linked_codes(headings: list[Heading], codes: set[str]) -> set[str]:
     """With those that a correction or a repeat ties to them."""
-    by_id, links = {each.id: each for each in headings}, defaultdict(set)
+    by_id = {each.id: each for each in headings}
+    links: dict[str, set[str]] = defaultdict(set)
     for heading in headings:
         together = heading.codes | by_id.get(heading.replaces or "", heading).codes
         if len(together) > 1:

@@ -231,13 +231,13 @@ class Recording:
         paths = ("run", "entry.purpose", "started_unix_s", "entry.subject", f"entry.tags.{REPLACES}")
         fields = ", ".join(f"json_extract(opening, '$.{path}')" for path in paths)
         headings = []
-        for number, name, is_run, purpose, started_s, code, replaces in self._rows(
+        for number, name, is_run, entered, started_s, code, replaces in self._rows(
             f"SELECT number, CAST(id AS TEXT), {fields} FROM measurements ORDER BY number"
         ):
             if name is None or started_s is None:
                 break
             codes = frozenset((folded(str(code or "")), *corrected.get(name, ())))
-            purpose = "run" if is_run else purpose or "continuous"
+            purpose: Purpose = "run" if is_run else entered or "continuous"
             headings.append(Heading(number, name, purpose, started_s, codes, replaces))
         if len(headings) != self._count():
             raise DamagedRecording(self.path, "its measurements cannot all be listed")
