@@ -20,6 +20,7 @@ _MOST_BANDS = 128
 _GAUGE_ROWS, _TRIAL_ROWS = 300, 100
 _BEARABLE_LOSS = 0.03  # of the mean probability of the true class
 _CLEAN_SPREADS, _CLEAN_MARGIN = 4.0, 1.5  # a limit is beyond so many deviations, and times the 99th percentile
+_TRIED_SHARES = (0.15, 0.4, 1.0)  # of the range covered
 _LEAST_LIMIT = 0.05  # of the range covered
 
 
@@ -105,14 +106,21 @@ def _shape_readers(bands: FloatArray, amounts: FloatArray, data: TrainingSet, cl
 
 
 def _share_borne(scorer: Scorer, disturber: Disturber, level: Level, rows: TrainingSet, amounts: FloatArray) -> float:
-    """How much of these amounts the model bears, by the bias that they give its evidence, taken as proportional.
+    """How much of these amounts the model bears, by the bias that they give its evidence.
+
+    The bias can rise and then fall again, as that of stray light does in a logarithm, so it is found at several shares.
 
     Each row's own change would mislead: the model has learned these rows, so any change to them loses some certainty.
     """
-    disturbed = rows.with_spectra(disturber.apply(rows.spectra, np.tile(amounts, (len(rows), 1))))
-    before, after = (scorer.score(level(each).spectra).log_likelihoods for each in (rows, disturbed))
+    before = scorer.score(level(rows).spectra).log_likelihoods
     settings, shares = np.unique(rows.settings, return_inverse=True)[1], np.linspace(0, 1, 41)
-    logs = before + shares[:, None, None] * group_means(settings, after - before)[settings]
+    biases = [np.zeros_like(before)]
+    for share in _TRIED_SHARES:
+        disturbed = rows.with_spectra(disturber.apply(rows.spectra, np.tile(share * amounts, (len(rows), 1))))
+        after = scorer.score(level(disturbed).spectra).log_likelihoods
+        biases.append(group_means(settings, after - before)[settings])
+    between = [np.interp(shares, (0, *_TRIED_SHARES), one) for one in np.eye(len(biases))]
+    logs = before + np.tensordot(between, biases, axes=(0, 0))
     logs *= max(calibration_slope(before, rows), 1.0)  # or a diffident model would seem to have nothing to lose
     of_truth = np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))[:, np.arange(len(rows)), rows.classes]
     right = of_truth @ rows.balanced_weights / len(rows)

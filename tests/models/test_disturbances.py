@@ -13,7 +13,7 @@ from optaxon.core.verdict import Verdict
 from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.drivers.simulated.options import SimulatorOptions
 from optaxon.engine.batch import judge_study
-from optaxon.models.preprocessing import Preprocessing
+from optaxon.models.preprocessing import Preprocessing, parse_preprocessing
 from optaxon.models.training.train import TrainOptions, train_model
 from support.rig import Rig
 from support.studies import made_up_study
@@ -59,6 +59,16 @@ def test_partial_contact_brings_no_more_wrong_verdicts(method):
     right, wrong = right_and_wrong(model(method), unseen)
     assert right >= 0.85 * len(unseen)
     assert max(right_and_wrong(model(method), disturbed(unseen, stray=share))[1] for share in (0.05, 0.1, 0.2)) <= wrong
+
+
+def test_stray_light_is_withheld_where_a_little_of_it_biases_the_model_more_than_much_does():
+    learned, unseen = (
+        simulate_cohort(count, 1, [Probe()], placements, options=OPTIONS, first_subject=first)
+        for count, placements, first in ((30, 2, 1000), (40, 1, 2000))
+    )
+    frozen = trained(learned, preprocessing=parse_preprocessing("crop=630:1070,absorbance,smooth=21,derivative=2"))
+    assert share_with(Reason.UNTRAINED_STRAY_LIGHT, frozen, unseen) == 0
+    assert share_with(Reason.UNTRAINED_STRAY_LIGHT, frozen, disturbed(unseen, stray=0.1)) > 0.9
 
 
 @pytest.mark.parametrize("method", ["auto", "flnd"])
