@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, TextArray
-from .dates import as_days
+from .dates import as_days, bare_days
 
 SUBJECTS_PER_BAND = 8
 MOST_BANDS = 10
@@ -24,14 +24,14 @@ def canonical(cells: TextArray) -> TextArray:
 
 def as_numbers(cells: TextArray) -> FloatArray | None:
     """Numbers, or dates and times in days, with NaN where blank. None for a column of other text."""
-    numbers = _parse(cells)
-    return as_days(cells) if numbers is None else numbers
+    days = _days(cells)
+    return _parse(cells) if days is None else days
 
 
 def alike(cells: TextArray, subjects: IntArray) -> IntArray:
     """A group for each row: its value, its day, or, where the values are many, a band of about eight subjects."""
     numbers = _parse(cells)
-    if numbers is None and (days := as_days(cells)) is not None:
+    if (days := _days(cells)) is not None:
         numbers = np.floor(days) if np.nanmax(days) - np.nanmin(days) > 1 else days
     if numbers is None:
         return combine([cells])
@@ -72,6 +72,10 @@ def listed(values: Sequence[str]) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'' if count == 1 else 's'}"
+
+
+def _days(cells: TextArray) -> FloatArray | None:
+    return as_days(cells) if _parse(cells) is None else bare_days(cells)
 
 
 def _parse(cells: TextArray) -> FloatArray | None:

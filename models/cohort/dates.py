@@ -16,6 +16,8 @@ _MOST_UNREADABLE = 0.1  # of the filled cells, so that one "unknown" does not hi
 _NO_DATE = datetime(4, 1, 1)  # fills in what a cell leaves out
 _TWO_NUMBERS = re.compile(r"\d\D+\d")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
+_BARE_DATE = re.compile(r"\d{7,8}")
+_BARE_FORMS = ("%Y%m%d", "%d%m%Y", "%m%d%Y")
 _LONGEST = 60
 
 
@@ -26,6 +28,27 @@ def as_days(cells: TextArray) -> FloatArray | None:
     """
     readings = [_read(cells.tolist(), day_first) for day_first in (True, False)]
     return min((days for days in readings if days is not None), key=np.nanstd, default=None)
+
+
+def bare_days(cells: TextArray) -> FloatArray | None:
+    """Like `as_days`, for dates with no marks, such as 31012026. None unless every filled cell is one.
+
+    A spreadsheet takes them for numbers, and drops a leading zero.
+    """
+    if not all(_BARE_DATE.fullmatch(cell) for cell in cells.tolist() if cell):
+        return None
+    readings = []
+    for form in _BARE_FORMS:
+        with suppress(ValueError):
+            readings.append(np.array([_bare_day(cell, form) if cell else math.nan for cell in cells.tolist()]))
+    return min((days for days in readings if not np.isnan(days).all()), key=np.nanstd, default=None)
+
+
+def _bare_day(cell: str, form: str) -> float:
+    moment = datetime.strptime(cell.zfill(8), form).replace(tzinfo=UTC)
+    if not 1900 <= moment.year < 2100:
+        raise ValueError("no likely year")
+    return moment.timestamp() / _DAY_S
 
 
 def _read(cells: list[str], day_first: bool) -> FloatArray | None:

@@ -95,6 +95,13 @@ def test_dates_are_read_in_any_usual_form(form):
     assert np.diff(as_numbers(np.array(times(40, form)))) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%Y%m%d"])
+def test_dates_with_no_marks_are_dates_even_without_their_leading_zero(form):
+    for cells in (times(40, form), [cell.lstrip("0") for cell in times(40, form)]):
+        assert np.diff(as_numbers(np.array(cells))) == pytest.approx(1)
+    assert as_numbers(np.array(["31012026", "32012026"])).tolist() == [31012026, 32012026]
+
+
 @pytest.mark.parametrize("cells", [["3-1", "3-2"], ["T1", "T2"], ["may", "sat"], ["20 mm, 1000 um"], ["1.2.3.4"]])
 def test_other_text_is_no_date(cells):
     assert as_numbers(np.array(cells)) is None
