@@ -70,6 +70,7 @@ class Opening(Value):
     model_id: str | None
     model_sites: tuple[str, ...] = Field((), exclude_if=not_)  # which a corrected site must be among
     blind: bool
+    of_visit: bool = Field(False, exclude_if=not_)  # a step of a visit that gets a verdict once it is complete
     run: bool = Field(False, exclude_if=not_)  # it follows the tissue over time, and has no spectrum or verdict
 
 

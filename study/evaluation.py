@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from ..core.python_use import AnyPath, naming_keywords
+from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.value import Value
 from ..engine.batch import judge_study
@@ -94,13 +95,14 @@ def evaluate_model(
     test_set, notes = select_labelled(study, selection, PROBE_COLUMNS, rows_to_test_on)
     refuse_blind(test_set)
     cautions = require_test_set(test_set, model, options.different_subjects)
-    split_rows: set[int] = set()
+    withheld: dict[int, Reason] = {}
     if stored:
         verdicts = [stored.by_id[each] for each in test_set.column("id")]
-        split_rows = {row for row, each in enumerate(test_set.column("id")) if each in stored.split_ids}
+        by_id = stored.visits_withheld
+        withheld = {row: by_id[each] for row, each in enumerate(test_set.column("id")) if each in by_id}
         notes = [*stored.notes, *notes]
     else:
         verdicts = judge_study(model, test_set)
     return evaluate_verdicts(
-        test_set, verdicts, model, positive, selection.strata, notes, cautions, split_rows, options.details
+        test_set, verdicts, model, positive, selection.strata, notes, cautions, withheld, options.details
     )

@@ -96,6 +96,7 @@ class Measuring:
             raise UserError(" ".join(ADVICE[reason] for reason in lacking))
         self._measurement = measurement = Measurement(channel.engine, request.goal, waited_s)
         opening, setup = channel.opening(request.entry, request.goal, self._id), channel.engine.setup
+        opening = opening.model_copy(update={"of_visit": bool(self._visiting)})
         model_json = station.saved_state.model.file_bytes if station.saved_state.model else None
         writer = MeasurementWriter(station.disk_thread, station.folder.recording, opening, setup, model_json)
         self._subject.set_being_measured(True)

@@ -1,7 +1,7 @@
 """Scoring verdicts on a test set, whether they were made just now or stored at the bedside."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,12 +82,12 @@ def evaluate_verdicts(
     strata: Sequence[str] = (),
     notes: Sequence[str] = (),
     cautions: Sequence[str] = (),
-    split_rows: Collection[int] = (),
+    visits_withheld: Mapping[int, Reason] | None = None,
     wanted: DetailOptions | None = None,
 ) -> Evaluated:
     """One verdict for each row. Every row needs a `subject` and a `label`.
 
-    `split_rows` are of visits during which the model changed. A station gives those no verdict.
+    `visits_withheld` says, by row, why the station has no verdict on that row's visit, whatever its scans show.
     """
     if not len(study):
         raise UserError(f"{study.name} has no labelled measurement to score. Give the subjects their labels first.")
@@ -95,8 +95,8 @@ def evaluate_verdicts(
     subjects = people_of(study)
     truth = Truth(study, model.classes, positive, subjects, strata_of(study, strata, subjects))
     visit_verdicts = [
-        Verdict((Reason.MODEL_CHANGED,))
-        if rows[0] in split_rows
+        Verdict((visits_withheld[rows[0]],))
+        if visits_withheld and rows[0] in visits_withheld
         else model.decider.visit_verdict([verdicts[row] for row in rows])
         for rows in truth.visit_rows
     ]

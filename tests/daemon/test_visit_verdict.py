@@ -154,6 +154,25 @@ def test_steps_that_one_model_did_not_all_judge_give_no_verdict(station, desk):
     assert invoke_json(*evaluate)["verdicts"]["per_subject"]["right"] == 1
 
 
+def test_evaluate_counts_no_verdict_for_a_visit_that_the_station_has_none_for(station, desk):
+    def scored():
+        evaluation = invoke_json("evaluate", "--station", station.path, "--where", "subject=J")
+        return [name for name in ("right", "wrong", "undecided") if evaluation["verdicts"]["per_subject"][name] == 1]
+
+    take(station, "J", 1, label="disease")
+    assert scored() == ["undecided"]
+    first_id, last_id = take(station, "J", 2, label="disease").measurements
+    assert scored() == ["right"]
+    for changed in (first_id, last_id):
+        records(station, "void", changed, "--reason", "A slip")
+        assert scored() == ["undecided"]
+        records(station, "restore", changed, "--reason", "No slip")
+    records(station, "correct", first_id, last_id, "--label", "control", "--reason", "The diagnosis was revised")
+    assert scored() == ["wrong"]
+    records(station, "correct", first_id, "--separation-mm", 25, "--reason", "A slip")
+    assert scored() == ["undecided"]
+
+
 def test_a_blind_verdict_is_sealed_until_the_unblinding_and_outlasts_its_label(station, desk):
     take(station, "G", 1)
     station.client.run(SetBlind(blind=True))
