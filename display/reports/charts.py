@@ -17,7 +17,7 @@ Json = dict[str, Any]
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a900")
 INK, FAINT, GRID = "#1c2733", "#8593a3", "#e8ecf1"
 SHADE, ALARM = "#f0c419", "#c1121f"
-MOST_ROWS = 24  # of a heat map, so that it fits a printed page
+_ROW_PX, _PAGE_PX = 24, 660  # of a heat map: the least for a row, and the most for all that a printed page holds
 _DASHES = ("solid", "dash", "dot")
 
 
@@ -104,6 +104,13 @@ def rows_height(names: Sequence[str], least_px: int) -> int:
     return len(names) * max(least_px, 17 * lines)
 
 
+def page_sized(title: str, names: Sequence[str]) -> list[tuple[str, slice]]:
+    """A heat map's rows in parts that each fit a printed page, with their titles."""
+    most = max(_PAGE_PX * len(names) // rows_height(names, _ROW_PX), 1)
+    firsts = range(0, len(names), most)
+    return [(f"{title}, continued" if first else title, slice(first, first + most)) for first in firsts]
+
+
 def heat_map(
     axis: FloatArray, values: FloatArray, names: Sequence[str], reach: float, x: str, scale: str, shapes: list[Json]
 ) -> Json:
@@ -121,4 +128,4 @@ def heat_map(
         "hoverongaps": False,
     }
     rows = {**categories(names), "autorange": "reversed"}
-    return figure([cells], x, "", shapes=shapes, yaxis=rows, height=150 + rows_height(names, 24))
+    return figure([cells], x, "", shapes=shapes, yaxis=rows, height=150 + rows_height(names, _ROW_PX))

@@ -37,9 +37,9 @@ function fit() {
 
 function save(place, index) {
   const { title, subtitle, filename } = drawings[index];
-  const room = LINE_PX * (`${title}<br>${subtitle}`.split("<br>").length + 1);
-  const height = place.layout.height + room;
-  const top = room + Math.max(place.querySelector(".legend")?.getBBox().height ?? 0, 2 * LINE_PX);
+  const room = LINE_PX * (`${title}<br>${subtitle}`.split("<br>").length + 3);
+  const height = place.layout.height + room + LINE_PX;
+  const top = room + Math.max(place.querySelector(".legend")?.getBBox().height ?? 0, 3 * LINE_PX);
   const layout = {
     ...place.layout,
     margin: { ...place.layout.margin, t: top },

@@ -9,7 +9,6 @@ from ...models.signal.balanced_sample import describe_setting
 from ...models.signal.findings import Comparison, SettingSignal
 from .charts import (
     INK,
-    MOST_ROWS,
     Chart,
     Json,
     axis_title,
@@ -20,6 +19,7 @@ from .charts import (
     line,
     numbers,
     outline,
+    page_sized,
     plain,
 )
 
@@ -27,8 +27,8 @@ _AXES = {"separation_mm": "Separation, mm", "fiber_um": "Fiber, um", "integratio
 
 
 def setting_charts(comparison: Comparison) -> list[Chart]:
-    firsts = range(0, len(comparison.settings), MOST_ROWS)
-    return [_signal_by_setting(comparison), *(_t_heat_map(comparison, first) for first in firsts)]
+    parts = page_sized("Where the classes differ", [describe_setting(entry.setting) for entry in comparison.settings])
+    return [_signal_by_setting(comparison), *(_t_heat_map(comparison, title, shown) for title, shown in parts)]
 
 
 def _signal_by_setting(comparison: Comparison) -> Chart:
@@ -82,13 +82,12 @@ def _line_with_intervals(
     }
 
 
-def _t_heat_map(comparison: Comparison, first: int) -> Chart:
-    shown, reach = slice(first, first + MOST_ROWS), float(np.abs(comparison.t).max()) or 1.0
+def _t_heat_map(comparison: Comparison, title: str, shown: slice) -> Chart:
+    reach = float(np.abs(comparison.t).max()) or 1.0
     names = [describe_setting(entry.setting) for entry in comparison.settings[shown]]
     outlines = [outline(span.start, span.end, range(len(names))) for span in comparison.regions]
     x = axis_title(comparison.cohort.axis_is_nm)
     cells = heat_map(comparison.axis, comparison.t[shown], names, reach, x, "Student's t", outlines)
     (lower, higher), trait = comparison.subjects, comparison.regions[0].preprocessing.trait
     caption = f"Orange where the {trait} is higher in {higher}, and blue where it is higher in {lower}."
-    title = "Where the classes differ, continued" if first else "Where the classes differ"
     return Chart(title, f"{caption} The region is outlined.", cells)

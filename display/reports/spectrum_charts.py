@@ -10,7 +10,7 @@ from ...models.preprocessing import Preprocessing
 from ...models.signal.statistics import StatisticName
 from .charted_study import ChartedRegion, ChartedStudy
 from .charts import ALARM, SHADE, Chart, Json, band, categories, colour, figure, line, numbers, plain, rows_height
-from .statistic_charts import Thresholds, statistic_chart
+from .statistic_charts import Thresholds, statistic_charts
 
 MOST_REGIONS = 6
 MOST_SPREADS = 3  # those of more classes would hide the curves
@@ -25,7 +25,7 @@ def spectrum_charts(
     """A region is shown after its own preprocessing first, since that is what "higher" is said of."""
     charts = []
     for steps in dict.fromkeys([first_steps, *(region.target.preprocessing for region in study.regions)]):
-        charts += [_differences(study, steps), statistic_chart(study, steps, statistic, thresholds or {})]
+        charts += [_differences(study, steps), *statistic_charts(study, steps, statistic, thresholds or {})]
     charts += [_subjects(study, region) for region in study.regions[:MOST_REGIONS]]
     if len(study.regions) > MOST_REGIONS:
         rest = f"Only the first {MOST_REGIONS} of the {len(study.regions)} regions have a chart like this."

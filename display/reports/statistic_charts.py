@@ -11,17 +11,21 @@ from ...models.preprocessing import Preprocessing
 from ...models.signal.pixels import strength_by_pixel
 from ...models.signal.statistics import ALPHA, StatisticName
 from .charted_study import ChartedRegion, ChartedStudy
-from .charts import ALARM, MOST_ROWS, SHADE, Chart, Json, band, figure, heat_map, level, line, outline
+from .charts import ALARM, SHADE, Chart, Json, band, figure, heat_map, level, line, outline, page_sized
 
 Pair = tuple[int, int]
+Rows = Mapping[Pair, tuple[FloatArray, float]]  # the signed statistic at each pixel, and its threshold
 Thresholds = Mapping[tuple[Preprocessing, frozenset[str]], float]  # ln s, for each preprocessing and pair of classes
 
+MOST_PAIRS = 28  # all those of eight classes
 TITLE = "The statistic across the spectrum"
 _SCALES = {"t": "t / 1.96", "t1": "t / 1.65", "p": "-log10 p, signed", "fp": "ln(fraction-product / 0.25), signed"}
 _NO_FINDING = "Alone, a pixel past the threshold is no finding: many pass it by chance."
 
 
-def statistic_chart(study: ChartedStudy, steps: Preprocessing, name: StatisticName, thresholds: Thresholds) -> Chart:
+def statistic_charts(
+    study: ChartedStudy, steps: Preprocessing, name: StatisticName, thresholds: Thresholds
+) -> list[Chart]:
     """Without `thresholds`, every pair of classes is shown against ln 1. With them, only the pairs that were tested."""
     names, regions = study.cohort.class_names, study.regions_after(steps)
     pairs = dict.fromkeys([*map(_pair_of, regions), *combinations(range(len(names)), 2)])
@@ -31,7 +35,9 @@ def statistic_chart(study: ChartedStudy, steps: Preprocessing, name: StatisticNa
         if key in thresholds or not thresholds:
             log_s, sign = strength_by_pixel(study.cohort, study.means(steps)[1], pair, name)
             rows[pair] = sign * _height(log_s, name), float(_height(np.array(thresholds.get(key, 0.0)), name))
-    return (_as_line if len(names) == 2 else _as_heat_map)(study, steps, _SCALES[name], rows)
+    if len(names) == 2:
+        return [_as_line(study, steps, _SCALES[name], rows)]
+    return _as_heat_maps(study, steps, _SCALES[name], rows)
 
 
 def _pair_of(region: ChartedRegion) -> Pair:
@@ -45,9 +51,7 @@ def _height(log_s: FloatArray, name: StatisticName) -> FloatArray:
     return log_s if name == "fp" else np.exp(log_s)
 
 
-def _as_line(
-    study: ChartedStudy, steps: Preprocessing, scale: str, rows: dict[Pair, tuple[FloatArray, float]]
-) -> Chart:
+def _as_line(study: ChartedStudy, steps: Preprocessing, scale: str, rows: Rows) -> Chart:
     (lower, higher), (values, threshold) = study.cohort.class_names, rows[0, 1]
     regions, reach = study.regions_after(steps), 1.08 * max(float(np.abs(values).max()), threshold)
     caption = (
@@ -72,19 +76,8 @@ def _expected_side(region: ChartedRegion) -> Json:
     return shape
 
 
-def _as_heat_map(
-    study: ChartedStudy, steps: Preprocessing, scale: str, rows: dict[Pair, tuple[FloatArray, float]]
-) -> Chart:
-    classes, pairs, regions = study.cohort.class_names, list(rows)[:MOST_ROWS], study.regions_after(steps)
-    values = np.array(
-        [np.where(np.abs(own) > threshold, own, np.nan) for own, threshold in map(rows.__getitem__, pairs)]
-    )
-    outlines = [
-        outline(region.target.start, region.target.end, range(row, row + 1), region.is_reversed)
-        for row, pair in enumerate(pairs)
-        for region in regions
-        if _pair_of(region) == pair
-    ]
+def _as_heat_maps(study: ChartedStudy, steps: Preprocessing, scale: str, rows: Rows) -> list[Chart]:
+    classes, pairs, regions = study.cohort.class_names, list(rows)[:MOST_PAIRS], study.regions_after(steps)
     caption = (
         f"Orange where the {steps.trait} is higher in a row's first class, blue where it is higher in the second, "
         f"and blank under the threshold. {_NO_FINDING} Regions are outlined."
@@ -94,7 +87,16 @@ def _as_heat_map(
     if len(pairs) < len(rows):
         caption += f" These are {len(pairs)} of the {len(rows)} pairs, beginning with those that have a region."
     names = [f"{classes[second]} vs {classes[first]}" for first, second in pairs]
-    reach = float(np.abs(np.nan_to_num(values)).max()) or 1.0
-    return Chart(
-        TITLE, caption, heat_map(study.means(steps)[0], values, names, reach, study.axis_title, scale, outlines)
-    )
+    passing = np.array([np.where(np.abs(own) > threshold, own, np.nan) for own, threshold in rows.values()])
+    values, reach = passing[:MOST_PAIRS], float(np.abs(np.nan_to_num(passing)).max()) or 1.0
+    axis, charts = study.means(steps)[0], []
+    for title, shown in page_sized(TITLE, names):
+        outlines = [
+            outline(region.target.start, region.target.end, range(row, row + 1), region.is_reversed)
+            for row, pair in enumerate(pairs[shown])
+            for region in regions
+            if _pair_of(region) == pair
+        ]
+        cells = heat_map(axis, values[shown], names[shown], reach, study.axis_title, scale, outlines)
+        charts.append(Chart(title, caption, cells))
+    return charts

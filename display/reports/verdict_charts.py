@@ -1,5 +1,6 @@
 """Charts of a classifier's guesses."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -79,7 +80,9 @@ def _confusion(predictions: Predictions, source: str) -> Chart:
     }
     ticks = {**categories(predictions.class_names), "showline": False, "ticks": ""}
     rows, height = {**ticks, "autorange": "reversed"}, max(400, 140 + rows_height(predictions.class_names, 22))
-    matrix = figure([cells], "Best guess", "True class", xaxis=ticks, yaxis=rows, height=height)
+    # The columns are in the rows' order and have little room, so they show only a name's first line.
+    columns = {**ticks, "ticktext": [re.sub("<br>.*", "…", text) for text in ticks["ticktext"]]}
+    matrix = figure([cells], "Best guess", "True class", xaxis=columns, yaxis=rows, height=height)
     caption = f"Scans, shaded by their share of the true class. {source}"
     return Chart("Confusion matrix", caption, matrix, wide=len(counts) > 7)
 
