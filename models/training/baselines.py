@@ -3,6 +3,7 @@
 Each is tuned as a careful analyst would tune it, by cross-validation inside the training rows.
 """
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -10,14 +11,16 @@ from functools import cache, partial
 import numpy as np
 from sklearn import config_context
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.svm import SVC
+from sklearn.kernel_approximation import Nystroem
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC, LinearSVC
 
 from ...core.arrays import FloatArray, IntArray
 from ..assessment.figures import balanced_accuracy
 from ..preprocessing import Preprocessing
 from ..signal.recipe import smoothing_window
 from .flnd.discriminants import cross_validation, fit_discriminants
-from .folds import splits
+from .folds import splits, subject_folds
 from .training_set import TrainingSet
 
 INNER_FOLDS = 3
@@ -25,6 +28,9 @@ WINDOW_COUNTS = (185, 37, 12)
 LDA_SHRINKAGES = np.array([0.001, 0.1])
 SVM_SETTINGS = (("linear", 1.0), ("linear", 30.0), ("rbf", 1.0), ("rbf", 30.0))
 PLS_COMPONENTS = 15
+MOST_TUNING_ROWS = 1200  # settings are chosen on about this many, and the chosen one is then fitted to all
+MOST_EXACT_SVM_ROWS = 2000  # the exact solver's time grows with the square of the rows, or faster
+KERNEL_CENTRES = 500
 
 # From training spectra, their classes and test spectra, a guess for each of the method's settings, one at a time.
 Family = Callable[[FloatArray, IntArray, FloatArray], Iterator[Callable[[], IntArray]]]
@@ -49,7 +55,10 @@ def _usual_preprocessings(data: TrainingSet) -> list[Preprocessing]:
 
 
 def _tuned(family: Family, views: list[tuple[FloatArray, FloatArray]], data: TrainingSet, seed: int) -> IntArray:
-    folds = [fold for fold in splits(data, INNER_FOLDS, seed) if _learnable(data.classes[fold[0]])]
+    tuning = subject_folds(data, math.ceil(len(data) / MOST_TUNING_ROWS), seed + 1) == 0
+    rows = np.flatnonzero(tuning)
+    folds = [(rows[kept], rows[held]) for kept, held in splits(data.take(tuning), INNER_FOLDS, seed)]
+    folds = [fold for fold in folds if _learnable(data.classes[fold[0]])]
     if not folds or not _learnable(data.classes):
         return np.full(len(views[0][1]), data.classes[0])
     truth = np.concatenate([data.classes[held] for _, held in folds])
@@ -92,6 +101,10 @@ def _lda(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Cal
 def _svm(train: FloatArray, classes: IntArray, test: FloatArray) -> Iterator[Callable[[], IntArray]]:
     def guess(known: FloatArray, unknown: FloatArray, kernel: str, cost: float) -> IntArray:
         svm = SVC(kernel=kernel, C=cost, gamma=1.0, class_weight="balanced")
+        if len(known) > MOST_EXACT_SVM_ROWS:
+            svm = LinearSVC(C=cost, class_weight="balanced", dual=False, tol=1e-3)
+            if kernel == "rbf":
+                svm = make_pipeline(Nystroem(gamma=1.0, n_components=KERNEL_CENTRES, random_state=0), svm)
         return np.asarray(svm.fit(known, classes).predict(unknown))
 
     for known, unknown in _window_averages(train, test):

@@ -9,6 +9,7 @@ from optaxon.drivers.simulated.cohort import simulate_cohort
 from optaxon.models.cohort.selection import Selection
 from optaxon.models.preprocessing import Preprocessing
 from optaxon.models.scoring import Scorer
+from optaxon.models.training import baselines
 from optaxon.models.training.train import TrainOptions, train_model
 from support.studies import AXIS, joined, line_at, made_up_study, with_columns
 
@@ -121,3 +122,13 @@ def test_the_smallest_studies_train_without_claiming_much(pixels):
 def test_what_cannot_be_trained_is_named(study, options, message):
     with pytest.raises(UserError, match=message):
         train(study, **options)
+
+
+def test_the_benchmarks_of_a_large_study_are_as_good_as_the_exact_ones(monkeypatch):
+    study = made_up_study(2, subjects=200)
+    exact = train(study, benchmarks=True, folds=2).model.validation.benchmarks
+    for name, rows in {"MOST_TUNING_ROWS": 120, "MOST_EXACT_SVM_ROWS": 50, "KERNEL_CENTRES": 40}.items():
+        monkeypatch.setattr(baselines, name, rows)
+    quick = train(study, benchmarks=True, folds=2).model.validation.benchmarks
+    for own, theirs in zip(quick, exact, strict=True):
+        assert 0.7 < own.balanced_accuracy.value == pytest.approx(theirs.balanced_accuracy.value, abs=0.07)
