@@ -5,12 +5,15 @@ Its IntegrationTime has no unit, so no exposure is stated.
 
 import re
 
+from ...core.axis_units import unit_named
 from ...core.errors import UserError
 from ..read_options import ReadOptions
 from ..source import Source, SpectrumFile
+from ..stack import with_facts
 from ..tables.in_columns import read_in_columns
 from ..tables.sheet import split_cells
 
+_AXIS_UNIT = re.compile(r"#XAxisUnit\W+([^\s;,\"]+)")
 _MARKER = re.compile(r'[\s"]*\[(\w+)\]')
 
 
@@ -22,4 +25,7 @@ def read(source: Source, options: ReadOptions) -> SpectrumFile:
         raise text.fault(starts[1], "a second spectrum starts here. Save each in its own file.")
     if not starts or not stops:
         raise UserError(f"{text.name} ends before its [EndOfFile], so it was cut short. Copy it again.")
-    return SpectrumFile("Thorlabs text", read_in_columns(split_cells(text.part(starts[0] + 1, stops[-1]))))
+    study = read_in_columns(split_cells(text.part(starts[0] + 1, stops[-1])))
+    stated = _AXIS_UNIT.search("\n".join(text.lines[: starts[0]]))
+    unit = unit_named(stated[1] if stated else "")
+    return SpectrumFile("Thorlabs text", with_facts(study, axis_unit="" if unit == "nm" else unit))
