@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from .arrays import FloatArray, StoredFloat64
+from .axis_units import is_nm
 from .limits import MAX_PIXELS
 from .settings import Origin, Quantity
 from .value import Value
@@ -35,6 +36,7 @@ class Instrument(Value):
     finished: bool = False  # gives finished spectra, not raw counts
     quantity: Quantity | None = None  # of finished spectra, where the file says
     may_hold_dark: bool = False  # a table with times and no quantity, as raw frames come
+    axis_unit: str = Field("nm", max_length=200, exclude_if=is_nm)  # only a file of finished spectra brings another
 
     @model_validator(mode="after")
     def _pixels_fit(self) -> Self:
@@ -54,7 +56,7 @@ class Instrument(Value):
 
     @property
     def axis(self) -> FloatArray:
-        """The spectrum's axis: nanometres, unless finished spectra bring another unit."""
+        """The spectrum's axis: in `axis_unit`."""
         return self.raw_axis[self.active]
 
     @property

@@ -160,6 +160,7 @@ def _runs(study: Study) -> Iterator[tuple[Setup, range]]:
         origin=study.origin,
         finished=True,
         quantity=study.quantity,
+        axis_unit=study.axis_unit,
         may_hold_dark=study.quantity is None and "time_s" in study.columns,
     )
     blank = np.full(len(study), "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..core.errors import UserError
 from ..core.instrument import TABLE
 from ..core.study import Study
 from ..core.text import folded, printable
@@ -50,3 +51,11 @@ def is_among(name: str, others: Iterable[str]) -> bool:
 
 def _once_each(names: Iterable[str]) -> tuple[str, ...]:
     return tuple({folded(printable(name)): printable(name) for name in names}.values())
+
+
+def require_axis_unit(model: FrozenModel, study: Study) -> None:
+    if model.axis_unit != study.axis_unit:
+        raise UserError(
+            f"The model's axis is in {printable(model.axis_unit)}, and that of {study.name} is in {study.axis_unit}. "
+            "Use spectra in the model's unit."
+        )

@@ -15,6 +15,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..core.arrays import FloatArray, StoredFloat32, StoredFloat64
+from ..core.axis_units import is_nm
 from ..core.limits import MAX_PIXELS, MAX_TEXT_CHARACTERS
 from ..core.reasons import Reason
 from ..core.settings import Geometry, Origin, Probe, Quantity
@@ -120,6 +121,7 @@ class FrozenModel(Value):
     origin: Origin = "instrument"
     probes: tuple[Probe, ...] = ()
     reference_geometries: tuple[Geometry, ...] = ()
+    axis_unit: ShortText = Field("nm", exclude_if=is_nm)
     sites: tuple[str, ...] = Field((), exclude_if=not_)  # this and the next are those that training rows named
     instruments: tuple[str, ...] = Field((), exclude_if=not_)
     instrument_maps: tuple[InstrumentMap, ...] = Field((), exclude_if=not_)  # for the others that it was moved to

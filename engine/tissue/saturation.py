@@ -27,15 +27,18 @@ class Conditions:
     geometry: Geometry | None
     separation_mm: float | None
     carried: tuple[Reason, ...]
+    axis_unit: str = "nm"
 
     @classmethod
     def of(cls, setup: Setup, quantity: Quantity | None) -> "Conditions":
-        return cls(quantity, setup.geometry, setup.probe.separation_mm, setup.carried)
+        return cls(quantity, setup.geometry, setup.probe.separation_mm, setup.carried, setup.instrument.axis_unit)
 
     def objections(self, reasons: Iterable[Reason] = ()) -> tuple[Cause, ...]:
         """Why such a spectrum gives no estimate, whatever its shape."""
         if Reason.BLIND in self.carried:
             return (Reason.BLIND,)
+        if self.axis_unit != "nm":
+            return (Absence.RANGE,)
         spoiling = in_order(_SPOILING.intersection([*self.carried, *reasons]))
         return tuple(dict.fromkeys([*spoiling, *setup_causes(self.quantity, self.geometry, self.separation_mm)]))
 

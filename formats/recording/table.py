@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +21,7 @@ from ...core.surveyed import SURVEYED, surveyed_rows
 from ...core.text import folded
 from ...core.tissue import Absence
 from ...core.verdict import Verdict
+from ..stack import with_facts
 from ..tables.names import in_one_case
 from .reader import Purpose, Recording, StoredMeasurement
 from .visits import REPEAT_BEGUN, shown_probability, visit_fields
@@ -211,7 +213,16 @@ def records_to_study(recording: Recording, records: Sequence[RecordWithHistory],
     if as_counts:
         columns["quantity"] = np.where(columns["integration_ms"] != "", "counts", columns["quantity"])
     shared = np.stack([spectrum[window] for spectrum, window in zip(spectra, windows, strict=True)])
-    return Study(shortest, shared, columns, str(recording.path))
+    return with_facts(Study(shortest, shared, columns, str(recording.path)), axis_unit=_other_unit(recording, kept))
+
+
+def _other_unit(recording: Recording, records: Sequence[RecordWithHistory]) -> str:
+    """Of the axis that the records share. It is blank for nm, which all but a replayed file have."""
+    for record in records:
+        with suppress(UserError, ValueError):  # a damaged setup must not keep sound spectra from being exported
+            unit = recording.setup(record.stored).instrument.axis_unit
+            return "" if unit == "nm" else unit
+    return ""
 
 
 def window_on(axis: FloatArray, part: FloatArray) -> slice | None:

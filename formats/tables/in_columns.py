@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
+from ...core.axis_units import other_unit_in
 from ...core.study import Study
 from ..source import quoted
 from ..stack import with_facts
@@ -52,7 +53,9 @@ def read_in_columns(sheet: Sheet, any_order: bool = False, is_stated: bool = Fal
     named = _named_rows(sheet.take(heads), headings, titles, roles, mark)
     columns = {name: np.tile(cells, len(roles.scans)) for name, cells in named.items()}
     columns |= _named_settings(body, titles, roles, mark)
-    return with_facts(Study(axis, spectra, columns, sheet.name), units=roles.units)
+    heading = titles[roles.axes[0]]
+    unit = "" if names_pixels(heading) else other_unit_in(heading)  # `pixel` may only be marking the layout
+    return with_facts(Study(axis, spectra, columns, sheet.name), units=roles.units, axis_unit=unit)
 
 
 def _read_numbers(body: Sheet, roles: Roles) -> tuple[FloatArray, FloatArray, DecimalMark]:

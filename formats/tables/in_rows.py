@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...core.axis_units import other_unit_in
 from ...core.study import Study
 from ..source import quoted
+from ..stack import with_facts
 from .axis import axis_cells, axis_value_in, has_own_prefix, in_rising_order, is_mistyped_axis_value, prefixed_runs
 from .evidence import axis_evidence, is_evenly_spaced, wildly_apart
 from .extent import no_spectra
@@ -52,9 +54,9 @@ def read_in_rows(sheet: Sheet, top: int, is_stated: bool = False) -> Study:
         any_order=not KNOWN_NAMES.isdisjoint(texts),  # otherwise the "header" may be just another spectrum
     )
     study = Study(axis, spectra, texts, sheet.name)
-    if len(texts) > 1 or not KNOWN_NAMES.isdisjoint(texts):
-        return study
-    return _only_samples(study, body, is_stated)
+    if len(texts) <= 1 and KNOWN_NAMES.isdisjoint(texts):
+        study = _only_samples(study, body, is_stated)
+    return with_facts(study, axis_unit=other_unit_in(header[columns[0]].replace(points[columns[0]], " ")))
 
 
 def _only_samples(study: Study, body: Sheet, is_stated: bool) -> Study:

@@ -21,8 +21,9 @@ from .exposure import exposure_text
 from .stated import check_size, cut_short, refuse_cut_number, stated_study
 
 _Settings = Mapping[str, str]
-_AXES = {"wavelength": "nm", "wavenumber": "Raman shift", "pixel": "pixel"}  # the first that a file has is read
+_AXES = {"wavelength": "nm", "wavenumber": "1/cm", "pixel": "pixel"}  # the first that a file has is read
 _SPECTRA = ("processed", "corrected", "intensity", "raw")  # likewise
+_CALIBRATIONS = ("dark", "reference", "blank")  # as the note of a row begins
 _MOST_SETTINGS = 500
 _FEWEST_INTERPOLATED = 100  # fewer pixels than this can be evenly spaced by chance
 
@@ -32,7 +33,8 @@ def read(source: Source, options: ReadOptions) -> SpectrumFile:
     sheet = split_cells(source.text)
     for row in range(min(len(sheet), _MOST_SETTINGS)):
         titles = [cell.lower() for cell in sheet.cells(row)]
-        if row + 1 < len(sheet) and titles[0] in _AXES:
+        has_both = not (_AXES.keys().isdisjoint(titles) or set(_SPECTRA).isdisjoint(titles))
+        if row + 1 < len(sheet) and (titles[0] in _AXES or has_both):
             return SpectrumFile("ENLIGHTEN", _read_columns(sheet, row, titles))
         if row + 1 < len(sheet) and {"note", "ccd c0", "pixel count"} <= set(titles):
             return SpectrumFile("ENLIGHTEN", _read_rows(sheet, row, titles))
@@ -53,7 +55,7 @@ def _read_columns(sheet: Sheet, top: int, titles: list[str]) -> Study:
     axis_mark, mark = find_marks(body, axis_column, body, columns)
     axis, spectra = read_numbers(body, axis_column, axis_mark)[:, 0], read_numbers(body, columns, mark).T
     settings = _settings_above(sheet, top, steps, columns)
-    _refuse_missing_pixels(sheet.name, settings[0], axis)
+    _refuse_missing_pixels(sheet.name, settings[0], axis, keeps_cropped_rows=bool(np.isnan(spectra[0, 0])))
     filled = np.flatnonzero(np.isfinite(spectra).any(axis=0))  # pixels outside the region of interest are blank
     kept = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)
     techniques = {each.get("technique", "") if wanted != "raw" else "" for each in settings}
@@ -82,10 +84,11 @@ def _settings_above(sheet: Sheet, top: int, steps: list[str], columns: list[int]
     return [{key: cells[place] for key, cells in rows.items() if place < len(cells)} for place in places]
 
 
-def _refuse_missing_pixels(name: str, settings: _Settings, axis: FloatArray) -> None:
+def _refuse_missing_pixels(name: str, settings: _Settings, axis: FloatArray, keeps_cropped_rows: bool) -> None:
     """ENLIGHTEN counts the detector's pixels, whether or not it has cropped or interpolated them."""
     pixels = _number(settings, "pixel count")
-    if "true" in (settings.get("cropped", "").lower(), settings.get("vignetted", "").lower()):
+    is_cropped = "true" in (settings.get("cropped", "").lower(), settings.get("vignetted", "").lower())
+    if is_cropped and not keeps_cropped_rows:
         pixels = min(pixels, _number(settings, "roi pixel end") - _number(settings, "roi pixel start"))
     is_even = len(axis) >= _FEWEST_INTERPOLATED and np.ptp(np.diff(axis)) < 1e-6
     if len(axis) < pixels and not is_even and settings.get("interpolated", "").lower() != "true":
@@ -95,6 +98,7 @@ def _refuse_missing_pixels(name: str, settings: _Settings, axis: FloatArray) -> 
 def _read_rows(sheet: Sheet, top: int, titles: list[str]) -> Study:
     """Each row has the settings and then the pixels. The rows of one measurement share a line number."""
     studies: list[Study] = []
+    calibrations: list[Study] = []
     last_line = None
     for row in range(top + 1, len(sheet)):
         cells = sheet.cells(row)
@@ -103,19 +107,20 @@ def _read_rows(sheet: Sheet, top: int, titles: list[str]) -> Study:
         if len(cells) <= start:
             raise cut_short(sheet.name, f"line {sheet.lines[row]} has no pixels")
         line, note = settings.get("line number", str(row)), settings["note"].lower()
-        if line in (last_line, "") or note.removesuffix("s") in _AXES or (note in ("dark", "reference") and studies):
+        if line in (last_line, "") or note.removesuffix("s") in _AXES:
             continue
         last_line, pixels, name = line, len(cells) - start, f"{sheet.name}, line {sheet.lines[row]}"
+        found = calibrations if note.partition(":")[0] in _CALIBRATIONS else studies
         check_size(name, 1, pixels)
         if pixels != _number(settings, "pixel count"):
             raise cut_short(name, f"it has {pixels:,} pixels, which is not its Pixel Count")
         one, columns = sheet.take([row]), range(start, len(cells))
         values = read_numbers(one, columns, find_marks(one, columns, one, columns)[1])
         axis = np.polyval([_number(settings, f"ccd c{power}") for power in (4, 3, 2, 1, 0)], np.arange(pixels))
-        studies.append(_with_settings(stated_study(axis, values, name, "nm"), [settings]))
-    if not studies:
+        found.append(_with_settings(stated_study(axis, values, name, "nm"), [settings]))
+    if not studies and not calibrations:
         raise cut_short(sheet.name, "it has an axis, but no spectrum")
-    return stack(studies, sheet.name)
+    return stack(studies or calibrations, sheet.name)
 
 
 def _number(settings: _Settings, key: str) -> float:

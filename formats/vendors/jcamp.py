@@ -56,7 +56,7 @@ def read(source: Source, options: ReadOptions) -> SpectrumFile:
             "Export the spectrum itself."
         )
     samples = [block for block in blocks if not block.is_calibration] or blocks
-    if 8 * sum(block.number("NPOINTS", 0) for block in samples[1:]) > allowed_bytes(len(source.data)):
+    if 8 * sum(abs(block.number("NPOINTS", 0)) for block in samples[1:]) > allowed_bytes(len(source.data)):
         raise UserError(f"{name} claims far more points than a file of its size holds. Export it again.")
     studies = (_read_block(block, has_calibrations=len(samples) < len(blocks)) for block in samples)
     if len(samples) > 1:
@@ -113,13 +113,10 @@ def _read_block(block: _Block, has_calibrations: bool) -> Study:
                 f"{block.name} has a table of the form {quoted(form)}. Export it as (X++(Y..Y)) or (XY..XY)."
             )
         values = values * block.number("YFACTOR", 1)
-    axis_words = block.says("XUNITS")
-    if "RAMAN" in block.says("DATATYPE").upper() and "cm" in axis_words.lower():
-        axis_words = "Raman shift"
     is_ocean = "OCEANOPTICS" in block.says("ORIGIN").upper()
     # SpectraSuite gives the processed units to all three blocks, but writes the sample's counts in the first.
     value_words = "" if is_ocean and has_calibrations else block.says("YUNITS")
-    study = stated_study(axis, values[None], block.name, axis_words, value_words)
+    study = stated_study(axis, values[None], block.name, block.says("XUNITS"), value_words)
     return with_facts(study, integration_ms=exposure_text(block.number(".ACQUISITIONTIME", 0)) if is_ocean else "")
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...core.axis_units import OTHER_UNITS, unit_named
+from ...core.axis_units import other_unit_in
 from ...core.errors import UserError
 from ...core.study import Study
 from ..read_options import ReadOptions
@@ -78,9 +78,8 @@ def _read_block(text: Text, header: list[str], data: Text) -> Study:
 
 
 def _unit(header: list[str]) -> str:
-    """Blank for wavelengths. Only words that are known count, since the header may be in any language."""
     mode = next((line[:_HEADER_LINES] for line in header if line.lower().startswith("xaxis mode")), "")
-    return unit if (unit := unit_named(mode)) in OTHER_UNITS else ""
+    return other_unit_in(mode)
 
 
 def _is_cut_short(text: Text, header: list[str], points: int) -> bool:

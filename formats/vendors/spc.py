@@ -25,7 +25,7 @@ from .stated import check_size, cut_short, stated_study
 _BIG_ENDIAN, _OLD = b"LM"
 _HEADER_BYTES, _OLD_HEADER_BYTES, _SUBHEADER_BYTES = 512, 224, 32
 _FLOATS = -128  # in place of an exponent
-_AXIS_UNITS = {0: "arbitrary units", 1: "1/cm", 2: "um", 3: "nm", 10: "ppm", 13: "Raman shift", 14: "eV", 16: "pixel"}
+_AXIS_UNITS = {0: "arbitrary units", 1: "1/cm", 2: "um", 3: "nm", 10: "ppm", 13: "1/cm", 14: "eV", 16: "pixel"}
 _VALUE_UNITS = {2: "absorbance", 3: "Kubelka-Munk", 10: "log(1/R)", 128: "transmittance", 129: "reflectance"}
 _SECONDS_IN = {4: 1, 5: 60, 23: 1e-3, 24: 1e-6, 30: 3600}
 _OCEAN_EXPOSURE_US = re.compile(rb"Ocean Optics.{0,500}Int Time: (\d{1,12}) \(", re.DOTALL)

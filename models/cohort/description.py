@@ -49,7 +49,8 @@ class CohortTable(Value):
     @property
     def axis_is_nm(self) -> bool:
         """A probe's spectra are in nm. Any other table may hold wavenumbers, or the numbers of pixels."""
-        return "separation_mm" in self.classes[0].columns or "reference_geometry" in self.classes[0].columns
+        columns = self.classes[0].columns
+        return "axis_unit" not in columns and ("separation_mm" in columns or "reference_geometry" in columns)
 
     def to_frame(self) -> DataFrame:
         """A pandas table with a column for each class, and a row for each `column` and `figure`."""

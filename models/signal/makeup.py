@@ -49,7 +49,8 @@ class MakeupFinder:
         self._separation_mm = float(np.median(separations_mm or _USUAL_SEPARATION_MM))
         self._fitted = (self._axis >= _RANGE_NM[0]) & (self._axis <= _RANGE_NM[1])
         # An axis of wavenumbers can hold the same numbers, but runs further, and comes with no separation.
-        if quantity is None or (self._axis[-1] > _LONGEST_SILICON_NM and not separations_mm):
+        may_be_wavenumbers = self._axis[-1] > _LONGEST_SILICON_NM and not separations_mm
+        if quantity is None or may_be_wavenumbers or cohort.study.axis_unit != "nm":
             self._fitted[:] = False
         else:
             self._fitted &= usable_pixels(cohort.study.spectra, quantity)

@@ -9,7 +9,7 @@ from ...core.errors import UserError
 from ..cohort.selection import Cohort
 from ..cohort.settings import probes_of
 from ..cohort.unseen import require_test_set
-from ..coverage import instruments_of, is_among
+from ..coverage import instruments_of, is_among, require_axis_unit
 from ..frozen import FrozenModel
 from ..preprocessing import Preprocessing
 from ..resampling import Resampler
@@ -56,6 +56,7 @@ def targets_to_confirm(cohort: Cohort, model: FrozenModel, options: SignalOption
 def frozen_targets(cohort: Cohort, model: FrozenModel) -> tuple[Cohort, list[Target]]:
     """The cohort on the model's axis, and those of the model's regions whose classes it has."""
     study, names = cohort.study, cohort.class_names
+    require_axis_unit(model, study)
     if model.takes and cohort.quantity and model.takes != cohort.quantity:
         raise UserError(
             f"The model's regions are of {model.takes}, and {study.name} holds {cohort.quantity}. Convert it."

@@ -71,6 +71,7 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
     model, *held_out = results
     findings: dict[str, Any] = {"ignored_columns": options.ignore, "training_subjects": list_subjects(cohort.as_given)}
     findings |= {"instruments": instruments_of(cohort.study), "sites": sites_of(cohort.study)}
+    findings["axis_unit"] = cohort.study.axis_unit
     strata = options.selection.strata
     if not held_out:
         confounding = look_for_confounding(cohort.study, cohort.units, strata=strata, ignored=options.ignore)

@@ -11,7 +11,7 @@ from ...core.settings import Quantity
 from ...core.study import Study
 from ..cohort.columns import counted, listed
 from ..cohort.settings import geometries_of
-from ..coverage import instruments_of, is_among, maps_for, other_instrument_in_words, serves
+from ..coverage import instruments_of, is_among, maps_for, other_instrument_in_words, require_axis_unit, serves
 from ..decision import Decision
 from ..frozen import FORMAT_VERSION, FrozenModel
 from ..instrument_map import InstrumentMap
@@ -32,6 +32,8 @@ class Moved:
 
 def move_model(model: FrozenModel, old: Study, new: Study) -> Moved:
     old_name, new_name = _instrument_names(model, old, new)
+    for study in (old, new):
+        require_axis_unit(model, study)
     _require_range(model, new)
     if old.origin != new.origin:
         raise UserError(f"One of {old.name} and {new.name} is simulated, and the other is not. Use two of a kind.")

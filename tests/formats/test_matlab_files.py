@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from optaxon.core.errors import UserError
+from optaxon.drivers.replay import Replay
 from optaxon.formats.reader import read_study
-from support.command import SHARED_DATA, needs_shared_data
+from support.command import SHARED_DATA, ask_lines, needs_shared_data
+from support.raw_tables import flags, noisy, write_table
 from support.spectrum_files import AXIS, TABLE_SPECTRA, VALUES, assert_holds, read, refused, saved
 from support.vendor_files import cell, matlab5, matlab73
 
@@ -130,3 +132,15 @@ def test_a_real_file_holds_what_its_table_does():
     np.testing.assert_array_equal(study.spectra, table.spectra)
     np.testing.assert_allclose(study.axis, table.axis, atol=1e-4)
     np.testing.assert_allclose(study.column("time_s").astype(float), table.column("time_s").astype(float), atol=1e-3)
+
+
+def test_trace_and_replay_give_what_the_table_gives(tmp_path):
+    counts, times_s = noisy(20), 0.5 * np.arange(20)
+    table = write_table(tmp_path / "arm.csv", counts, time_s=times_s)
+    study = read_study(table)
+    variables = {"wl": study.axis, "arm": study.spectra.T, "leg": study.spectra / 2, "t": times_s}
+    path = saved(tmp_path, matlab73(variables), "arm.mat")
+    assert ask_lines("trace", path, *flags(), "--variables", "spectra=arm") == ask_lines("trace", table, *flags())
+    replay = Replay(str(path), {"variables": "spectra=arm", "rate_hz": "0"})
+    np.testing.assert_array_equal(replay.open().axis, study.axis)
+    np.testing.assert_array_equal(replay.read().counts, study.spectra[0].astype(np.float32))

@@ -92,8 +92,8 @@ def test_enlighten_gives_the_processed_spectrum_on_its_best_axis(tmp_path):
     facts = {"integration_ms": ["250"], "name": ["arm"]}
     assert_holds(read(tmp_path, enlighten()), [VALUES], facts)
     assert_holds(read(tmp_path, enlighten().replace(",", ";").replace(".", ",")), [VALUES], facts)
-    assert_holds(read(tmp_path, enlighten("Wavelength,Dark,Raw")), [[5, 6, 7, 8]], facts)
-    assert read(tmp_path, enlighten("Pixel,Wavenumber,Processed")).axis_unit == "Raman shift"
+    assert_holds(read(tmp_path, enlighten("Dark,Raw,Wavelength")), [[5, 6, 7, 8]], facts)
+    assert read(tmp_path, enlighten("Pixel,Wavenumber,Processed")).axis_unit == "1/cm"
     assert read(tmp_path, enlighten(settings="Technique,Absorbance\n")).quantity == "absorbance"
     assert read(tmp_path, enlighten().replace("12.500", "NA")).axis.tolist() == AXIS[1:]
 
@@ -115,7 +115,8 @@ def test_an_enlighten_export(tmp_path, settings_row, headings, row):
 
 
 def test_enlighten_in_rows(tmp_path):
-    rows = [(1, "wavelengths", EVEN), (1, "arm", VALUES), (1, "raw", EVEN), (1, "dark", EVEN), (2, "leg", OTHER)]
+    rows = [(1, "wavelengths", EVEN), (1, "arm", VALUES), (1, "raw", EVEN), (1, "dark", EVEN)]
+    rows += [(2, "Reference:3", EVEN), (3, "leg", OTHER)]
     text = "Dash Output v2.1,,Row\nLine Number,Integration Time,Note,CCD C0,CCD C1,Pixel Count\n"
     text += "".join(f"{line},250,{note},700,2,4,{','.join(map(str, row))}\n" for line, note, row in rows)
     assert_holds(read(tmp_path, text), [VALUES, OTHER], {"integration_ms": ["250"] * 2, "note": ["arm", "leg"]}, EVEN)
@@ -128,7 +129,7 @@ def test_stellarnet(tmp_path):
 
 
 def test_oceanview_says_when_its_axis_is_raman_shift(tmp_path):
-    assert read(tmp_path, OCEANVIEW.replace("Wavelengths", "Raman Shifts")).axis_unit == "Raman shift"
+    assert read(tmp_path, OCEANVIEW.replace("Wavelengths", "Raman Shifts")).axis_unit == "1/cm"
 
 
 WHOLE_FILES = {
@@ -190,6 +191,7 @@ def test_a_damaged_file_gives_a_sound_study_or_a_message(tmp_path, kind):
         (spc([VALUES])[:24] + struct.pack("<I", 2**31) + spc([VALUES])[28:], "too many"),
         (old_spc([VALUES, OTHER])[:-3], "cut short"),
         (enlighten().rpartition("3.000,703")[0], "3 of the 4 pixels"),
+        (enlighten(settings="Cropped,True\n").replace("12.500", "NA").rpartition("3.000,703")[0], "3 of the 4"),
         (enlighten("Wavelength,Wavelength,Processed"), "several spectrometers"),
         (stellarnet()[:-5], "middle of a number"),
     ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....core.axis_units import OTHER_UNITS, unit_named
+from ....core.axis_units import other_unit_in, unit_named
 from ....core.errors import UserError
 from ...read_options import TableLayout
 from ...source import quoted
@@ -34,8 +34,7 @@ class Choice:
     def axis_words(self) -> str:
         """What the variable's name says of its unit."""
         name = last_name(self.axis_name)
-        unit = unit_named(name)
-        return unit if unit in OTHER_UNITS else {"wn": "1/cm", "ppm": "ppm"}.get(name, "")
+        return other_unit_in(name) or {"wn": "1/cm", "ppm": "ppm"}.get(name, "")
 
 
 def choose(file: str, variables: Variables, asked: Mapping[str, str], layout: TableLayout | None) -> Choice:
