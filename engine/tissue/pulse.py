@@ -1,17 +1,23 @@
 """The pulse in the level of the light. It shows that the probe is in contact with living tissue."""
 
 from collections import deque
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
 from ...core.arrays import FloatArray
+from ...core.smoothing import middle
 from ...core.tissue import Absence, Cause, Pulse
 
 LONGEST_PERIOD_S = 0.16  # between frames: two to a beat at 187 a minute
 _RATES_HZ = (0.6, 3.1)
 _SAMPLE_S = 0.04  # quicker frames are averaged down to this
 _SHORTEST_WINDOW_S, _WINDOW_S, _RENEWED_S = 5.0, 8.0, 1.0
-_TRANSFORM_SIZE = 2048  # a step of 0.7 a minute
+_POINTS = round(_WINDOW_S / _SAMPLE_S)
+_CYCLES = np.arange(
+    _RATES_HZ[0] * _SHORTEST_WINDOW_S, _RATES_HZ[1] * _WINDOW_S, 0.1
+)  # in a window; 0.75 a minute apart
 _LEAST_PROMINENCE = 40.0  # of the peak's power over the median. Noise alone seldom reaches this
 _LEAST_FUNDAMENTAL = 0.2  # of the peak's power, at half its rate, for the peak to be taken for a harmonic
 
@@ -21,7 +27,7 @@ class PulseWatch:
 
     def __init__(self, integration_ms: float) -> None:
         self._exposure_s = integration_ms / 1000
-        self._samples: deque[tuple[float, float]] = deque(maxlen=round(_WINDOW_S / _SAMPLE_S))  # stamp and level
+        self._samples: deque[tuple[float, float]] = deque(maxlen=_POINTS)  # stamp and level
         self.found: Pulse | tuple[Cause, ...]
         self.restart()
 
@@ -46,31 +52,36 @@ class PulseWatch:
                 self._due_s, self.found = stamp_s + _RENEWED_S, self._look()
 
     def _look(self) -> Pulse | tuple[Cause, ...]:
-        stamps_s, levels = np.array(self._samples).T
-        recent = stamps_s > stamps_s[-1] - _WINDOW_S
-        stamps_s, levels = stamps_s[recent], levels[recent]
-        if stamps_s[-1] - stamps_s[0] >= LONGEST_PERIOD_S * (stamps_s.size - 1):
+        while self._samples[0][0] <= self._samples[-1][0] - _WINDOW_S:
+            self._samples.popleft()
+        stamps_s, levels = np.fromiter(chain.from_iterable(self._samples), float).reshape(-1, 2).T
+        span_s = self._samples[-1][0] - self._samples[0][0]
+        if span_s >= LONGEST_PERIOD_S * (stamps_s.size - 1):
             return (Absence.SLOW_FRAMES,)
         if levels.min() <= 0:
             return (Absence.NO_PULSE,)
-        even = np.interp(np.arange(stamps_s[0], stamps_s[-1], _SAMPLE_S), stamps_s, np.log(levels))
-        rates_hz, amplitudes = _amplitudes(even)
-        peak = _beat(rates_hz, amplitudes**2)
+        even = np.interp(stamps_s[0] + span_s / (_POINTS - 1) * np.arange(_POINTS), stamps_s, np.log(levels))
+        possible = slice(*np.searchsorted(_CYCLES, np.multiply(_RATES_HZ, span_s)))
+        rates_hz, powers = _CYCLES[possible] / span_s, np.square(_waves()[:, possible] @ even).sum(axis=0)
+        peak = _beat(rates_hz, powers)
         if peak is None:
             return (Absence.NO_PULSE,)
         # An exposure, and the line drawn from one frame to the next, each blur the wave.
-        period_s = (stamps_s[-1] - stamps_s[0]) / (stamps_s.size - 1)
-        kept = np.sinc(rates_hz[peak] * self._exposure_s) * np.sinc(rates_hz[peak] * period_s) ** 2
-        return Pulse(round(60 * float(rates_hz[peak]), 1), round(200 * float(amplitudes[peak] / kept), 3))
+        rate_hz, period_s = rates_hz.item(peak), span_s / (stamps_s.size - 1)
+        by_exposure, by_line = np.sinc([rate_hz * self._exposure_s, rate_hz * period_s]).tolist()
+        return Pulse(round(60 * rate_hz, 1), round(200 * powers.item(peak) ** 0.5 / (by_exposure * by_line**2), 3))
 
 
-def _amplitudes(values: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """At each rate that a pulse can have, without the slow waves of breathing and of the vessels."""
-    trends = np.vander(np.linspace(-1, 1, values.size), 4)
-    values = values - trends @ np.linalg.solve(trends.T @ trends, trends.T @ values)
-    window, rates_hz = np.hanning(values.size), np.fft.rfftfreq(_TRANSFORM_SIZE, _SAMPLE_S)
-    possible = (rates_hz >= _RATES_HZ[0]) & (rates_hz <= _RATES_HZ[1])
-    return rates_hz[possible], 2 * np.abs(np.fft.rfft(values * window, _TRANSFORM_SIZE))[possible] / window.sum()
+@cache
+def _waves() -> FloatArray:
+    """Cosine and sine, by `_CYCLES`, by points: the weights that give each wave's amplitude.
+
+    They leave out a cubic first, which holds the slow waves of breathing and of the vessels.
+    """
+    places, window = np.linspace(0, 1, _POINTS), np.hanning(_POINTS)
+    phases, trends = 2 * np.pi * np.outer(_CYCLES, places), np.linalg.qr(np.vander(places, 4)).Q
+    waves = np.stack([np.cos(phases), np.sin(phases)]) * (2 * window / window.sum())
+    return np.asarray(waves - waves @ trends @ trends.T)
 
 
 def _beat(rates_hz: FloatArray, powers: FloatArray) -> int | None:
@@ -79,7 +90,7 @@ def _beat(rates_hz: FloatArray, powers: FloatArray) -> int | None:
     if not peaks.size:
         return None
     tallest = int(peaks[powers[peaks].argmax()])
-    if powers[tallest] < max(_LEAST_PROMINENCE * np.median(powers), 0.5 * powers.max()):
+    if powers[tallest] < max(_LEAST_PROMINENCE * middle(powers), 0.5 * powers.max()):
         return None
     at_half = peaks[np.abs(2 * rates_hz[peaks] - rates_hz[tallest]) < 0.15]
     return next((int(each) for each in at_half if powers[each] > _LEAST_FUNDAMENTAL * powers[tallest]), tallest)
