@@ -17,6 +17,8 @@ def printable(text: str) -> str:
 
 def percent(probability: float) -> str:
     """No model is certain, so rounding must not say that it is."""
+    if probability < 0.01:
+        return "<1%"
     return ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 

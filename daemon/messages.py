@@ -240,6 +240,7 @@ class ModelSummary(Published):
     regions: tuple[tuple[float, float], ...]
     verdicts: VerdictShares | None = Field(None, description="In validation. `per_subject` is of visits' verdicts.")
     moved: bool = Field(False, description="It was moved to this instrument, so its validation is of another.")
+    threshold: float | None = Field(None, description="With two classes, the probability above which `positive` wins.")
 
 
 class CheckSummary(Published):
@@ -273,6 +274,7 @@ class Status(Message):
     scene: Scene | None = Field(description="Of the simulator.")
     calibration: CalibrationSummary
     model: ModelSummary | None
+    earlier_model: ModelSummary | None = Field(None, description="That of `measurement`, if it is no longer loaded.")
     blind: bool
     subject: str | None
     withheld: tuple[Reason, ...] = Field(description="Of the latest result.")

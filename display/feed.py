@@ -23,7 +23,8 @@ class Feed:
         self._station, self._connect = station, connect
         with self.client() as client, client.subscribe("status"):  # a bad ticket or path is refused here
             self.may_control = client.ticket is None or client.ticket.role == "control"
-            self.name = connect or Path(client.place).name  # until the station gives its own
+            self.place = connect or client.place
+        self.name = Path(self.place).name  # until the station gives its own
         self.trouble = "Connecting."  # why there is no status
         self.alive_s = steady_s()
         self.tissue = TissueHistory()

@@ -130,6 +130,8 @@ def measurement_text(report: MeasurementReport) -> str:
     outcome = verdict_text(verdict) if verdict else report.error or f"{report.progress:.0%}"
     if report.step and verdict:
         outcome = f"Step {report.step.number} of {report.step.steps} is recorded."
+    if report.purpose == "check" and verdict:
+        outcome = "An instrument check has no verdict."
     if report.shortfall:
         return printable(f"Subject {report.subject}, failed. {report.shortfall}")
     return printable(f"Subject {report.subject}, {report.state}. {outcome}")

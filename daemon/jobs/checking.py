@@ -54,7 +54,10 @@ class Checking:
                     yield from move_scene(channel, MoveScene(target=scene.target), busy=False)
         finally:
             channel.borrow_settings(None)
+            report = self._station.subject.report
             self._station.change_subject(None)
+            if report and report.purpose == "check":  # the displays go on saying how it ended
+                self._station.subject.set_report(report)
             if scene and channel.scene and channel.scene.target != scene.target:
                 channel.move_scene(channel.scene.model_copy(update={"target": scene.target}))
         result = yield self._reader.submit(report_checks, self._station.folder.recording, _TREND_CHECKS, self._id)

@@ -4,35 +4,23 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...core.clock import steady_s
-from ...core.reasons import ADVICE, CALIBRATION_REASONS, REFERENCE_REASONS, Reason, first_signal_reason
+from ...core.reasons import Reason
 from ...core.text import percent
 from ...daemon.client import Received
-from ...daemon.messages import MeasurementReport, Result, Status, VisitReport, WireVerdict
+from ...daemon.messages import MeasurementReport, Result, Status
 from ..feed import Feed
-from ..status_text import shares_text
-from ..tissue_text import clock_text
 from . import wording
+from .notices import (
+    PASSING,
+    Report,
+    TileNotice,
+    is_calibrating,
+    moved_threshold,
+    obstacle,
+    report_notice,
+    station_notice,
+)
 from .tissue_view import LAST_MOMENT_S, TissueView, tissue_view, with_outline
-
-Kind = Literal[
-    "offline", "fault", "ready", "attention", "busy", "measuring", "verdict", "undecided", "withheld", "recorded", "run"
-]
-
-_PASSING = (Reason.CALIBRATING, Reason.LAMP_WARMING, Reason.SETTLING)
-
-
-@dataclass(frozen=True)
-class TileNotice:
-    kind: Kind
-    headline: str
-    detail: str = ""
-    advice: str = ""
-    progress: float | None = None
-    probability: float | None = None
-    probability_text: str = ""
-    positive: bool = False
-    eyebrow: str = ""
-    validation: str = ""  # how such verdicts of this model went
 
 
 @dataclass(frozen=True)
@@ -69,13 +57,15 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
     if latest is None or not isinstance(status := latest.message, Status):
         return Tile(name, TileNotice("offline", "No connection", "The station is not answering.", "Trying again."))
     subject: str | None
-    expires_s, report = latest.expires_s, (status.visit or status.measurement) if status.state == "streaming" else None
+    expires_s, report = latest.expires_s, _report_to_show(status)
     measured_s = latest.acquired_s + (report.acquired_steady_s - status.acquired_steady_s if report else 0)
     if report and now_s + LAST_MOMENT_S < measured_s + report.valid_for_s:
         expires_s = min(expires_s, measured_s + report.valid_for_s)
-        notice, subject = _of_report(report, status, wording.age(now_s - measured_s)), report.subject
+        notice, subject = report_notice(report, status, now_s - measured_s), report.subject
     else:
-        report, notice, subject = None, _of_station(status), status.subject
+        report, notice, subject = None, station_notice(status), status.subject
+    if _is_check(report) or (status.job and status.job.command == "check"):
+        subject = None  # a phantom is nobody
     provisional = None
     in_visit = status.measurement is not None and status.measurement.step is not None
     if running and notice.kind in ("ready", "measuring") and not in_visit and now_s + LAST_MOMENT_S < running.expires_s:
@@ -93,102 +83,25 @@ def make_tile(name: str, latest: Received | None, running: Received | None, now_
     )
 
 
-def _obstacle(status: Status) -> Reason | None:
-    """What is wrong with the signal now. A run needs no reference, and taking one would call the probe away."""
-    return first_signal_reason(each for each in status.withheld if not (status.run and each in REFERENCE_REASONS))
+def _is_check(report: Report | None) -> bool:
+    return isinstance(report, MeasurementReport) and report.purpose != "study"
+
+
+def _report_to_show(status: Status) -> Report | None:
+    """One that has ended makes way for a calibration's progress, and comes back afterwards."""
+    report = status.visit or status.measurement
+    is_under_way = report is not None and report.state in ("measuring", "saving")
+    return report if status.state == "streaming" and (is_under_way or not is_calibrating(status)) else None
 
 
 def _signal(status: Status) -> Signal:
-    if status.state != "streaming" or status.quality is None:
-        return Signal("none", "No signal")
-    if Reason.CALIBRATING in status.withheld:
-        return Signal("waiting", wording.REASONS[Reason.CALIBRATING])
-    if reason := _obstacle(status):
-        return Signal("waiting" if reason in _PASSING else "poor", wording.headline(reason))
-    return Signal("none", "Signal not assessed") if status.quality.snr_median is None else Signal("good", "Good signal")
-
-
-def _of_station(status: Status) -> TileNotice:
     if status.state != "streaming":
-        return TileNotice("busy" if status.state == "starting" else "fault", *wording.state(status.state))
-    if status.job and status.job.command in wording.CALIBRATIONS:
-        return TileNotice("busy", "Calibrating", wording.CALIBRATIONS[status.job.command], progress=status.job.progress)
-    if status.job and status.job.command == "measure":  # a slow disk has outlasted its last report
-        return TileNotice("busy", "Measuring", advice="Wait for it to end.")
-    reason = _obstacle(status)
-    if status.run:
-        advice = wording.advice(reason, status) if reason and reason not in _PASSING else ""
-        return TileNotice("run", "Monitoring", f"Recording for {clock_text(status.run.time_s)}", advice)
-    if reason and reason is not Reason.SETTLING:
-        kind: Kind = "busy" if reason in _PASSING else "attention"
-        return TileNotice(kind, wording.headline(reason), advice=wording.advice(reason, status))
-    return TileNotice("ready", "Ready", "Waiting for a measurement.")
-
-
-def _of_report(report: MeasurementReport | VisitReport, status: Status, when: str) -> TileNotice:
-    if isinstance(report, MeasurementReport):
-        return _of_measurement(report, status, when)
-    if report.shown_verdict is None:
-        return TileNotice("withheld", "No verdict", wording.REASONS[Reason.WITHDRAWN], report.error or "")
-    return _of_verdict(report.shown_verdict, report, status, when)
-
-
-def _of_measurement(report: MeasurementReport, status: Status, when: str) -> TileNotice:
-    check, verdict = report.purpose != "study", report.shown_verdict
-    step = f"Step {report.step.number} of {report.step.steps}" if report.step else ""
-    if report.state in ("measuring", "saving"):
-        # A calibration that expires meanwhile does not cost the measurement, and lifting the probe would.
-        reason = first_signal_reason(each for each in status.withheld if each not in CALIBRATION_REASONS)
-        doing = wording.advice(reason, status) if reason else "Hold the probe still."
-        if report.state == "saving":
-            doing = "Saving."
-        if check:
-            return TileNotice("busy", "Instrument check", advice=doing, progress=report.progress)
-        return TileNotice(
-            "measuring", step or "Measuring", "Measuring" if step else "", doing, progress=report.progress
-        )
-    if verdict is None:
-        cause = "cancelled" if report.state == "cancelled" else "not completed"
-        return TileNotice("withheld", "No verdict", f"Measurement {cause}", "Measure again when ready.", eyebrow=step)
-    if report.shortfall:
-        failed = "Check failed" if check else "Measurement failed"
-        return TileNotice("withheld", "No verdict", failed, report.shortfall, eyebrow=step)
-    if check:
-        return TileNotice("recorded", "Check recorded", advice="An instrument check has no verdict.")
-    if step:
-        return TileNotice("recorded", step, f"Recorded {when}", "One step alone gives no result.")
-    return _of_verdict(verdict, report, status, when)
-
-
-def _of_verdict(verdict: WireVerdict, report: MeasurementReport | VisitReport, status: Status, when: str) -> TileNotice:
-    is_visit = isinstance(report, VisitReport)
-    model = status.model if status.model_id == report.model_id else None  # another may have been loaded since
-    validation = ""
-    if model and model.verdicts:
-        shares = model.verdicts.per_subject if is_visit else model.verdicts.per_scan
-        validation = f"In validation{' on another instrument' if model.moved else ''}: {shares_text(shares)}"
-    reasons = verdict.withheld or ((Reason.BLIND,) if status.blind else ())
-    if reasons and reasons[0] in (Reason.BLIND, Reason.NO_MODEL):
-        why = ADVICE[Reason.BLIND] if status.blind else "No model is loaded, so there is no verdict."
-        return TileNotice("recorded", "Visit recorded" if is_visit else "Recorded", f"Measured {when}", why)
-    if reasons == (Reason.UNDECIDED,):
-        advice = wording.advice(Reason.UNDECIDED, verdict)
-        return TileNotice("undecided", "Undecided", f"Measured {when}", advice, validation=validation)
-    if reasons:
-        return TileNotice("withheld", "No verdict", wording.headline(reasons[0]), wording.advice(reasons[0], verdict))
-    assert verdict.label is not None
-    assert verdict.probabilities is not None
-    probability = verdict.probabilities[verdict.label]
-    return TileNotice(
-        "verdict",
-        verdict.label,
-        f"Measured {when}",
-        probability=probability,
-        probability_text=percent(probability),
-        positive=status.model is not None and status.model.positive == verdict.label,
-        eyebrow="Model\u2019s verdict on the visit" if is_visit else "Model\u2019s verdict",
-        validation=validation,
-    )
+        return Signal("none", "No signal")
+    reason = Reason.CALIBRATING if Reason.CALIBRATING in status.withheld else obstacle(status)
+    if reason:
+        return Signal("waiting" if reason in PASSING else "poor", wording.headline(reason))
+    is_assessed = status.quality is not None and status.quality.snr_median is not None
+    return Signal("good", "Good signal") if is_assessed else Signal("none", "Signal not assessed")
 
 
 def _provisional(running: Received, status: Status, subject: str | None) -> str | None:
@@ -198,4 +111,6 @@ def _provisional(running: Received, status: Status, subject: str | None) -> str 
         return None
     if result.withheld or result.label is None or result.probabilities is None:
         return "no verdict"
-    return f"{result.label} {percent(result.probabilities[result.label])}"
+    text = f"{result.label} {percent(result.probabilities[result.label])}"
+    threshold = moved_threshold(result.label, status.model)
+    return f"{text}, threshold {threshold}" if threshold else text

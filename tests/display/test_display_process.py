@@ -13,7 +13,7 @@ import pytest
 from optaxon.daemon.commands import Set
 from optaxon.daemon.folder import bedside_token_file
 from support.command import OPTAXON, refusal, wait_for
-from support.pages import Display
+from support.pages import Display, make_certificate
 from support.processes import paused
 from support.station import Station
 
@@ -155,9 +155,7 @@ def test_it_will_not_print_a_token_into_the_journal(tmp_path):
 
 
 def test_for_a_tablet_even_the_bedside_data_needs_https_and_the_token(station, tmp_path):
-    pem = tmp_path / "display.pem"
-    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=optaxon -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*making.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    pem = make_certificate(tmp_path)
     trusting = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=pem))
     opener = urllib.request.build_opener(trusting, urllib.request.ProxyHandler({}))
     with Display("--station", station.path, "--listen", "127.0.0.1", "--certificate", pem) as display:

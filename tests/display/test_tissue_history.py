@@ -14,10 +14,8 @@ from optaxon.daemon.messages import MarkNotice
 from optaxon.display.pages.tissue_view import tissue_view
 from optaxon.display.terminal import TerminalView
 from optaxon.display.tissue_history import RECENT_S, TissueHistory
-from support.page_messages import HEADER, NOW_S, received, spectrum, status, tissue
+from support.page_messages import HEADER, NOW_S, RUN, received, spectrum, status, tissue
 
-RUN = {"id": "r", "subject": "S1", "state": "recording", "cause": None, "started_unix_s": 0, "time_s": 60}
-RUN |= {"planned_s": None, "frames": 0, "marks": 0, "path_length_factor": 4.16}
 RUNNING = status(subject="S1", run=RUN, path_length_factor=4.16)
 
 

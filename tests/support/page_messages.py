@@ -22,6 +22,10 @@ HEADER = {
     "replayed": False,
 }
 QUALITY = {"snr_median": 100}
+MODEL = {"method": "pca_lda", "classes": ("control", "disease"), "positive": "disease", "origin": "instrument"}
+MODEL |= {"takes": None, "balanced_accuracy": None, "regions": (), "threshold": 0.03}
+RUN = {"id": "r", "subject": "S1", "state": "recording", "cause": None, "started_unix_s": 0, "time_s": 60}
+RUN |= {"planned_s": None, "frames": 0, "marks": 0, "path_length_factor": 4.16}
 
 
 def received(message, age_s=0.0):

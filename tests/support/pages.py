@@ -57,6 +57,14 @@ class Display:
         return self.get("/api/tiles")[0]
 
 
+def make_certificate(folder):
+    """With its key, for 127.0.0.1."""
+    pem = folder / "display.pem"
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=optaxon -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    return pem
+
+
 @contextlib.contextmanager
 def chromium(profile=None):
     """A browser or, with a profile's folder, the one context of a browser that remembers."""

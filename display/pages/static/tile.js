@@ -1,6 +1,7 @@
 // One station's tile. What it says is decided by the display process; how long it stays is decided here.
 
 import { make, makeSvg, mark, reveal, write } from "./dom.js";
+import { keepWordsWhole, shrinkUntil } from "./fit.js";
 import { Lease } from "./live.js";
 import { showReadings } from "./readings.js";
 import { drawTrend } from "./trend.js";
@@ -35,6 +36,7 @@ export function sourceText({ simulated, replayed }) {
 export class Tile {
   #parts = {};
   #last = { station: "optaxon" };
+  #fitted = "";
 
   constructor() {
     const part = (tag, name, ...children) => (this.#parts[name] = make(tag, name, ...children));
@@ -46,7 +48,7 @@ export class Tile {
       "div",
       "notice",
       part("div", "dial", dial, part("p", "chance", part("b", "probability"), make("span", "", "probability"))),
-      make(
+      part(
         "div",
         "words",
         part("p", "eyebrow"),
@@ -73,7 +75,7 @@ export class Tile {
         "div",
         "face",
         part("p", "source"),
-        make("header", "", part("h1", "station"), part("p", "blind", "Blind"), who),
+        part("header", "heading", part("h1", "station"), part("p", "blind", "Blind"), who),
         notice,
         tissue,
         make("footer", "", signal, running, make("p", "caution", "Research use only")),
@@ -81,8 +83,10 @@ export class Tile {
     );
     this.#parts.headline.setAttribute("aria-live", "polite");
     this.#parts.outline.role = "img";
-    this.lease = new Lease([notice, tissue, signal, running], () => this.#blank(document.hidden ? CONNECTING : OUT_OF_DATE));
+    const blank = () => this.#blank(document.hidden ? CONNECTING : OUT_OF_DATE);
+    this.lease = new Lease([notice, tissue, signal, running], blank);
     this.#blank(CONNECTING);
+    new ResizeObserver(() => this.#fit()).observe(this.element);
   }
 
   show(view, elapsedMs) {
@@ -102,7 +106,7 @@ export class Tile {
   #draw(view) {
     const [parts, { notice }] = [this.#parts, view];
     mark(this.element, "kind", notice.kind);
-    mark(this.element, "positive", Boolean(notice.positive));
+    mark(this.element, "positive", notice.positive ?? "unknown");
     mark(parts.signal, "level", view.signal.level);
     mark(parts.headline, "length", lengthClass(notice.headline));
     mark(parts.subject, "length", lengthClass(view.subject ?? ""));
@@ -129,6 +133,19 @@ export class Tile {
     if (this.glyph.getAttribute("d") !== GLYPHS[notice.kind]) this.glyph.setAttribute("d", GLYPHS[notice.kind]);
     this.arc.style.strokeDasharray = `${notice.probability ?? 0} 1`;
     this.#drawTissue(view.tissue);
+    const layout = JSON.stringify([texts, notice.kind, view.blind]);
+    if (layout !== this.#fitted) this.#fit();
+    this.#fitted = layout;
+  }
+
+  #fit() {
+    const { heading, headline, notice, words } = this.#parts;
+    if (!this.element.isConnected) return;
+    shrinkUntil(heading, () => heading.offsetHeight <= this.element.offsetHeight / 4);
+    shrinkUntil(words, () => {
+      keepWordsWhole(headline);
+      return notice.scrollHeight <= notice.clientHeight && words.offsetTop >= notice.offsetTop;
+    });
   }
 
   #drawTissue(tissue) {
@@ -137,7 +154,7 @@ export class Tile {
     reveal(parts.tissue, tissue);
     showReadings(parts.readings, figures);
     write(parts.factor, tissue && `Changes since the baseline, with path length factor ${tissue.path_length_factor}`);
-    drawTrend(parts.outline, tissue?.outline, [figures.slice(0, 2)]);
+    drawTrend(parts.outline, tissue?.outline, [figures.slice(0, 2)], { legend: false });
   }
 }
 

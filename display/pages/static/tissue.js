@@ -20,7 +20,8 @@ export const tissueLease = new Lease([byId("readings"), canvas], blank);
 
 /** Says how it ended beside the run's own buttons too, since the top card may be off the screen. */
 async function command(action) {
-  const done = await (action.command === "mark" ? sendNow(action, false) : send(action)); // a mark is timed as it arrives
+  // A mark is timed as it arrives, so it waits for no other command.
+  const done = await (action.command === "mark" ? sendNow(action, false) : send(action));
   write(byId("run-outcome"), byId("outcome").textContent);
   mark(byId("run-outcome"), "failed", !done);
   return done;
@@ -60,12 +61,14 @@ function draw(chart) {
   // A value that this instrument never gives leaves its room to the others.
   const isGiven = ([first], index) => first && (!index || chart?.series[first.key].some((value) => value != null));
   drawTrend(canvas, chart, panels.filter(isGiven));
-  write(byId("trend-factor"), chart?.path_length_factor ? `Drawn with path length factor ${chart.path_length_factor}.` : "");
+  const drawnWith = chart?.path_length_factor;
+  write(byId("trend-factor"), drawnWith && `Drawn with path length factor ${drawnWith}.`);
   const marks = (chart?.marks ?? []).slice(-LISTED_MARKS).reverse();
   const rows = marks.map(([, time, name]) => [clock(time), name]);
   if (JSON.stringify(rows) === listed) return;
   listed = JSON.stringify(rows);
-  byId("marks").replaceChildren(...rows.map(([time, name]) => make("li", "", make("time", "", time), make("bdi", "", name))));
+  const item = ([time, name]) => make("li", "", make("time", "", time), make("bdi", "", name));
+  byId("marks").replaceChildren(...rows.map(item));
 }
 
 function blank() {
@@ -116,7 +119,8 @@ export function showTissue(view, elapsedMs) {
   const span = tissue.run ? chosenSpan : "recent";
   const advice = new Set(tissue.figures.map((figure) => figure.advice));
   showReadings(byId("readings"), tissue.figures);
-  write(byId("tissue-advice"), view.status.blind ? "The study is blind, so the values are hidden." : [...advice].join(" ").trim());
+  if (view.status.blind) advice.add("The study is blind, so the values are hidden.");
+  write(byId("tissue-advice"), [...advice].join(" ").trim());
   write(byId("run-state"), tissue.run || "Not being recorded");
   mark(byId("tissue"), "recording", Boolean(view.status.run));
   reveal(canvas, !view.status.blind);

@@ -34,9 +34,12 @@ function drawPanel(plot, chart, figures, em) {
     plot.box(plot.left, Math.round(plot.y(value)), plot.right - plot.left, 1, value ? "line" : "faint", 0.6);
     plot.text(figure(value, 5), plot.left - em / 2, plot.y(value), "right");
   }
+  for (const { key } of figures) plot.line(chart.times_s, chart.series[key], COLOURS[key], { width: em / 7 });
+}
+
+function drawLegend(plot, figures, em) {
   let x = plot.left + em / 2;
   for (const { key, name, unit } of figures) {
-    plot.line(chart.times_s, chart.series[key], COLOURS[key], { width: em / 7 });
     plot.text(`${name}, ${unit}`, x, plot.top + 0.8 * em, "left", COLOURS[key]);
     x += plot.pen.measureText(`${name}, ${unit}`).width + em;
   }
@@ -83,7 +86,7 @@ function drawBaselines(plot, times, top, em) {
 }
 
 /** `panels` lists the figures of each panel, from the top. With no chart, the canvas is cleared. */
-export function drawTrend(canvas, chart, panels) {
+export function drawTrend(canvas, chart, panels, { legend = true } = {}) {
   const { fontSize, fontFamily } = getComputedStyle(canvas);
   const em = parseFloat(fontSize);
   const plot = new Plot(canvas, { top: 1.5 * em, right: 1.6 * em, bottom: 1.8 * em, left: 3 * em });
@@ -97,6 +100,7 @@ export function drawTrend(canvas, chart, panels) {
     plot.top = index ? plot.bottom + em / 2 : top;
     plot.bottom = plot.top + unit * shares[index];
     drawPanel(plot, chart, figures, em);
+    if (legend) drawLegend(plot, figures, em);
   });
   drawTimes(plot, chart.range_s, em);
   drawBaselines(plot, chart.new_baselines_s, top, em);

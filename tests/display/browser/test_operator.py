@@ -129,7 +129,7 @@ def test_a_failed_repeat_is_offered_again_and_a_voided_verdict_leaves_the_page(s
     place(page, "Tile")
     press(page, "Measure")
     expect(page.locator("#outcome")).to_contain_text("not on tissue")
-    expect(page.locator(".tile .detail")).to_have_text("Measurement failed")
+    expect(page.locator(".tile .detail")).to_have_text("Measurement failed: not on tissue")
     today.to_contain_text("V4Not on tissue")
     expect(page.locator("#measure")).to_contain_text("step 1")
 
