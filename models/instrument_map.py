@@ -16,6 +16,10 @@ class SpectrumMap(Value):
 
     read_at: StoredFloat64  # on the new instrument's axis, so it holds any wavelength error
     centre: StoredFloat32  # the samples' mean on the new instrument
+    # A change of brightness goes round the map, which was fitted to samples that vary little in it.
+    brightness: StoredFloat32  # weights that read it from the difference to `centre`
+    brighter_here: StoredFloat32  # what one unit of it adds on the new instrument...
+    brighter_at_home: StoredFloat32  # ...and on the old
     gain: StoredFloat32
     band: StoredFloat32  # weights of the pixel and its neighbours on each side
     directions: StoredFloat32  # how far a spectrum lies along each of these columns...
@@ -24,7 +28,8 @@ class SpectrumMap(Value):
 
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
-        rows, tables = (self.centre, self.gain, self.target), (self.band, self.directions, self.corrections)
+        rows = (self.centre, self.brightness, self.brighter_here, self.brighter_at_home, self.gain, self.target)
+        tables = (self.band, self.directions, self.corrections)
         if self.read_at.ndim != 1 or any(row.shape != self.read_at.shape for row in rows):
             raise ValueError("a map's rows differ in length")
         if any(table.ndim != 2 or len(table) != self.read_at.size for table in tables):
@@ -35,12 +40,14 @@ class SpectrumMap(Value):
 
     def __call__(self, read: FloatArray) -> FloatArray:
         """Takes one spectrum or rows of them, already interpolated to `read_at`."""
-        apart = (read - self.centre) * self.gain
+        apart = read - self.centre
+        brighter = apart.dot(self.brightness)[..., None]
+        apart = (apart - brighter * self.brighter_here) * self.gain
         if self.band.shape[1] > 1:
             apart = np.vecdot(neighbourhoods(apart, self.band.shape[1]), self.band)
         if self.directions.size:
             apart += apart.dot(self.directions).dot(self.corrections.T)
-        apart += self.target
+        apart += self.target + brighter * self.brighter_at_home
         return apart
 
 

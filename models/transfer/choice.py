@@ -12,7 +12,7 @@ from ..frozen import FrozenModel
 from ..instrument_map import Agreement, SpectrumMap
 from ..resampling import Resampler
 from .agreement import Comparer, gap_in_spreads
-from .methods import fit_maps
+from .methods import Kind, fit_maps
 from .pairing import Pairs, distances, repaired, without_copies
 
 FEWEST_SAMPLES = 6
@@ -34,7 +34,7 @@ class Choice:
     added_unlikeness: float
 
 
-def choose_map(model: FrozenModel, setting: int, new_axis: FloatArray, pairs: Pairs, may_scale: bool) -> Choice:
+def choose_map(model: FrozenModel, setting: int, new_axis: FloatArray, pairs: Pairs, kind: Kind) -> Choice:
     """The old spectra are on the model's axis, and both are in its quantity as far as they can be."""
     pairs = without_copies(pairs)
     if len(pairs) < FEWEST_SAMPLES:
@@ -42,14 +42,14 @@ def choose_map(model: FrozenModel, setting: int, new_axis: FloatArray, pairs: Pa
     comparer = Comparer(model, setting, pairs.old)
     if comparer.score_range < LEAST_SCORE_RANGE:
         raise UserError(f"The samples are too alike to show agreement: the model scores them all alike. {_MORE_VARIED}")
-    held_out = _held_out(model.axis, new_axis, pairs, may_scale)
+    held_out = _held_out(model.axis, new_axis, pairs, kind)
     losses = {steps: comparer.loss(moved) for steps, moved in held_out.items()}
     best = min(losses, key=lambda steps: losses[steps] * _STEP_COST ** len(steps))
     # The first steps use only the samples' means, which no mispairing changes.
     plainest = held_out[min((steps for steps in losses if len(steps) == 1), key=losses.__getitem__)]
     partners = linear_sum_assignment(distances(pairs.old, plainest) ** 2)[1]
     if (swapped := np.flatnonzero(partners != np.arange(len(pairs)))).size:
-        otherwise = _held_out(model.axis, new_axis, repaired(pairs, partners), may_scale)
+        otherwise = _held_out(model.axis, new_axis, repaired(pairs, partners), kind)
         if _MISPAIRED_GAIN * min(map(comparer.loss, otherwise.values())) < min(losses.values()):
             raise UserError(
                 f"The samples seem mispaired: they agree far better if the codes of "
@@ -60,19 +60,19 @@ def choose_map(model: FrozenModel, setting: int, new_axis: FloatArray, pairs: Pa
     added = comparer.added_unlikeness(held_out[best])
     before, after = comparer.agreement(unmoved), comparer.agreement(held_out[best], added)
     _require_agreement(model, after, comparer.score_range)
-    fitted = dict(fit_maps(model.axis, pairs.old, new_axis, pairs.new, may_scale))[best]
+    fitted = dict(fit_maps(model.axis, pairs.old, new_axis, pairs.new, kind))[best]
     return Choice(", ".join(best), fitted, len(pairs), before, after, added)
 
 
 def _held_out(
-    model_axis: FloatArray, new_axis: FloatArray, pairs: Pairs, may_scale: bool
+    model_axis: FloatArray, new_axis: FloatArray, pairs: Pairs, kind: Kind
 ) -> dict[tuple[str, ...], FloatArray]:
     """For each candidate, every new sample as moved by a map that was fitted without it."""
     folds = np.arange(len(pairs)) % _MOST_FOLDS
     moved: dict[tuple[str, ...], FloatArray] = {}
     for fold in np.unique(folds):
         out, read_at = folds == fold, None
-        for steps, fitted in fit_maps(model_axis, pairs.old[~out], new_axis, pairs.new[~out], may_scale):
+        for steps, fitted in fit_maps(model_axis, pairs.old[~out], new_axis, pairs.new[~out], kind):
             if read_at is None or not np.array_equal(read_at, fitted.read_at):
                 read_at, read = fitted.read_at, Resampler(new_axis, fitted.read_at)(pairs.new[out])
             moved.setdefault(steps, np.empty(pairs.old.shape, np.float32))[out] = fitted(read)

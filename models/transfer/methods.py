@@ -7,11 +7,12 @@
 """
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ...core.arrays import FloatArray
+from ...core.arrays import BoolArray, FloatArray
 from ..instrument_map import SpectrumMap, neighbourhoods
 from ..resampling import Resampler
 
@@ -22,16 +23,16 @@ _PIECE_PIXELS = 7
 _RESPONSE_DEGREE = 3
 _SPACE_SIZES = (2, 5)
 
+Kind = Literal["light", "absorbance", "other"]  # of the spectra
 Step = tuple[list[str], dict[str, FloatArray]]  # its name, if it does anything, and the map's fields
 
 
 def fit_maps(
-    model_axis: FloatArray, old: FloatArray, new_axis: FloatArray, new: FloatArray, may_scale: bool
+    model_axis: FloatArray, old: FloatArray, new_axis: FloatArray, new: FloatArray, kind: Kind
 ) -> Iterator[tuple[tuple[str, ...], SpectrumMap]]:
     """Each candidate, with the names of its steps. `old` is on the model's axis. Every call gives the same order."""
     target = old.mean(axis=0)
-    wanted = old - target
-    for as_ratio in (False, True) if may_scale else (False,):
+    for as_ratio in (False, True) if kind == "light" else (False,):
         corrected = _corrected_axis(model_axis, old, new_axis, new, as_ratio)
         for shifted, axis in (([], model_axis), (["wavelength correction"], corrected)):
             read_at = axis.clip(new_axis[0], new_axis[-1])
@@ -39,13 +40,25 @@ def fit_maps(
             centre = read.mean(axis=0)
             gain = _ratio(target, centre) if as_ratio else np.ones(centre.size)
             gain *= abs(read_at - axis) <= np.gradient(model_axis)  # beyond its range, a pixel gets the samples' mean
-            apart = (read - centre) * gain
+            brightness, here, at_home = _brightness(kind, centre, target, gain != 0)
+            brighter = ((read - centre) @ brightness)[:, None]
+            apart, wanted = (read - centre - brighter * here) * gain, old - target - brighter * at_home
+            common = {"read_at": read_at, "centre": centre, "gain": gain, "target": target}
+            common |= {"brightness": brightness, "brighter_here": here, "brighter_at_home": at_home}
             level = "mean ratio" if as_ratio else "mean difference"
             for banded, band in _bands(apart, wanted):
                 so_far = np.vecdot(neighbourhoods(apart, band.shape[1]), band)
                 for spaced, fields in _spaces(so_far, wanted):
-                    found = SpectrumMap(read_at=read_at, centre=centre, gain=gain, band=band, target=target, **fields)
-                    yield (level, *shifted, *banded, *spaced), found
+                    yield (level, *shifted, *banded, *spaced), SpectrumMap(band=band, **common, **fields)
+
+
+def _brightness(
+    kind: Kind, centre: FloatArray, target: FloatArray, used: BoolArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The weights that read it, and what one unit adds on each instrument. It scales light, and shifts absorbance."""
+    here, at_home = (centre, target) if kind == "light" else (np.ones_like(centre), np.ones_like(target))
+    weights = here * used * (kind != "other")
+    return weights / (weights @ here or 1.0), here, at_home
 
 
 def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:

@@ -18,6 +18,7 @@ from ..instrument_map import InstrumentMap
 from ..resampling import Resampler
 from .agreement import added_variance, confidence_needed
 from .choice import FEWEST_SAMPLES, choose_map
+from .methods import Kind
 from .pairing import Pairs, pair_samples
 
 _MOST_MISSING_SHARE = 0.1  # of the model's pixels, and of any region's
@@ -109,7 +110,7 @@ def _fit_setting(
     if not model.takes and not new.quantity:
         takes = None
     pairs = replace(pairs, old=_as_at_home(model, old, pairs.old, earlier), new=convert(pairs.new, new.quantity, takes))
-    choice = choose_map(model, setting, new.axis, pairs, _may_scale(held, pairs))
+    choice = choose_map(model, setting, new.axis, pairs, _kind(held, pairs))
     variance = added_variance(choice.after) + (earlier.added_variance if earlier else 0.0)
     if earlier:
         choice = replace(choice, added_unlikeness=min(choice.added_unlikeness + earlier.added_unlikeness, 1.0))
@@ -139,9 +140,11 @@ def _as_at_home(model: FrozenModel, old: Study, spectra: FloatArray, earlier: In
     return earlier.spectra(read) if earlier else read
 
 
-def _may_scale(quantity: Quantity | None, pairs: Pairs) -> bool:
+def _kind(quantity: Quantity | None, pairs: Pairs) -> Kind:
     """A ratio of absorbances has no meaning, nor has one of spectra that lie about zero."""
-    return quantity != "absorbance" and all(np.mean(each.mean(axis=0) >= 0) > 0.75 for each in (pairs.old, pairs.new))
+    if quantity == "absorbance":
+        return "absorbance"
+    return "light" if all(np.mean(each.mean(axis=0) >= 0) > 0.75 for each in (pairs.old, pairs.new)) else "other"
 
 
 def _with_visits_allowed_for(model: FrozenModel, variance: float) -> Decision | None:

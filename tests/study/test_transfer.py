@@ -9,7 +9,9 @@ from scipy import ndimage
 
 import optaxon
 from optaxon.core.reasons import Reason
+from optaxon.models.resampling import Resampler
 from optaxon.models.transfer.agreement import confidence_needed
+from optaxon.models.transfer.methods import fit_maps
 from support.command import ask, refusal
 from support.command import optaxon as run
 from support.studies import AXIS, joined, made_up_study, made_up_survey, saved, with_columns
@@ -71,6 +73,20 @@ def test_a_moved_model_judges_the_new_instrument_as_it_does_the_old(unit):
     assert np.mean([each.label is not None for each in optaxon.predict(model, there)]) > 0.8
     assert alike_share(model, there) > 0.93
     assert model.instrument_maps[0].after.score_error < model.instrument_maps[0].before.score_error / 3
+
+
+@pytest.mark.parametrize("kind", ["light", "absorbance"])
+def test_every_map_passes_a_change_of_brightness_on_unaltered(kind):
+    """Otherwise a dimmer lamp would become a change of shape, which the model neither bears nor notices."""
+    there = on_unit(SAMPLES)
+    old, new = (each.spectra if kind == "light" else -np.log10(each.spectra) for each in (SAMPLES, there))
+
+    def dimmed(spectra):
+        return spectra / 2 if kind == "light" else spectra + np.log10(2)
+
+    for steps, fitted in fit_maps(AXIS, old, there.axis, new, kind):
+        read = Resampler(there.axis, fitted.read_at)(new)
+        assert np.allclose(fitted(dimmed(read)), dimmed(fitted(read)), rtol=1e-3), steps
 
 
 def test_the_new_instrument_may_give_another_quantity():
