@@ -1,5 +1,6 @@
 """The separations and fibers of a study."""
 
+from collections.abc import Iterable
 from typing import cast, get_args
 
 import numpy as np
@@ -43,6 +44,15 @@ def rows_of_full_settings(study: Study, fewest_subjects: int) -> BoolArray:
     group_settings = settings[np.unique(groups, return_index=True)[1]]
     full: BoolArray = np.bincount(group_settings, np.bincount(groups[subject_rows]) >= fewest_subjects)[settings] >= 2
     return full
+
+
+def partly_stated(probe: Probe, others: Iterable[Probe]) -> bool:
+    """Whether it leaves blank what another states, and so might be that one. In a model it would match any value."""
+    return any(probe.agrees_with(other) and _stated(probe) < _stated(other) for other in others)
+
+
+def _stated(probe: Probe) -> set[str]:
+    return {name for name, value in probe if value is not None}
 
 
 def geometries_of(study: Study) -> list[Geometry]:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import UserError
-from ...core.settings import Quantity
+from ...core.settings import Probe, Quantity
 from ...core.study import Study
 from ..assessment.confounding import Confounding, look_for_confounding
 from ..assessment.predictions import Judged, Truth
+from ..cohort.columns import counted
 from ..cohort.screening import rows_to_learn_from
 from ..cohort.selection import Cohort, select_cohort
-from ..cohort.settings import PROBE_COLUMNS, geometries_of, probes_of, rows_of_full_settings, settings_of
+from ..cohort.settings import PROBE_COLUMNS, geometries_of, partly_stated, probes_of, rows_of_full_settings, settings_of
 from ..cohort.unseen import list_subjects
 from ..coverage import instruments_of, sites_of
 from ..decision import Decision
@@ -58,7 +59,7 @@ def train_model(study: Study, options: TrainOptions, progress: Progress | None =
         options=options,
         positive=cohort.positive,
         origin=cohort.study.origin,
-        probes=probes_of(cohort.study),
+        probes=_stated_probes(cohort.study),
         reference_geometries=geometries_of(cohort.study),
     )
     folds = subject_folds(data, options.folds, options.seed) if options.folds else np.empty(0, int)
@@ -89,13 +90,26 @@ def _screen(study: Study, pool: bool) -> tuple[Study, list[str]]:
     study, notes = rows_to_learn_from(study)
     probes, settings = settings_of(study)
     full = rows_of_full_settings(study, FEWEST_SUBJECTS)
-    if pool or len(probes) == 1 or full.all():
+    if pool or len(probes) == 1:
         return study, notes
     lack = f"two classes of {FEWEST_SUBJECTS} subjects"
     if not full.any():
         raise UserError(f"No separation and fiber of {study.name} has {lack}. Measure more, or add --pool to mix them.")
-    thin = "; ".join(str(probes[index]) for index in np.unique(settings[~full]))
-    return study.take(full), [*notes, f"Left out, for want of {lack}: {thin}."]
+    if not full.all():
+        thin = "; ".join(str(probes[index]) for index in np.unique(settings[~full]))
+        notes.append(f"Left out, for want of {lack}: {thin}.")
+    kept = [probes[index] for index in np.unique(settings[full])]
+    blank = full & np.array([partly_stated(probe, kept) for probe in probes])[settings]
+    if blank.any():
+        rows = counted(int(blank.sum()), "row")
+        notes.append(f"Left out {rows} with a blank separation or fiber, which other rows state. Fill those in.")
+    used = full & ~blank
+    return study if used.all() else study.take(used), notes
+
+
+def _stated_probes(study: Study) -> tuple[Probe, ...]:
+    probes = probes_of(study)
+    return tuple(probe for probe in probes if not partly_stated(probe, probes))
 
 
 def _training_set(cohort: Cohort, options: TrainOptions) -> TrainingSet:
@@ -113,8 +127,8 @@ def _training_set(cohort: Cohort, options: TrainOptions) -> TrainingSet:
     data = TrainingSet(
         study.axis, spectra, cohort.classes, cohort.class_names, cohort.subjects, cohort.strata, quantity
     )
-    if not rows_of_full_settings(study, FEWEST_SUBJECTS).all():  # they were pooled
-        return data
+    if not rows_of_full_settings(study, FEWEST_SUBJECTS).all() or _stated_probes(study) != probes_of(study):
+        return data  # they were pooled
     probes, settings = settings_of(study)
     return replace(data, setting_count=len(probes), row_settings=settings)
 

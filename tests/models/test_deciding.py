@@ -130,6 +130,17 @@ def test_a_model_of_several_settings_must_be_told_which():
     assert len(optaxon.train(joined(study, thin), pool=True, **QUICK).probes) == 3
 
 
+@pytest.mark.parametrize("pool", [False, True])
+def test_rows_with_a_blank_separation_do_not_open_the_model_to_every_separation(pool):
+    study = at_separations({20: 5, 30: 5}, 0, "s")
+    cells = np.where(np.arange(len(study)) % 3, study.column("separation_mm"), "")
+    model = optaxon.train(with_columns(study, separation_mm=cells), pool=pool, **QUICK)
+    assert [probe.separation_mm for probe in model.probes] == [20, 30]
+    assert all(
+        Reason.MODEL_PROBE in each.withheld for each in optaxon.predict(model, with_columns(study, separation_mm=25))
+    )
+
+
 def test_each_visit_gets_one_verdict_whoever_else_is_in_the_table(tmp_path):
     model, new = optaxon.train(made_up_study(2.5, scans=4), **QUICK), made_up_study(2.5, 1, scans=4, prefix="n")
     new = with_columns(new, visit=np.tile(["1", "1.0", "2", "2"], 30))
