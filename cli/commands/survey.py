@@ -8,7 +8,7 @@ import typer
 from ...core.errors import UserError
 from ...core.surveyed import SURVEY_PROTOCOL
 from ..options import AsJson, Connect, Force, Operator, StationFolder, note, parse_range, print_json
-from ..remote import caution, connected, login_name
+from ..remote import caution, connected, login_name, tell_problems
 from ..study_options import Preprocess, Report, check_outputs, checked, split_commas
 from .visit import UNFINISHED_EXIT, Label, MoveScene, Repeat, VisitName
 
@@ -86,6 +86,7 @@ def survey(
             operator=operator or login_name(),
             survey=True,
         )
+        tell_problems(client)
         progress = VisitDialogue(client, plan, repeat or [], move_scene).conduct(calibrate=True)
         study = client.study(GetRecords(where={"protocol": planned.name}), caution)
     note(progress["message"])

@@ -54,6 +54,8 @@ def test_an_older_copy_is_a_problem_until_it_is_accepted_and_unblinds_nothing(st
     put_in_place(station, tmp_path / "older.sqlite")
     (problem,) = wait_for_problem(station, f"lacks 1 measurement(s) taken at {started}").problems
     assert "1 label(s)" in problem
+    survey = ("survey", "--separations-mm", 20, "--fibers-um", 1000, "--station", station.path)
+    assert problem in invoke(*survey, keys="q\n", status=3).stderr
     put_in_place(station, tmp_path / "whole.sqlite")
     station.wait_for_status(lambda status: not status.problems, "the right file to be known")
 
