@@ -119,6 +119,7 @@ class DemoScript:
         self._stages = _stages(model)
         regions = " and ".join(f"{region.start:.0f}-{region.end:.0f}" for region in model.regions)
         say(f"The model reads {regions} nm. In validation, {validation_text(self._client.status().model)}.")
+        say(f"It was trained with --max-error {_MAX_ERROR:g}, stricter than the default, to show an undecided case.")
 
     def run(self, seconds: float | None) -> None:
         end_s = time.monotonic() + (math.inf if seconds is None else seconds)

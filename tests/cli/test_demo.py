@@ -58,6 +58,7 @@ def test_it_walks_through_every_case_opens_its_pages_and_leaves_nothing_behind(t
     outcomes = re.findall(r"Verdict: \w+|No verdict.*", said)
     lifted, undecided = (f"No verdict ({each}). {ADVICE[each]}" for each in (Reason.LOW_SIGNAL, Reason.UNDECIDED))
     assert outcomes == ["Verdict: disease", "Verdict: control", lifted, undecided]
+    assert "--max-error 0.05, stricter than the default" in said
     assert re.findall("Marked '(.*)'.*HbO2", said) == ["cuff on", "cuff off"]
     assert "The run has ended, and is stored." in said
     urls = re.findall(r"http://127\.0\.0\.1:\S+", said)
