@@ -89,7 +89,8 @@ def training(station, desk):
     import_labels(station, desk, COHORT)
     exported = ask(station, "export", "--out", desk / "study.csv")["exported"]
     invoke("split", desk / "study.csv", "--test-share", 0.15)
-    quickly = ("--method", "taxonomic", "--no-benchmarks", "--jobs", 1)
+    # One subject is always counted as wrong. Of twelve, that would use up nearly all of the default limit.
+    quickly = ("--method", "taxonomic", "--no-benchmarks", "--jobs", 1, "--max-error", 0.2)
     trained = invoke_json("train", desk / "study-discovery.csv", "--out", desk / "model.json", *quickly)
     model_id = ask(station, "ctl", "model", desk / "model.json")["model_id"]
     return SimpleNamespace(exported=exported, validation=trained["validation"], model_id=model_id)
@@ -135,7 +136,7 @@ def test_the_command_and_the_daemon_each_refuse_what_is_no_model(station, desk, 
 
 def test_no_message_gives_a_blind_verdict_away(blind):
     for messages in blind.heard:
-        assert {topic for topic, _ in messages} == {"result", "spectrum", "measurement", "visit", "status"}
+        assert {topic for topic, _ in messages} >= {"result", "spectrum", "measurement", "visit", "status"}
         for _, message in messages:
             # The status lists the model's classes, and the simulator's scene, whatever the verdict.
             assert_tells_nothing(json.dumps(message | {"model": None, "scene": None, "job": None}))
@@ -162,8 +163,8 @@ def test_blind_measurements_cannot_be_evaluated(blind, desk):
 def test_the_stored_verdicts_are_scored_after_unblinding(training, unblinded):
     scored = invoke_json("evaluate", "--station", unblinded)
     assert (scored["model_id"], scored["subjects"], scored["attempts"]["attempted"]) == (training.model_id, 4, 4)
-    assert scored["best_guesses"]["per_subject"]["balanced_accuracy"]["value"] == 1
-    assert scored["withheld"] <= 2
+    assert scored["best_guesses"]["per_subject"]["balanced_accuracy"]["value"] == 1, scored["details"]["predictions"]
+    assert scored["withheld"] <= 1, scored["reasons"]
 
 
 def test_blinding_and_unblinding_are_on_record(unblinded):

@@ -15,6 +15,8 @@ from optaxon.core.verdict import Verdict
 from optaxon.daemon import commands
 from optaxon.engine.tracing import trace_passages
 from optaxon.formats.playback import Playback
+from optaxon.formats.recording.reader import Recording
+from optaxon.formats.recording.table import read_records
 from optaxon.formats.recording.writer import Amendment
 from optaxon.models.settings_summary import summarise_settings
 from support.command import SHARED_DATA, needs_shared_data
@@ -163,3 +165,16 @@ def test_nothing_is_learned_from_a_study_that_is_all_blind_or_unsound(model):
             analyse(with_columns(study, withheld="blind"))
         with pytest.raises(UserError, match="60 reference_old"):
             analyse(with_columns(study, flags="reference_old"))
+
+
+def test_an_undecided_scan_counts_towards_no_visit_once_its_separation_is_corrected(model, tmp_path):
+    archive, guess = Archive(tmp_path), dict(zip(model.classes, (0.55, 0.45), strict=True))
+    scan_id = archive.add("A", verdict=Verdict((Reason.UNDECIDED,), model.classes[0], guess), geometry="sphere")
+
+    def visit_withheld():
+        with Recording(archive.path) as recording:
+            return model.decider.visit_verdict([each.scan_verdict for each in read_records(recording)]).withheld
+
+    assert Reason.MODEL_PROBE not in visit_withheld()
+    archive.write("amend", [Amendment(measurement_id=scan_id, field="separation_mm", value="25")])
+    assert Reason.MODEL_PROBE in visit_withheld()

@@ -31,7 +31,9 @@ class Archive:
     def counts_of(self, number):
         return (1000 * number + np.arange(self.pixels)).astype(np.float32)
 
-    def add(self, subject, ending="completed", mm=20, verdict=None, blind=False, first_nm=700, **entry):
+    def add(
+        self, subject, ending="completed", mm=20, verdict=None, blind=False, first_nm=700, geometry="standoff", **entry
+    ):
         self.count += 1
         counts, probe = self.counts_of(self.count), Probe(separation_mm=mm, fiber_um=1000)
         instrument = Instrument(
@@ -49,7 +51,7 @@ class Archive:
             dark_id="d1",
             reference_id="r1",
             background_id=None,
-            reference_geometry="standoff",
+            reference_geometry=geometry,
             model_id=None,
             blind=blind,
         )
