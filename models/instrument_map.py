@@ -40,7 +40,7 @@ class SpectrumMap(Value):
 
     def __call__(self, read: FloatArray) -> FloatArray:
         """Takes one spectrum or rows of them, already interpolated to `read_at`."""
-        apart = read - self.centre
+        apart: FloatArray = read - self.centre
         brighter = apart.dot(self.brightness)[..., None]
         apart = (apart - brighter * self.brighter_here) * self.gain
         if self.band.shape[1] > 1:
