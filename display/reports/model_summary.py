@@ -73,7 +73,8 @@ def summarise_training(result: CrossValidation, verbose: bool = False) -> Summar
 
 def summarise_evaluation(evaluation: Evaluation, model: FrozenModel, verbose: bool = False) -> Summary:
     classes, positive, details = evaluation.classes, evaluation.positive, evaluation.details
-    lead, facts = _share_lines(evaluation.verdicts, details), ["New subjects. Each class counts equally."]
+    whose = "The subjects may not be new" if evaluation.cautions else "New subjects"
+    lead, facts = _share_lines(evaluation.verdicts, details), [f"{whose}. Each class counts equally."]
     if little := decides_little(evaluation.verdicts):
         lead.insert(0, f"The model decided {'little' if evaluation.answered else 'nothing'} in this test set.")
         facts.insert(0, _what_would_help(evaluation, model))

@@ -188,3 +188,12 @@ def test_a_killed_training_takes_its_workers_with_it(tmp_path):
         finally:
             process.kill()
     wait_for(lambda: not any(map(running, workers)), "the workers to end")
+
+
+def test_subjects_are_called_new_only_where_that_was_checked():
+    study = made_up_study()
+    model = optaxon.train(study, **QUICK)
+    checked = optaxon.evaluate(model, made_up_study(seed=1, prefix="n"))
+    unchecked = optaxon.evaluate(model.model_copy(update={"training_subjects": None}), study)
+    assert "New subjects" in str(summarise_evaluation(checked, model))
+    assert "New subjects" not in str(summarise_evaluation(unchecked, model))
