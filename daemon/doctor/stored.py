@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
+from ...core.clock import CLOCK_SLACK_S, steady_s
 from ...core.errors import UserError
 from ...core.reasons import ADVICE, CALIBRATION_REASONS, Reason, in_order
 from ...drivers.registry import create_driver
@@ -13,7 +14,7 @@ from ...formats.sealed import read_sealed
 from ...models.coverage import other_instrument_in_words, served_instruments, serves
 from ...models.frozen import FrozenModel
 from ...models.model_file import load_model
-from ..store.calibrations import CLOCK_SLACK_S, CalibrationStore
+from ..store.calibrations import CalibrationStore
 from ..store.choices import Choices, StoredChoices
 from ..store.inventory import loss_problem, read_inventory
 from ..store.recording_watch import compare_with_recording
@@ -99,7 +100,7 @@ def calibration(facts: StationFacts) -> Iterator[Finding]:
     stores, findings = [], []
     for path in sorted(facts.folder.calibrations.glob("[0-9a-f]" * 16 + ".json")):
         try:
-            stores.append(read_sealed(path, CalibrationStore))
+            stores.append(read_sealed(path, CalibrationStore).reloaded())
         except UserError as error:
             findings.append(failed(f"{error} With the daemon running, take them again: {_CALIBRATE}."))
     if facts.folder.state_file.exists():
@@ -119,13 +120,13 @@ def calibration(facts: StationFacts) -> Iterator[Finding]:
 
 
 def _by_age(facts: StationFacts, stores: list[CalibrationStore]) -> Finding:
-    rules, now_s = facts.configuration.quality, time.time()
+    rules, now_s = facts.configuration.quality, steady_s()
     darks = [dark for store in stores for dark in store.darks]
     references = [reference for store in stores for reference in store.references]
-    if any(capture.taken_unix_s > now_s + CLOCK_SLACK_S for capture in [*darks, *references]):
+    if any(capture.taken_unix_s > time.time() + CLOCK_SLACK_S for capture in [*darks, *references]):
         return warning(f"One is dated in the future. Set the clock (`timedatectl`), then run {_CALIBRATE}.")
-    good_darks = sum(now_s - dark.taken_unix_s <= dark.max_age_s(rules) for dark in darks)
-    good_references = sum(now_s - reference.taken_unix_s <= rules.reference_max_age_s for reference in references)
+    good_darks = sum(now_s - dark.taken_s <= dark.max_age_s(rules) for dark in darks)
+    good_references = sum(now_s - reference.taken_s <= rules.reference_max_age_s for reference in references)
     counted = f"{good_darks} dark(s) and {good_references} reference(s) are in date."
     if good_darks and (good_references or not rules.needs_reference):
         return ok(counted)

@@ -26,6 +26,7 @@ from ..messages import (
     Status,
 )
 from ..station import Station
+from ..store.calibrations import UNKNOWN_AGE_S
 from ..store.disk_watch import DiskWatch
 from .publisher import Publisher
 
@@ -172,7 +173,9 @@ class StatusReporter:
         reference = channel.calibrations.reference_for(channel.probe)
 
         def age_s(capture: Capture | None) -> float | None:
-            return round(now_s - capture.taken_s, 1) if capture else None
+            if capture is None or now_s - capture.taken_s >= UNKNOWN_AGE_S:
+                return None
+            return round(now_s - capture.taken_s, 1)
 
         probes = dict.fromkeys(each.probe for each in channel.calibrations.references)
         fresh = [dark for dark in channel.calibrations.darks if now_s - dark.taken_s <= dark.max_age_s(channel.rules)]

@@ -8,15 +8,14 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from ...core.calibration import Calibration, Capture, Dark, Reference
-from ...core.clock import steady_s
+from ...core.clock import CLOCK_SLACK_S, computer_boot_id, is_date_certain, steady_s
 from ...core.instrument import Instrument
 from ...core.settings import Probe, Settings
 from ...core.value import Value
 from ...engine.captures.dark import DarkLadder
 from ...formats.sealed import Sealed
 
-CLOCK_SLACK_S = 60.0
-_EXPIRED_S = 1e9
+UNKNOWN_AGE_S = 1e9  # past any limit
 _MOST_KEPT = 64
 _MOST_END_PIXELS = 4
 AnyCapture = TypeVar("AnyCapture", bound=Capture)
@@ -49,6 +48,7 @@ class CalibrationStore(Sealed):
     references: tuple[Reference, ...] = ()  # the latest first
     filled_dark: FilledDark | None = None
     lit_masked_pixels: tuple[int, ...] = ()  # which the driver calls masked, and a reference showed to gain light
+    computer_boot_id: str | None = None  # of the steady clock that the captures are on. Version 1 did not say
 
     @classmethod
     def migrated(cls, content: dict[str, Any], from_version: int) -> dict[str, Any]:
@@ -132,15 +132,20 @@ class CalibrationStore(Sealed):
 
     def reloaded(self) -> "CalibrationStore":
         """For calibrations from an earlier run, whose steady clock may have been another."""
-        darks, references = tuple(map(_on_this_clock, self.darks)), tuple(map(_on_this_clock, self.references))
+        darks = tuple(map(self._on_this_clock, self.darks))
+        references = tuple(map(self._on_this_clock, self.references))
         return self.model_copy(update={"darks": darks, "references": references})
 
-
-def _on_this_clock(capture: AnyCapture) -> AnyCapture:
-    """Take the older of the ages that the date and the steady clock give. A date in the future counts as expired."""
-    age_s = time.time() - capture.taken_unix_s
-    taken_s = steady_s() - (_EXPIRED_S if age_s < -CLOCK_SLACK_S else max(age_s, 0))
-    return capture.model_copy(update={"taken_s": min(taken_s, capture.taken_s)})
+    def _on_this_clock(self, capture: AnyCapture) -> AnyCapture:
+        """Take the older of the ages that the date and the steady clock give. One that neither can give is expired."""
+        age_s = time.time() - capture.taken_unix_s
+        if self.computer_boot_id is None:
+            is_of_this_boot = abs(steady_s() - capture.taken_s - age_s) < CLOCK_SLACK_S
+        else:
+            is_of_this_boot = self.computer_boot_id == computer_boot_id()
+        is_known = age_s >= -CLOCK_SLACK_S and (is_of_this_boot or is_date_certain())
+        taken_s = steady_s() - (max(age_s, 0) if is_known else UNKNOWN_AGE_S)
+        return capture.model_copy(update={"taken_s": min(taken_s, capture.taken_s)})
 
 
 def _aged(capture: AnyCapture) -> AnyCapture:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import structlog
 
+from ...core.clock import computer_boot_id
 from ...core.errors import UserError
 from ...core.instrument import Instrument
 from ...core.settings import Probe
@@ -123,7 +124,7 @@ class SavedState:
 
         def write() -> None:
             make_folder(path.parent)
-            write_sealed(path, calibrations)
+            write_sealed(path, calibrations.model_copy(update={"computer_boot_id": computer_boot_id()}))
 
         self.clear_problem("calibration")
         return self._write("calibration", write)
