@@ -51,6 +51,7 @@ class StatusReporter:
         self._disk = DiskWatch(station.folder, station.disk_thread, station.configuration.recording.least_free_mb)
         self.worst_latency_s = 0.0
         self._latency_ms: float | None = None
+        self._models: dict[str | None, ModelSummary | None] = {}  # by id: the loaded one, and the latest report's
 
     def tick(self, now_s: float) -> None:
         if now_s - self._sent_s < _SOONEST_S:
@@ -80,7 +81,7 @@ class StatusReporter:
         supervisor, holder = channel.supervisor, self._jobs.holder
         step = channel.step if supervisor.state == "streaming" else None
         verdict = self._publisher.verdict if step else Verdict(())
-        monitor = self._station.monitor
+        monitor, model = self._station.monitor, self._model()
         tissue = monitor.latest if step and channel.fresh else None
         (then_s, frames_then), (lately_s, frames_lately) = self._frame_counts[0], self._frame_counts[-1]
         return Status(
@@ -105,7 +106,8 @@ class StatusReporter:
             probe=channel.engine.setup.probe if channel.engine else channel.probe,
             scene=channel.scene,
             calibration=self._calibration(now_s),
-            model=self._model(),
+            model=model,
+            earlier_model=self._earlier_model(model),
             blind=channel.blind,
             subject=subject.code,
             withheld=verdict.withheld,
@@ -218,4 +220,12 @@ class StatusReporter:
             regions=tuple((region.start, region.end) for region in model.regions),
             verdicts=model.validation and model.validation.verdicts,
             moved=bool(instrument and maps_for(model, instrument.name)),
+            threshold=model.threshold,
         )
+
+    def _earlier_model(self, loaded: ModelSummary | None) -> ModelSummary | None:
+        """A verdict stands after its model is unloaded, and only that model says how to read it."""
+        model, report = self._station.saved_state.frozen_model, self._station.subject.report
+        loaded_id, reported_id = model.id if model else None, report.model_id if report else None
+        self._models = {reported_id: self._models.get(reported_id), loaded_id: loaded}
+        return None if reported_id == loaded_id else self._models[reported_id]

@@ -95,9 +95,9 @@ export function drawTrend(canvas, chart, panels, { legend = true } = {}) {
   plot.pen.font = `${fontSize} ${fontFamily}`;
   const { top, bottom } = plot;
   const shares = panels.map((figures) => (figures.length > 1 ? 2.6 : 1));
-  const unit = (bottom - top - (panels.length - 1) * (em / 2)) / shares.reduce((sum, share) => sum + share);
+  const unit = (bottom - top - (panels.length - 1) * em) / shares.reduce((sum, share) => sum + share);
   panels.forEach((figures, index) => {
-    plot.top = index ? plot.bottom + em / 2 : top;
+    plot.top = index ? plot.bottom + em : top;
     plot.bottom = plot.top + unit * shares[index];
     drawPanel(plot, chart, figures, em);
     if (legend) drawLegend(plot, figures, em);

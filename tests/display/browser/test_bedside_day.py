@@ -8,8 +8,12 @@ from playwright.sync_api import expect
 from optaxon.core.measurement import Entry, Goal
 from optaxon.core.reasons import ADVICE, Reason
 from optaxon.daemon.client import JobFailed
-from optaxon.daemon.commands import Cancel, Check, Measure, Set, TakeDark
+from optaxon.daemon.commands import Cancel, Check, LoadModel, Measure, Set, TakeDark
+from optaxon.models.model_file import save_model
 from support.browsing import headline, measure
+from support.rig import simulated_model
+
+from .conftest import PIXELS
 
 pytestmark = pytest.mark.slow
 
@@ -62,3 +66,19 @@ def test_a_check_is_shown_as_recorded_and_as_nobodys(station, display, open_page
     station.client.run(Check())
     headline(page).to_have_text("Check recorded")
     says(page, "who").to_be_hidden()
+
+
+def test_a_verdict_keeps_its_colour_and_threshold_without_its_model(station, display, open_page, tmp_path):
+    save_model(simulated_model(pixels=PIXELS).model_copy(update={"threshold": 0.03}), tmp_path / "moved.json")
+    station.client.run(LoadModel(), (tmp_path / "moved.json").read_bytes())
+    station.scene(subject=2, tissue_class="disease")
+    measure(station, "T1")
+    page = open_page(display.bedside_url)
+    headline(page).to_have_text("disease")
+    colour = page.locator(".headline").evaluate("headline => getComputedStyle(headline).color")
+    station.client.run(LoadModel())
+    station.scene(target="air")  # once the page shows this, it has heard of the unloading
+    says(page, "level").to_have_text("Too little light")
+    headline(page).to_have_css("color", colour)
+    says(page, "tile").to_have_attribute("data-positive", "true")
+    says(page, "advice").to_contain_text("threshold for disease is 3%")
