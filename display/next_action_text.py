@@ -9,6 +9,7 @@ from ..core.scene import Target
 from ..daemon.messages import Status
 from ..study.next_action import NextAction
 from .pages import wording
+from .pages.operator_words import for_the_operator
 
 
 class Preparation(NamedTuple):
@@ -45,14 +46,15 @@ def page_prompt(
 ) -> PagePrompt:
     """In a visit, `steps` says of each step whether it is taken."""
     if action.kind == "connect":
-        return PagePrompt(wording.state(status.state)[0], status.detail)
+        return PagePrompt(wording.state(status.state)[0], for_the_operator(status.detail))
     if action.kind == "wait" and status.job:
         title = _DOING[status.job.command]
         return PagePrompt(title, "Hold the probe still." if status.job.message == title else status.job.message)
     if status.run and action.kind != "dark":
         return PagePrompt("Recording a run", "Hold the probe still, and mark each event. End the run to measure.")
     if action.kind == "finish":
-        return PagePrompt("The visit is complete", "Enter the next subject. Repeat a step only if it was badly taken.")
+        advice = "Enter the next subject, or a new name under Visit. Repeat a step only if it was badly taken."
+        return PagePrompt("The visit is complete", advice)
     if action.kind == "set_probe":
         return PagePrompt(f"Set the probe to {action.probe}", "Change it, then confirm the setting.", "confirm")
     if action.kind in PREPARATIONS:
@@ -60,6 +62,8 @@ def page_prompt(
         if action.kind == "dark" and status.instrument and status.instrument.blocks_light:
             return PagePrompt(title, "The instrument blocks the lamp by itself. Keep room light out.", "dark")
         return PagePrompt(title, f"{_renewal(action, status)}{placing} first.", action.kind, target)
+    if status.quality is None:  # after any change, nothing is known to be wrong until the next frame
+        return PagePrompt("Checking the signal", "Waiting for the next frame.")
     if action.obstacle:
         return PagePrompt(wording.headline(action.obstacle), wording.advice(action.obstacle, status), target="tissue")
     title, text = "Ready to measure", "Check the subject code, place the probe and hold it still."

@@ -16,8 +16,8 @@ from ...core.errors import UserError
 from ...core.limits import MAX_REQUEST_BYTES
 from ...core.protocol import VisitProtocol
 from ..feed import Feed
-from . import wording
 from .guard import BEDSIDE_API
+from .operator_words import refusal
 from .tile import tile_of
 
 _STATIC = Path(__file__).with_name("static")
@@ -32,7 +32,7 @@ def _page(path: str, name: str, status: int = 200) -> Route:
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
-    return _json({"error": wording.refusal(error)}, 400)
+    return _json({"error": refusal(error)}, 400)
 
 
 def build_app(feeds: Sequence[Feed], running_result: bool, operator: bool, protocol: VisitProtocol | None) -> Starlette:
@@ -78,7 +78,8 @@ def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: Visi
         async for chunk in request.stream():
             if len(body := body + chunk) > MAX_REQUEST_BYTES:
                 raise UserError(f"A command is at most {MAX_REQUEST_BYTES} bytes.")
-        return _json(await run_in_threadpool(pass_on, console_of(request).feed, body))
+        console = console_of(request)
+        return _json(await run_in_threadpool(pass_on, console.feed, console.steps, body))
 
     api = "/api/operator/{station:int}"
     return [

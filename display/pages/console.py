@@ -8,18 +8,21 @@ from ...core.clock import steady_s
 from ...core.errors import UserError
 from ...core.protocol import VisitProtocol
 from ...core.value import Value
+from ...daemon.commands import Measure
 from ...daemon.messages import Status
+from ...models.cohort.columns import counted
 from ...study.ledger import Ledger, RecordsSnapshot
-from ...study.next_action import next_action
-from ...study.visit import Visit
+from ...study.next_action import NextAction, next_action
+from ...study.visit import Visit, latest_visit_name
 from ..feed import Feed
 from ..next_action_text import PagePrompt, page_prompt
 from ..status_text import validation_text
 from ..tissue_history import Span
-from . import wording
-from .record_lines import record_line
+from .operator_words import for_the_operator, refusal
+from .record_lines import day_lines
 from .settings_view import SettingsPanel
 from .spectrum import Trace, make_picture
+from .steps import StepTaker, TakeStep
 from .tile import make_tile
 from .tissue_view import tissue_view
 
@@ -34,13 +37,13 @@ class PageRequest(Value):
     trace: Trace = "counts"
     subject: str | None = None
     label: str | None = None
-    visit: str = "1"
+    visit: str | None = None  # with none, the subject's latest
     step: int | None = None
 
 
 class Console:
     def __init__(self, feed: Feed, protocol: VisitProtocol | None, running_result: bool) -> None:
-        self.feed, self._settings = feed, SettingsPanel(feed)
+        self.feed, self.steps, self._settings = feed, StepTaker(), SettingsPanel(feed)
         self._ledger = Ledger(feed.client, self._settings.follow)
         self._protocol, self._running_result = protocol, running_result
 
@@ -53,7 +56,7 @@ class Console:
             "protocol": self._protocol and self._protocol.name,
         }
         if latest is None or not isinstance(status := latest.message, Status) or not feed.may_control:
-            return view | {"trouble": feed.trouble}
+            return view | {"trouble": for_the_operator(feed.trouble)}
         snapshot = self._ledger.snapshot_for(status)
         warning = snapshot.warnings.get(status.subject, "") if snapshot else ""
         spectrum = feed.latest("spectrum") if status.state == "streaming" else None
@@ -62,10 +65,10 @@ class Console:
             "tissue": tissue_view(feed.tissue, status, latest.expires_s, steady_s()),
             "validation": validation_text(status.model),
             "valid_for_s": latest.expires_s - steady_s(),
-            **self._guidance(status, snapshot, asked),
+            **self._guidance(status, asked),
             "picture": spectrum and make_picture(spectrum, asked.trace, steady_s()),
             "edition": snapshot and self._edition(snapshot),
-            "trouble": f"{self._ledger.trouble} {warning}".strip(),
+            "trouble": " ".join(map(for_the_operator, filter(None, (*status.problems, self._ledger.trouble, warning)))),
         }
 
     def records(self) -> dict[str, object]:
@@ -74,10 +77,11 @@ class Console:
         snapshot = self._ledger.snapshot_for(status) if isinstance(status, Status) and self.feed.may_control else None
         if snapshot is None:
             raise UserError("The records are not to be had just now.")
+        count = counted(len(snapshot.today), "measurement") if snapshot.today else "no measurements yet"
         return {
             "edition": self._edition(snapshot),
-            "today": [record_line(record, snapshot.status.blind) for record in snapshot.today[:MOST_ROWS]],
-            "count": len(snapshot.today),
+            "today": day_lines(snapshot.today[:MOST_ROWS], snapshot.recent, snapshot.status.blind),
+            "count": f"{count}, of which the latest {MOST_ROWS}" if len(snapshot.today) > MOST_ROWS else count,
             "settings": self._settings.view,
         }
 
@@ -91,22 +95,27 @@ class Console:
         """Changes whenever the page should fetch the records again."""
         return f"{snapshot.edition}-{self._settings.edition}"
 
-    def _guidance(self, status: Status, snapshot: RecordsSnapshot | None, asked: PageRequest) -> dict[str, object]:
+    def _guidance(self, status: Status, asked: PageRequest) -> dict[str, object]:
         """The prompt, and the visit's steps once the records include the last measurement.
 
         Before that, the step just measured would be offered again.
         """
         action = next_action(status)
         guide = page_prompt(action, status)
-        if not (self._protocol and asked.subject and snapshot and snapshot.is_up_to(status)):
+        if not (self._protocol and asked.subject):
             return {"guide": guide, "route": None}
         try:
-            visit = Visit(protocol=self._protocol, subject=asked.subject, name=asked.visit, label=asked.label)
-            records = snapshot.by_subject.get(visit.subject, [])
-            visit = visit.resumed(records)
+            visit = Visit(protocol=self._protocol, subject=asked.subject, label=asked.label)
+            snapshot = self._ledger.snapshot_for(status, visit.subject)
+            records = snapshot.by_subject.get(visit.subject) if snapshot and snapshot.is_up_to(status) else None
+            if records is None:
+                reading = PagePrompt("Reading the visit", "Finding the next step.")
+                return {"guide": reading if guide.button == "measure" else guide, "route": None}
+            name = asked.visit or latest_visit_name(self._protocol, records)
+            visit = Visit.model_validate(dict(visit) | {"name": name}).resumed(records)
         except (ValidationError, UserError) as error:
             if action.kind not in ("connect", "wait"):
-                guide = PagePrompt("Check the entry", wording.refusal(error))
+                guide = PagePrompt("Check the entry", refusal(error))
             return {"guide": guide, "route": {"steps": [], "next": None}}
         action, taken = next_action(status, visit, records, chosen=asked.step), visit.taken(records)
         steps = {step: step in taken for step in visit.protocol.steps}
@@ -114,9 +123,19 @@ class Console:
         planned = action.step and {
             "number": action.step.number,
             "probe": action.probe,
-            "commands": action.step_commands,
+            "command": _step_command(action),
         }
         return {
             "guide": page_prompt(action, status, steps, last_taken),
-            "route": {"steps": [(str(step), is_taken) for step, is_taken in steps.items()], "next": planned},
+            "route": {
+                "visit": name,
+                "steps": [(str(step), is_taken) for step, is_taken in steps.items()],
+                "next": planned,
+            },
         }
+
+
+def _step_command(action: NextAction) -> TakeStep | Measure:
+    *exposing, measure = action.step_commands
+    assert isinstance(measure, Measure)
+    return TakeStep(measure=measure) if exposing else measure

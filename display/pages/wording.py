@@ -1,11 +1,8 @@
 """The pages' words. Reasons and states are brief, to be read from across a room."""
 
-from pydantic import ValidationError
-
 from ...core.reasons import ADVICE, Reason
 from ...core.text import duration_text
 from ...core.tissue import Absence, Cause
-from ...core.value import unusable_value
 from ...daemon.messages import State, Status, WireVerdict
 
 REASONS: dict[Cause, str] = {
@@ -100,10 +97,6 @@ def advice(reason: Reason, message: Status | WireVerdict) -> str:
 
 def state(code: State) -> tuple[str, str]:
     return STATES.get(code, ("Not measuring", "The station needs attention. Tell the operator."))
-
-
-def refusal(error: Exception) -> str:
-    return str(unusable_value(error) if isinstance(error, ValidationError) else error)
 
 
 def age(seconds: float) -> str:

@@ -85,10 +85,10 @@ def test_the_bedside_token_stays_out_of_a_log_and_doctor_finds_it_exposed(displa
 def test_bad_requests_are_refused_in_words(display, order):
     for path, body, words in [
         (COMMAND, {"command": "blind", "blind": False, "reason": "curious", "boot_id": order["boot_id"]}, "'blind'"),
-        (COMMAND, order | {"fiber_um": "wide"}, "fiber_um"),
+        (COMMAND, order | {"fiber_um": "wide"}, "The fiber should be a valid number"),
         (COMMAND, order | {"subject": "x" * 70_000}, "at most 65536 bytes"),
         ("/api/operator/7/live", None, "no such station"),
-        (LIVE + "?trace=other", None, "trace"),
+        (LIVE + "?trace=other", None, "That value should be 'counts'"),
     ]:
         status, _, reply = display.request(path, body)
         assert status == 400

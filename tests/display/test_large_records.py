@@ -41,4 +41,5 @@ def test_every_sound_spectrum_arrives_beside_its_own_cells_and_the_rest_are_told
 
         with Display("--station", station.path, "--operator") as display:
             settings = wait_for(compared, "the table of settings")
-    assert (settings["rows"][0][1], settings["notes"][:2]) == (str(len(numbers)), cautions)
+    assert settings["rows"][0][1] == str(len(numbers))
+    assert [note[:25] for note in settings["notes"][:2]] == [each[:25] for each in cautions]

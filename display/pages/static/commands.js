@@ -4,37 +4,56 @@ import { byId, mark, write } from "./dom.js";
 import { ask } from "./live.js";
 
 const TIMEOUT_MS = 5000;
+const STEP_TIMEOUT_MS = 600_000; // its answer comes only once the exposure is found
 const FOLLOW_MS = 100;
+const TOLD_OF = ["autoexpose", "measure", "check"]; // whoever began them
 
 export const stationNumber = Number(new URLSearchParams(location.search).get("station") ?? 0);
 export const api = `/api/operator/${stationNumber}`;
 
 /** What the page is showing. A command goes to that daemon and no other. */
 export const shown = { status: null, pending: null };
-let [queue, cancelled] = [Promise.resolve(), false];
+let [queue, followedId] = [Promise.resolve(), null];
 
 export function tell(text, failed = false) {
   write(byId("outcome"), text);
   mark(byId("outcome"), "failed", failed);
 }
 
-async function run(command, quiet) {
+const addressed = (command) => ({ ...command, boot_id: shown.status?.boot_id ?? "" });
+
+/** `done` is null if the outcome is unknown, as when the page is left meanwhile. */
+async function outcomeOf(command) {
   try {
-    let job = await ask(`${api}/command`, command, TIMEOUT_MS);
+    let job = await ask(`${api}/command`, command, command.command === "step" ? STEP_TIMEOUT_MS : TIMEOUT_MS);
+    if (TOLD_OF.includes(job.command)) followedId = job.id;
     while (job.state === "running") {
       await new Promise((resume) => setTimeout(resume, FOLLOW_MS));
       job = await ask(`${api}/command`, { command: "job", id: job.id }, TIMEOUT_MS);
     }
-    if (command.command === "cancel") return true; // the job's own sender tells of its end
-    if (job.state !== "done" || !quiet) tell(job.message, job.state !== "done");
-    return job.state === "done";
+    // A cancelled job's own sender tells of its end.
+    return { done: job.state === "done" || command.command === "cancel", message: job.message };
   } catch (error) {
-    tell(error.status ? error.message : "The display did not answer. Check whether the command took effect.", true);
-    return false;
+    if (error.status) return { done: false, message: error.message };
+    return { done: null, message: "The display did not answer. Check whether the command took effect." };
   }
 }
 
-const addressed = (command) => ({ ...command, boot_id: shown.status?.boot_id ?? "" });
+async function run(command, quiet) {
+  const { done, message } = await outcomeOf(command);
+  if (!done || !quiet) tell(message, !done);
+  return done;
+}
+
+/** For a caller that says how it ended by itself. */
+export const perform = (command) => outcomeOf(addressed(command));
+
+/** A job begun before a reload, or at another screen, ends with its outcome here too. */
+export function adopt(job) {
+  if (shown.pending || !TOLD_OF.includes(job?.command) || job.id === followedId) return;
+  followedId = job.id;
+  run({ command: "job", id: job.id }, job.command === "autoexpose");
+}
 
 /** For what may happen during another job. Later commands wait for it: a simulated probe takes a moment to land. */
 export function sendNow(command, quiet = true) {
@@ -49,19 +68,16 @@ export function sendQuietly(command, quiet = true) {
   return (queue = queue.then(() => run(full, quiet)));
 }
 
-/** In order, until one fails or is cancelled. The buttons are off meanwhile, so a double tap sends them once. */
-export async function send(...commands) {
+/** The buttons are off meanwhile, so a double tap sends it once. */
+export async function send(command) {
   if (shown.pending) return false;
   tell("");
-  [shown.pending, cancelled] = [commands.at(-1).command, false];
-  let done = true;
-  for (const command of commands) done &&= !cancelled && (await sendQuietly(command, false));
+  shown.pending = command.command;
+  const done = await sendQuietly(command, false);
   shown.pending = null;
   return done;
 }
 
-/** The job on the screen may be a step's auto-exposure that has just ended, so a step's cancel names no job. */
 export function cancel() {
-  cancelled = true;
-  sendNow({ command: "cancel", id: shown.pending === "measure" ? null : shown.status?.job?.id });
+  if (shown.status?.job) sendNow({ command: "cancel", id: shown.status.job.id });
 }

@@ -28,3 +28,16 @@ export function mark(element, name, value) {
 export function reveal(element, shown) {
   element.toggleAttribute("hidden", !shown);
 }
+
+/** A hidden field is disabled too, or what it holds could stop its form from being sent. */
+export function offer(label, shown) {
+  reveal(label, shown);
+  label.control.disabled = !shown;
+}
+
+export function fillTable(table, headings, rows) {
+  const head = make("thead", "", make("tr", "", ...headings.map((heading) => make("th", "", heading))));
+  const body = make("tbody", "", ...rows.map((cells) => make("tr", "", ...cells.map((cell) => make("td", "", cell)))));
+  table.replaceChildren(...(rows.length ? [head, body] : []));
+  reveal(table.parentElement, rows.length);
+}

@@ -1,15 +1,14 @@
 // Who is measured, and the steps of their visit.
 
 import { api, send, sendQuietly, shown, tell } from "./commands.js";
-import { byId, make, mark, reveal, write } from "./dom.js";
+import { byId, make, mark, offer, reveal, write } from "./dom.js";
+import { followCode, settleCode, useFor } from "./draft.js";
 import { ask } from "./live.js";
 import { declare, unapplied } from "./probe.js";
 
 const text = (id) => byId(id).value.trim() || null;
 let [protocol, step, chosenStep] = [null, null, null];
 let stationSubject; // as last seen
-let measured = false; // the label and note have been used for the code in the field
-let refusedCode = null; // the station would not take it, as when it has the same code in another case
 let drawn = "";
 const announced = new Set(); // codes that this page has sent and not yet seen come back
 
@@ -22,28 +21,38 @@ export function visitQuery() {
   return Object.fromEntries(Object.entries(query).filter(([, value]) => value));
 }
 
-/** One subject's diagnosis must not be carried over to the next. */
 function leaveSubject() {
-  if (measured) for (const id of ["label", "note"]) byId(id).value = "";
-  if (measured) tell("");
-  [measured, chosenStep, step] = [false, null, null];
+  followCode();
+  tell("");
+  [chosenStep, step] = [null, null];
 }
 
 byId("subject").addEventListener("input", () => {
   leaveSubject();
-  if (refusedCode) tell("");
   if (shown.status?.subject && !byId("subject").dataset.typing) sendQuietly({ command: "set", clear: ["subject"] });
   byId("subject").dataset.typing = "yes";
 });
 
-byId("subject").addEventListener("blur", async () => {
+byId("subject").addEventListener("blur", () => {
   const typed = byId("subject").dataset.typing;
   delete byId("subject").dataset.typing;
+  settleCode();
   if (!typed || !text("subject") || !shown.status) return;
-  const subject = text("subject");
-  announced.add(subject);
-  refusedCode = (await sendQuietly({ command: "set", subject })) ? null : subject;
+  announced.add(text("subject"));
+  sendQuietly({ command: "set", subject: text("subject") });
 });
+
+/** The next step must not repeat a slip that was just mended. Only the operator can say who is under the probe. */
+export function followCorrection(line, correction) {
+  if (line.subject !== text("subject")) return;
+  if (correction.subject) {
+    byId("subject").value = "";
+    followCode();
+    sendQuietly({ command: "set", clear: ["subject"] });
+  } else if ("label" in correction && text("label") === line.label) {
+    byId("label").value = correction.label;
+  }
+}
 
 // A barcode reader ends a code with Enter, which must not start a measurement.
 byId("entry-fields").addEventListener("keydown", (event) => {
@@ -63,6 +72,7 @@ async function stepToMeasure() {
 
 byId("entry").addEventListener("submit", async (event) => {
   event.preventDefault();
+  if (!text("subject")) return tell("Nothing was measured. Type the subject’s code.", true);
   if (unapplied().length)
     return tell("Nothing was measured: the probe’s new setting is not applied. Press Apply.", true);
   const typed = { note: text("note"), operator: text("operator") };
@@ -71,26 +81,19 @@ byId("entry").addEventListener("submit", async (event) => {
     entry: { subject: text("subject"), label: text("label"), site: text("site") },
     goal: { seconds: Number(text("seconds")) || null },
   };
-  const commands = led() ? (await stepToMeasure())?.commands : [free];
-  if (!commands) return tell("Nothing was measured: that step is not ready. Do what is asked above.", true);
-  Object.assign(commands.at(-1).entry, typed);
-  const [subject, measuredBefore] = [text("subject"), measured];
-  measured = true;
-  if (await send(...commands)) {
-    [chosenStep, step] = [null, null];
-    byId("note").value = "";
-  } else if (refusedCode === subject && shown.status?.subject !== subject) {
-    measured = measuredBefore; // mending the code must not cost the label and the note
-  }
+  const command = led() ? (await stepToMeasure())?.command : free;
+  if (!command) return tell("Nothing was measured: that step is not ready. Do what is asked above.", true);
+  Object.assign((command.measure ?? command).entry, typed);
+  if (await useFor(send(command))) [chosenStep, step] = [null, null];
 });
 
 /** A subject that another client has set replaces the one in the field, unless that is being typed. */
 function followStation(subject) {
   const foreign = subject !== stationSubject && !announced.delete(subject);
   if (foreign && subject && subject !== text("subject") && !byId("subject").dataset.typing) {
-    measured = true;
-    leaveSubject();
     byId("subject").value = subject;
+    leaveSubject();
+    settleCode();
   }
   stationSubject = subject;
 }
@@ -118,12 +121,13 @@ function showRoute(route) {
 export function showEntry(view, asked) {
   const { status } = view;
   protocol = view.protocol;
-  followStation(status.subject);
+  if (status.job?.command !== "check") followStation(status.subject); // the phantom is no subject
   const route = JSON.stringify(asked) === JSON.stringify(visitQuery()) ? view.route : null;
   if (route) step = route.next;
   reveal(byId("protocol"), protocol);
   write(byId("protocol").lastChild, `Follow the protocol “${protocol}”`);
-  for (const field of document.querySelectorAll(".free, .led")) reveal(field, field.matches(".led") === led());
+  for (const field of document.querySelectorAll(".free, .led")) offer(field, field.matches(".led") === led());
+  byId("visit").placeholder = route?.visit ?? "";
   const classes = status.model?.classes ?? [];
   if (String(classes) !== String([...byId("labels").options].map((option) => option.value))) {
     byId("labels").replaceChildren(...classes.map((name) => new Option("", name)));

@@ -23,7 +23,9 @@ function takeToken() {
   }
 }
 
-export function keepToken(token) {
+/** The whole link will do. */
+export function keepToken(tokenOrLink) {
+  const token = tokenOrLink.split("#token=").at(-1);
   store.setItem("token", token.replace(/[^\w-]/g, ""));
 }
 

@@ -1,6 +1,7 @@
 // The operator page: asks for the station's state ten times a second, and hands each part its share.
 
-import { api, cancel, send, shown, stationNumber, tell } from "./commands.js";
+import { showCheck } from "./check.js";
+import { adopt, api, cancel, send, shown, stationNumber, tell } from "./commands.js";
 import { byId, make, reveal, write } from "./dom.js";
 import { showEntry, visitQuery } from "./entry.js";
 import { Lease, poll } from "./live.js";
@@ -15,7 +16,8 @@ import { askForToken } from "./unlock.js";
 
 const PERIOD_MS = 100;
 const CALIBRATIONS = ["dark", "reference", "autoexpose", "background"];
-const NO_DISPLAY = "This page is getting no updates. Check that optaxon display is running.";
+const MEASURING = ["measure", "step"];
+const NO_DISPLAY = "This page is getting no updates. Check the network, and that the station’s computer is on.";
 const tile = new Tile();
 const lease = new Lease([byId("figures")], blank);
 let [asked, bootId, trouble, owner] = [{}, null, NO_DISPLAY, null];
@@ -70,8 +72,9 @@ function showButtons(status, measure) {
   );
   setButton("measure", free && !status.run && measure.possible, measure.caption);
   byId("confirm").disabled = byId("probe-fields").disabled = !idle;
-  byId("entry-fields").disabled = Boolean(status.run) || [job?.command, shown.pending].includes("measure");
+  byId("entry-fields").disabled = Boolean(status.run) || [job?.command, shown.pending].some((name) => MEASURING.includes(name));
   byId("simulator").disabled = false;
+  showCheck(status, free);
 }
 
 function showMasthead(view) {
@@ -103,6 +106,7 @@ function blank() {
   spectrumLease.end();
   tissueLease.end();
   showQc(null);
+  showCheck(null, false);
   showRecords(api, null);
 }
 
@@ -127,7 +131,8 @@ function show(view, elapsedMs) {
   followOwner(status);
   write(byId("facts"), facts(status));
   write(byId("validation"), view.validation && `This model in validation: ${view.validation}.`);
-  write(byId("problems"), [...status.problems, view.trouble].join(" ").trim());
+  write(byId("problems"), view.trouble);
+  adopt(status.job);
   showGuide(view.guide, status.job?.command === "set" ? null : status.job);
   showButtons(status, showEntry(view, asked));
   showProbe(view);

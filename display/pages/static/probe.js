@@ -1,7 +1,7 @@
 // The probe's setting, and the simulator that stands in for the operator's hands.
 
 import { send, sendNow, shown } from "./commands.js";
-import { byId, mark, reveal } from "./dom.js";
+import { byId, mark, offer, reveal } from "./dom.js";
 
 const form = byId("probe");
 const FIELDS = ["separation_mm", "fiber_um", "integration_ms"];
@@ -50,7 +50,7 @@ export function showProbe({ status, guide }) {
     if (values[name] !== seen[name]) form[name].value = (seen[name] = values[name]) ?? "";
   }
   byId("apply").classList.toggle("primary", unapplied().length > 0);
-  reveal(form.integration_ms.parentElement, instrument?.integration_range_ms && !status.replayed);
+  offer(form.integration_ms.parentElement, instrument?.integration_range_ms && !status.replayed);
   reveal(byId("simulator"), scene);
   if (!scene) return;
   for (const button of targets) {

@@ -1,8 +1,9 @@
 // The day's measurements and the comparison of settings. They are fetched only when they have changed.
 
-import { byId, make, reveal, write } from "./dom.js";
+import { byId, fillTable, reveal, write } from "./dom.js";
 import { ask } from "./live.js";
-import { Plot, extent, figure } from "./plot.js";
+import { Plot, extent } from "./plot.js";
+import { showDay } from "./today.js";
 
 const SERIES = [
   ["teal", "●"],
@@ -13,37 +14,6 @@ const SERIES = [
 ];
 const chart = byId("comparison");
 let [wanted, shown, fetching, points] = [null, null, false, []];
-
-function fillTable(table, headings, rows) {
-  const head = make("thead", "", make("tr", "", ...headings.map((heading) => make("th", "", heading))));
-  const body = make("tbody", "", ...rows.map((cells) => make("tr", "", ...cells.map((cell) => make("td", "", cell)))));
-  table.replaceChildren(...(rows.length ? [head, body] : []));
-  reveal(table.parentElement, rows.length);
-}
-
-function showDay(today, count) {
-  const ifVisits = (cell) => (today.some((row) => row.visit_result) ? [cell] : []);
-  const rows = today.map((row) => [
-    new Date(row.time).toLocaleTimeString([], { hourCycle: "h23" }),
-    make("b", "", row.subject),
-    make("span", `result ${row.kind}`, row.result),
-    ...ifVisits(make("span", `result ${row.visit_kind}`, row.visit_result)),
-    row.label,
-    [row.separation_mm && `${row.separation_mm} mm`, row.fiber_um && `${row.fiber_um} µm`, row.site]
-      .filter(Boolean)
-      .join(", "),
-    row.frames,
-    figure(row.snr_median),
-    make("span", "note", row.origin === "simulated" ? make("i", "", "simulated") : "", row.note),
-  ]);
-  fillTable(
-    byId("today"),
-    ["Time", "Subject", "Result", ...ifVisits("Visit’s verdict"), "Label", "Setting", "Frames", "Signal-to-noise", "Note"],
-    rows,
-  );
-  const latest = count > today.length ? `, of which the latest ${today.length}` : "";
-  write(byId("day-count"), count ? `${count} measurement${count === 1 ? "" : "s"}${latest}` : "no measurements yet");
-}
 
 /** Signal against separation, with its interval, and a line for each fiber. */
 function drawChart() {
@@ -97,8 +67,7 @@ export async function showRecords(api, edition) {
   wanted = edition;
   if (!edition && shown !== undefined) {
     shown = undefined;
-    showDay([], 0);
-    write(byId("day-count"), "");
+    showDay(null);
     showSettings({});
   }
   if (!edition || edition === shown || fetching) return;

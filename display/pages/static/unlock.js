@@ -7,7 +7,7 @@ const field = Object.assign(make("input"), { type: "password", required: true, a
 const [whose, file] = AT_BEDSIDE ? ["bedside", "bedside-token"] : ["operator", "token"];
 const code = (text) => make("code", "", text);
 const hints = [
-  make("p", "", `Open the ${whose} link that `, code("optaxon display"), " printed, or paste its token."),
+  make("p", "", `Open the ${whose} link that the display printed as it started, or paste that link or its token.`),
   make("p", "", "For the system’s service, the token is in ", code(`/var/lib/optaxon-display/${file}`), "."),
 ];
 if (AT_BEDSIDE) hints.push(make("p", "", "This browser will remember it. No result is shown until then."));
@@ -35,9 +35,12 @@ export function askForToken(needed) {
   tries = needed && tries ? tries + 1 : 0;
   reveal(refusal, tries > 2);
   if (needed && !cover.isConnected) {
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    for (const part of document.body.children) part.inert = true; // or Tab would reach what is behind the cover
     document.body.append(cover);
     field.focus();
-  } else if (!needed) {
+  } else if (!needed && cover.isConnected) {
     cover.remove();
+    for (const part of document.body.children) part.inert = false;
   }
 }

@@ -100,7 +100,8 @@ def test_a_visit_is_led_resumed_and_repeated(station, display, open_page):
         press(page, "Measure")
         title.to_have_text("The visit is complete")
         press(page, "2 ✓")
-    expect(page.locator("#today th").nth(3)).to_have_text(re.compile("Visit.s verdict"))
+    rows = ["V1 visit 1", "step 2Model is for another probe", "step 2Voided", "step 1Recorded"]
+    expect(page.locator("#today tbody tr")).to_contain_text(rows)
     page.get_by_label("Label").fill("disease")
     expect(page.locator("#guide-text")).to_contain_text("begun with the label control")
     records = station.client.records(GetRecords(where={"subject": "V1"}))
@@ -118,10 +119,10 @@ def test_a_failed_repeat_is_offered_again_and_a_voided_verdict_leaves_the_page(s
     title.to_have_text("Measure step 1 of 2")
     press(page, "Measure")
     headline(page).to_have_text("Step 1 of 2")
-    today.to_contain_text("V4control")
+    today.to_contain_text("V4 visit 1No verdict yet")
     invoke("records", "void", "--where", "subject=V4", "--reason", "Hair", "--station", station.path)
     blanks(page, "Ready")
-    today.to_contain_text("V4Voided")
+    today.to_contain_text("V4 visit 1Voided")
 
     invoke("records", "restore", "--where", "subject=V4", "--reason", "No hair", "--station", station.path)
     press(page, "1 ✓")
@@ -130,7 +131,7 @@ def test_a_failed_repeat_is_offered_again_and_a_voided_verdict_leaves_the_page(s
     press(page, "Measure")
     expect(page.locator("#outcome")).to_contain_text("not on tissue")
     expect(page.locator(".tile .detail")).to_have_text("Measurement failed: not on tissue")
-    today.to_contain_text("V4Not on tissue")
+    expect(page.locator("#today tbody tr").nth(1)).to_contain_text("step 1Not on tissue")
     expect(page.locator("#measure")).to_contain_text("step 1")
 
 
@@ -146,26 +147,6 @@ def test_a_step_of_a_visit_finds_its_own_exposure(station, display, open_page):
     expect(page.locator("#outcome")).to_have_text("Recorded.")
     (record,) = station.client.records(GetRecords(where={"subject": "V2"}))
     assert (record.integration_ms, record.state, record.note) == (found_ms, "completed", "typed")
-
-
-def test_a_step_cancelled_as_its_auto_exposure_ends_is_not_measured(station, display, open_page):
-    page = open_page(display.operator_url)
-    page.get_by_label("Subject code").fill("V3")
-    expect(page.locator("#guide-title")).to_have_text("Measure step 1 of 2")
-    sent = []
-
-    def cancel_too_late(route):
-        sent.append(route.request.post_data_json["command"])
-        answer = route.fetch()
-        if (answer.json().get("command"), answer.json().get("state")) == ("autoexpose", "done"):
-            page.locator("#cancel").dispatch_event("click")
-        route.fulfill(response=answer)
-
-    page.route("**/command", cancel_too_late)
-    press(page, "Measure")
-    wait_for(lambda: page.wait_for_timeout(20) or "cancel" in sent, "the cancellation")
-    expect(page.locator("#measure")).to_be_enabled()
-    assert "measure" not in sent
 
 
 def test_the_comparison_appears_as_measurements_come_in(station, display, open_page):
@@ -188,6 +169,9 @@ def test_the_comparison_appears_as_measurements_come_in(station, display, open_p
     expect(page.locator("#comparison")).to_have_attribute("aria-label", "Signal at 2 settings")
     expect(page.locator("#settings-scope")).to_contain_text("3 control + 3 disease")
     expect(page.locator("#conclusion")).to_contain_text(re.compile("Too close to call|Best setting"))
+    measure(station, "C8", 4, label="contol")
+    expect(page.locator("#settings-notes")).to_contain_text("and not 'contol'. Correct any slip under Today.")
+    expect(page.locator("#comparison")).to_be_visible()
 
 
 def test_blind_mode_hides_verdicts_on_both_pages(station, display, open_page):

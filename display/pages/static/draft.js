@@ -1,0 +1,76 @@
+// What is typed for a subject. It outlasts a reload, and never passes to another subject unasked.
+
+import { api } from "./commands.js";
+import { byId, reveal, write } from "./dom.js";
+
+const OWN = ["label", "note", "visit"]; // these are the subject's; the rest carry on to the next
+const FIELDS = ["subject", ...OWN, "site", "seconds", "operator"];
+const KEY = `draft ${api}`;
+const folded = (code) => code.trim().normalize("NFKC").toLowerCase();
+const valuesOf = (ids) => Object.fromEntries(ids.map((id) => [id, byId(id).value]));
+
+const saved = JSON.parse(sessionStorage.getItem(KEY)) ?? {};
+let owner = saved.owner ?? null; // the code that the subject's own fields were typed for
+let used = saved.used ?? {}; // those fields, as they were last sent with a measurement
+let aside = null; // the last owner's
+
+for (const id of FIELDS) byId(id).value = saved.values?.[id] ?? "";
+byId("follow").checked = saved.follow ?? true;
+
+function save() {
+  const values = valuesOf(FIELDS);
+  if (values.note === used.note) values.note = ""; // it went with a measurement that is still under way
+  sessionStorage.setItem(KEY, JSON.stringify({ values, owner, used, follow: byId("follow").checked }));
+}
+
+addEventListener("pagehide", save);
+document.addEventListener("visibilitychange", save); // a tablet may drop a hidden tab with no further word
+
+/** `names` are the fields that the operator is told of. */
+function showAside(names = []) {
+  const words = names.map((id) => `${id} “${aside.values[id]}”`).join(" and ");
+  write(byId("aside-text"), words && `The ${words} typed under ${aside.owner} will not be stored.`);
+  reveal(byId("aside"), words);
+}
+
+function putBack(ids) {
+  for (const id of ids) byId(id).value ||= aside.values[id];
+  aside = null;
+  showAside();
+}
+
+byId("put-back").addEventListener("click", () => {
+  putBack(aside.unused);
+  byId("label").focus();
+});
+
+/** Call it whenever the code in the field has changed. */
+export function followCode() {
+  const code = folded(byId("subject").value);
+  if (owner && code !== folded(owner)) {
+    const values = valuesOf(OWN);
+    aside = { owner, used, values, unused: OWN.filter((id) => values[id] && values[id] !== used[id]) };
+    for (const id of OWN) byId(id).value = "";
+    [owner, used] = [null, {}];
+    showAside(aside.unused);
+  } else if (!owner && aside && code === folded(aside.owner)) {
+    ({ owner, used } = aside); // a slip of the finger was undone
+    putBack(OWN);
+  }
+}
+
+/** What is in the fields now belongs to the code in the field. */
+export function settleCode() {
+  owner = byId("subject").value.trim() || null;
+}
+
+/** `measuring` resolves to whether it succeeded, or to null if that is unknown. A note is for one measurement. */
+export async function useFor(measuring) {
+  settleCode();
+  [used, aside] = [valuesOf(OWN), null];
+  showAside();
+  const done = await measuring;
+  if (done) byId("note").value = "";
+  if (done !== null) used = { ...used, note: "" };
+  return done;
+}
