@@ -40,15 +40,15 @@ class SpectrumMap(Value):
 
     def __call__(self, read: FloatArray) -> FloatArray:
         """Takes one spectrum or rows of them, already interpolated to `read_at`."""
-        apart: FloatArray = read - self.centre
+        apart = read - self.centre
         brighter = apart.dot(self.brightness)[..., None]
         apart = (apart - brighter * self.brighter_here) * self.gain
         if self.band.shape[1] > 1:
             apart = np.vecdot(neighbourhoods(apart, self.band.shape[1]), self.band)
         if self.directions.size:
             apart += apart.dot(self.directions).dot(self.corrections.T)
-        apart += self.target + brighter * self.brighter_at_home
-        return apart
+        at_home: FloatArray = apart + self.target + brighter * self.brighter_at_home
+        return at_home
 
 
 def neighbourhoods(spectra: FloatArray, width: int) -> FloatArray:
