@@ -1,6 +1,7 @@
 """The pages' routes. Browsers pull, so no queue between here and a screen can hold an old result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -18,6 +19,7 @@ from ...core.protocol import VisitProtocol
 from ..feed import Feed
 from .guard import BEDSIDE_API
 from .operator_words import refusal
+from .station_names import distinct_names
 from .tile import tile_of
 
 _STATIC = Path(__file__).with_name("static")
@@ -35,9 +37,14 @@ async def _refuse(_: Request, error: Exception) -> Response:
     return _json({"error": refusal(error)}, 400)
 
 
+def _names(feeds: Sequence[Feed]) -> list[str]:
+    return distinct_names([feed.name for feed in feeds], [feed.place for feed in feeds])
+
+
 def build_app(feeds: Sequence[Feed], running_result: bool, operator: bool, protocol: VisitProtocol | None) -> Starlette:
     async def tiles(_: Request) -> Response:
-        return _json([tile_of(feed, running_result) for feed in feeds])
+        named = zip(feeds, _names(feeds), strict=True)
+        return _json([replace(tile_of(feed, running_result), station=name) for feed, name in named])
 
     routes: list[BaseRoute] = [
         _page("/", "bedside.html"),
@@ -65,7 +72,7 @@ def _operator_routes(feeds: Sequence[Feed], running_result: bool, protocol: Visi
 
     async def live(request: Request) -> Response:
         view = console_of(request).view(PageRequest.model_validate(dict(request.query_params)))
-        return _json(view | {"stations": [feed.name for feed in feeds]})
+        return _json(view | {"stations": _names(feeds)})
 
     async def records(request: Request) -> Response:
         return _json(console_of(request).records())
