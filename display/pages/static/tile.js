@@ -67,7 +67,7 @@ export class Tile {
     );
     const running = part("p", "running", make("span", "", "Provisional"), part("b", "provisional"));
     const tissue = part("div", "tissue", part("div", "readings"), part("canvas", "outline"), part("p", "factor"));
-    const who = part("p", "who", make("span", "", "Subject"), part("b", "subject"));
+    const identity = part("p", "identity", make("span", "", "Subject"), part("b", "subject"));
     this.element = make(
       "section",
       "tile",
@@ -75,7 +75,7 @@ export class Tile {
         "div",
         "face",
         part("p", "source"),
-        part("header", "heading", part("h1", "station"), part("p", "blind", "Blind"), who),
+        part("header", "heading", part("h1", "station"), part("p", "blind", "Blind"), identity),
         notice,
         tissue,
         make("footer", "", signal, running, make("p", "caution", "Research use only")),
@@ -124,7 +124,7 @@ export class Tile {
       provisional: view.provisional,
     };
     for (const [name, text] of Object.entries(texts)) write(parts[name], text);
-    reveal(parts.who, view.subject);
+    reveal(parts.identity, view.subject);
     reveal(parts.blind, view.blind);
     reveal(parts.running, view.provisional);
     reveal(parts.chance, notice.kind === "verdict");

@@ -65,7 +65,7 @@ def test_a_check_is_shown_as_recorded_and_as_nobodys(station, display, open_page
     page = open_page(display.bedside_url)
     station.client.run(Check())
     headline(page).to_have_text("Check recorded")
-    says(page, "who").to_be_hidden()
+    says(page, "identity").to_be_hidden()
 
 
 def test_a_verdict_keeps_its_colour_and_threshold_without_its_model(station, display, open_page, tmp_path):
