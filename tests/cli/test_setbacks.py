@@ -9,7 +9,7 @@ from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
 from optaxon.daemon.client import JobFailed
 from optaxon.daemon.commands import Cancel, GetJob, GetRecords, Measure
-from optaxon.display.pages.record_lines import record_line
+from optaxon.display.pages.record_lines import day_lines
 from optaxon.display.terminal import measurement_text
 from optaxon.models.model_file import save_model
 from support.command import OPTAXON, wait_for
@@ -131,7 +131,7 @@ def test_a_corrected_separation_has_no_verdict_until_it_is_corrected_back(statio
     (record,) = station.client.records(GetRecords(where={"subject": "far"}))
     assert (record.verdict, record.probability) == ("", None)
     assert record.flags == record.withheld == ("reference_of_other_setting",)
-    assert record_line(record, blind=False)["kind"] == "withheld"
+    assert day_lines([record], [record], blind=False)[-1]["kind"] == "withheld"
     invoke("records", "correct", measurement_id, "--separation-mm", 20, "--label", "", "--reason", "It was right")
     assert listed("far") == [entered]
 

@@ -17,7 +17,7 @@ from optaxon.daemon.client import Client
 from optaxon.daemon.commands import GetRecords, TakeDark
 from optaxon.daemon.folder import Folder
 from optaxon.daemon.messages import Result, Status
-from optaxon.display.pages.record_lines import record_line
+from optaxon.display.pages.record_lines import day_lines
 from optaxon.display.pages.tile import make_tile
 from optaxon.display.status_text import status_lines
 from optaxon.display.terminal import measurement_text
@@ -79,7 +79,7 @@ def test_replies_and_records_are_read(station):
         assert (status.quality.not_assessed, status.measurement.rejected) == (("humidity",), {"probe_cold": 3})
         assert "probe_cold" in str(status_lines(status))
         cold, unknown = client.records(GetRecords())
-        assert (record_line(cold, False)["result"], unknown.in_study) == ("Probe cold", False)
+        assert (day_lines([cold], [cold], False)[-1]["result"], unknown.in_study) == ("Probe cold", False)
         with pytest.raises(UserError, match="given up"):
             client.run(TakeDark())
 

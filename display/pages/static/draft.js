@@ -64,10 +64,10 @@ export function settleCode() {
   owner = byId("subject").value.trim() || null;
 }
 
-/** `measuring` resolves to whether it succeeded, or to null if that is unknown. A note is for one measurement. */
-export async function useFor(measuring) {
+/** `measuring` resolves to whether it succeeded, or to null if that is unknown. A note is used only once. */
+export async function useFor(measuring, ids = OWN) {
   settleCode();
-  [used, aside] = [valuesOf(OWN), null];
+  [used, aside] = [{ ...used, ...valuesOf(ids) }, null];
   showAside();
   const done = await measuring;
   if (done) byId("note").value = "";

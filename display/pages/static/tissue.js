@@ -2,6 +2,7 @@
 
 import { api, send, sendNow, shown } from "./commands.js";
 import { byId, make, mark, reveal, write } from "./dom.js";
+import { useFor } from "./draft.js";
 import { Lease, ask } from "./live.js";
 import { showReadings } from "./readings.js";
 import { clock, drawTrend } from "./trend.js";
@@ -35,7 +36,7 @@ byId("start-run").addEventListener("click", () => {
   const entry = { subject: text("subject"), note: text("note"), operator: text("operator") };
   const site = byId("site").checkVisibility() ? text("site") : null;
   chosenSpan = "run";
-  command({ command: "monitor", ...entry, site, path_length_factor: factor.valueAsNumber });
+  useFor(command({ command: "monitor", ...entry, site, path_length_factor: factor.valueAsNumber }), ["note"]);
 });
 
 byId("stop-run").addEventListener("click", () => {
