@@ -1,5 +1,6 @@
 """What a source of spectra says about itself when it is opened."""
 
+from operator import not_
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,7 @@ class Instrument(Value):
     transfer_s: float = Field(0.0, ge=0)  # the longest that a frame takes beyond its exposure
     origin: Origin = "instrument"
     replayed: bool = False
+    off_pace: bool = Field(False, exclude_if=not_)  # a simulator whose seconds are not those of its frames' stamps
     finished: bool = False  # gives finished spectra, not raw counts
     quantity: Quantity | None = None  # of finished spectra, where the file says
     may_hold_dark: bool = False  # a table with times and no quantity, as raw frames come

@@ -24,6 +24,7 @@ class Absence(StrEnum):
     TAKING_BASELINE = "taking_baseline"
     NO_BASELINE = "no_baseline"
     SLOW_FRAMES = "slow_frames"
+    SIMULATED_SPEED = "simulated_speed"
     LISTENING = "listening"
     NO_PULSE = "no_pulse"
     QUANTITY_UNSTATED = "quantity_unstated"
@@ -43,6 +44,7 @@ _ABSENCE_ADVICE = {
     Absence.TAKING_BASELINE: "The baseline is being taken. Hold the probe still.",
     Absence.NO_BASELINE: "No good frame of this measurement lies in the baseline's span. Choose another span.",
     Absence.SLOW_FRAMES: "Frames come too slowly to show a pulse. Shorten the exposure to 150 ms or less.",
+    Absence.SIMULATED_SPEED: "The simulator is not running in real time, so a rate would be wrong. Run it at speed 1.",
     Absence.LISTENING: "A pulse takes a few seconds to find. Hold the probe still.",
     Absence.NO_PULSE: "No pulse stands out of the noise. Check the probe's contact, and any cuff.",
     Absence.QUANTITY_UNSTATED: "The spectra's quantity is not stated. Say whether they are reflectance or absorbance.",
@@ -75,7 +77,7 @@ class Changes:
     oxcco_um: float | None  # oxidised cytochrome oxidase, which needs the whole range
     path_length_factor: float
     baseline: int  # counts from 1. Values from different baselines cannot be compared
-    moved: bool = False  # the probe has slipped or lifted since a baseline that the user chose, which adds a step
+    moved: bool = False  # the probe slipped or lifted between this and a baseline that the user chose: a step
 
 
 @dataclass(frozen=True, slots=True)

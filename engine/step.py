@@ -41,7 +41,7 @@ class RawEngine:
         self._bands = Bands(setup.instrument.axis)
         self._average = RunningAverage(setup.rules.average_frames, setup.instrument.axis.size)
         self._motion = MotionWatch(setup, self._bands, self._noise)
-        self._pulse = PulseWatch(setup.settings.integration_ms)
+        self._pulse = PulseWatch(setup.settings.integration_ms, setup.instrument.off_pace)
         self._known_targets = known_targets(setup, self._bands)
         self._fit_to_bad_pixels()
         self._assessment: Assessment

@@ -74,14 +74,17 @@ def _steps(setup: Setup, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Step]
 
 def _baselines(passages: Iterable[Passage], from_s: float, to_s: float) -> dict[str | None, Baseline]:
     baselines: dict[str | None, Baseline] = {}
+    trackers: dict[str | None, TissueTracker] = {}  # to count the probe's moves as the second reading will
     for passage in passages:
+        tracker = trackers.setdefault(passage.measurement, TissueTracker(Baseline()))
         for frame, step in _steps(passage.setup, passage.frames):
             time_s = frame.stamp_s - passage.zero_s
             if time_s > to_s:
                 break
+            tracker.follow(passage.setup, frame, step)
             if time_s >= from_s and not spoiling_reasons(step):
                 baseline = baselines.setdefault(passage.measurement, Baseline())
-                baseline.add(step.light, passage.setup.settings.integration_ms, frame.stamp_s)
+                baseline.add(step.light, passage.setup.settings.integration_ms, frame.stamp_s, tracker.placement)
     if not baselines:
         raise UserError(
             f"No good frame has a time_s from {from_s:g} to {to_s:g}. Choose another span for the baseline."

@@ -54,6 +54,7 @@ REASONS: dict[Cause, str] = {
     Absence.SEPARATION_UNSTATED: "Needs the separation",
     Absence.FINISHED_SPECTRA: "Needs raw frames",
     Absence.TAKING_BASELINE: "Taking the baseline",
+    Absence.SIMULATED_SPEED: "Not in real time",
     Absence.SLOW_FRAMES: "Frames too slow",
     Absence.LISTENING: "Searching",
     Absence.NO_PULSE: "None found",

@@ -54,7 +54,7 @@ class TissueTally:
 
     def cautions(self) -> list[str]:
         if self._moved:
-            return ["The probe slipped or lifted after the baseline, which adds a step to the frames marked `moved`."]
+            return ["The probe slipped or lifted, which adds a step to the frames marked `moved`."]
         if any(number > 1 for _, number in self._baselines):
             return ["A new baseline was taken after a slip, a lift or a long gap. Compare changes only within one."]
         return []

@@ -39,7 +39,7 @@ class SimulatedSpectrometer:
         return [Listing("sim:?seed=1", "Simulated probe and spectrometer")]
 
     def open(self) -> Instrument:
-        return self._bench.instrument
+        return self._bench.instrument.model_copy(update={"off_pace": self._speed != 1})
 
     def configure(self, settings: Settings) -> None:
         check_exposure("simulator", settings.integration_ms, INTEGRATION_RANGE_MS)

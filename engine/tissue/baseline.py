@@ -7,6 +7,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.reasons import Reason
 from ...core.setup import Setup
+from ...core.tissue import Cause
 from ..captures.frames import blocked_frame_count
 from ..quality.bands import Bands
 from ..quality.blood import BloodFit
@@ -15,6 +16,9 @@ from ..quality.motion import LEVEL_PER_BLOOD
 _FEWEST_FRAMES = 3
 _LONGEST_GAP_S = 10.0  # too little to move the probe to someone else
 _MOST_UNEXPLAINED = 0.02  # of the brightest band
+_WELL_LIT_SHARE = 0.25  # of the brightest band
+_LIFTED_SHARE = 0.6  # of a band's light. A lift as long as one frame leaves a half of one at most
+_OFF_THE_SKIN: frozenset[Cause] = frozenset({Reason.LOW_SIGNAL, Reason.NOT_TISSUE})
 
 
 class Baseline:
@@ -23,9 +27,11 @@ class Baseline:
     def __init__(self) -> None:
         self._total: FloatArray | float = 0.0
         self.frames = 0
+        self.placements: set[int] = set()  # that its frames were taken at, as `Continuity` counts them
         self._first_s = self._last_s = math.nan
 
-    def add(self, light: FloatArray, integration_ms: float, stamp_s: float) -> None:
+    def add(self, light: FloatArray, integration_ms: float, stamp_s: float, placement: int) -> None:
+        self.placements.add(placement)
         self._total = self._total + light.astype(float) / integration_ms
         self._first_s, self._last_s = stamp_s if not self.frames else self._first_s, stamp_s
         self.frames += 1
@@ -41,26 +47,42 @@ class Continuity:
     """A slip changes the light as micromolars of blood would, and a probe that was lifted may be on someone else."""
 
     def __init__(self) -> None:
+        self.placement = 0  # of the last good frame. It counts the slips and lifts
         self._good: tuple[Setup, FloatArray] | None = None  # the last good frame
         self._last_s = math.nan
         self._in_doubt = self._broken = False
 
-    def note_frame(self, setup: Setup, stamp_s: float, faults: list[Reason]) -> None:
-        gap_s, self._last_s = abs(stamp_s - self._last_s), stamp_s
-        if self._good is None:
+    def note_frame(self, setup: Setup, stamp_s: float, light: FloatArray, spoiling: tuple[Cause, ...]) -> None:
+        """For every frame, with the reasons that it gives no changes."""
+        if Reason.FROZEN in spoiling:  # it shows nothing of the present, so it is part of a gap
+            self._in_doubt = True
             return
-        if faults or setup is not self._good[0]:
-            self._in_doubt |= Reason.MOTION in faults or Reason.SETTLING in faults or setup is not self._good[0]
-            self._broken |= Reason.LOW_SIGNAL in faults or gap_s > _longest_gap_s(self._good[0], setup)
+        gap_s, self._last_s = abs(stamp_s - self._last_s), stamp_s
+        if self._good is None or self._broken or not (self._in_doubt or spoiling or setup is not self._good[0]):
+            return
+        self._in_doubt = True
+        self._broken = (
+            not _OFF_THE_SKIN.isdisjoint(spoiling)
+            or gap_s > _longest_gap_s(self._good[0], setup)
+            or not is_same_optics(self._good[0], setup)
+            or _has_lost_light(*self._good, setup, light)
+        )
 
     def is_broken_at(self, setup: Setup, light: FloatArray) -> bool:
         """For each good frame, after `note_frame`: whether it is elsewhere than the last."""
         good, self._good = self._good, (setup, light)
-        if good is None or not (self._in_doubt or self._broken):
-            return False
-        broken = self._broken or not _is_same_place(*good, setup, light)
+        broken = good is not None and self._in_doubt and (self._broken or not _is_same_place(*good, setup, light))
         self._in_doubt = self._broken = False
+        self.placement += broken
         return broken
+
+
+def _has_lost_light(earlier: Setup, earlier_light: FloatArray, setup: Setup, light: FloatArray) -> bool:
+    """A room's lamp keeps a lifted probe's frames bright. But it only adds light, so a band that fell tells."""
+    bands = Bands(setup.instrument.axis)
+    scale = min(setup.settings.integration_ms / earlier.settings.integration_ms, 1)  # a longer exposure may clip
+    before, after = bands.means(earlier_light) * scale, bands.means(light)
+    return bool(((after < _LIFTED_SHARE * before) & (before > _WELL_LIT_SHARE * before.max())).any())
 
 
 def _longest_gap_s(earlier: Setup, setup: Setup) -> float:
@@ -74,8 +96,6 @@ def _longest_gap_s(earlier: Setup, setup: Setup) -> float:
 def _is_same_place(earlier: Setup, earlier_light: FloatArray, setup: Setup, light: FloatArray) -> bool:
     """Whether blood explains all that has changed."""
     axis = setup.instrument.axis
-    if not is_same_optics(earlier, setup):
-        return False
     bands, scale = Bands(axis), setup.settings.integration_ms / earlier.settings.integration_ms
     before, after = bands.means(earlier_light) * scale, bands.means(light)
     change = BloodFit(axis, bands).explain(before, after, np.zeros_like(before))

@@ -25,8 +25,13 @@ _LEAST_FUNDAMENTAL = 0.2  # of the peak's power, at half its rate, for the peak 
 class PulseWatch:
     """`found` is the pulse, or why there is none. It is renewed once a second."""
 
-    def __init__(self, integration_ms: float) -> None:
+    def __init__(self, integration_ms: float, off_pace: bool = False) -> None:
         self._exposure_s = integration_ms / 1000
+        self._lacking: tuple[Cause, ...] = ()  # why these frames can never show a pulse
+        if off_pace:
+            self._lacking = (Absence.SIMULATED_SPEED,)
+        elif self._exposure_s > LONGEST_PERIOD_S:
+            self._lacking = (Absence.SLOW_FRAMES,)
         self._samples: deque[tuple[float, float]] = deque(maxlen=_POINTS)  # stamp and level
         self.found: Pulse | tuple[Cause, ...]
         self.restart()
@@ -34,10 +39,12 @@ class PulseWatch:
     def restart(self, causes: tuple[Cause, ...] = (Absence.LISTENING,)) -> None:
         self._samples.clear()
         self._total, self._frames, self._due_s = 0.0, 0, 0.0
-        self.found = (Absence.SLOW_FRAMES,) if self._exposure_s > LONGEST_PERIOD_S else causes
+        self.found = self._lacking or causes
 
     def add(self, level: float, stamp_s: float) -> None:
         """For a good frame."""
+        if self._lacking:
+            return
         if not self._samples:
             self.restart()
             self._samples.append((stamp_s, level))

@@ -27,13 +27,17 @@ class TissueTracker:
         self._baseline = fixed or Baseline()
         self._complete = bool(fixed and fixed.frames)
         self._number = int(self._complete)
-        self._moved = False
         self._continuity = Continuity()
         self._setup: Setup | None = None
         self._ucln: Ucln | None = None
         self._lacking: tuple[Cause, ...] = ()  # why this setup gives no changes at all
         self._baseline_bands: FloatArray | None = None  # at the present exposure
         self._dimmest_counts = 0.0
+
+    @property
+    def placement(self) -> int:
+        """How often the probe had slipped or lifted by the last good frame."""
+        return self._continuity.placement
 
     def take_baseline(self) -> None:
         """Start again from the next good frames."""
@@ -43,8 +47,9 @@ class TissueTracker:
         """For every frame, in order, with the setup of the engine that gave the step."""
         if setup is not self._setup:
             self._use(setup)
-        self._continuity.note_frame(setup, frame.stamp_s, step.faults)
-        changes = self._lacking or spoiling_reasons(step) or self._changes(setup, frame.stamp_s, step.light)
+        spoiling = self._lacking or spoiling_reasons(step)
+        self._continuity.note_frame(setup, frame.stamp_s, step.light, spoiling)
+        changes = spoiling or self._changes(setup, frame.stamp_s, step.light)
         if setup.blind:
             return BLIND_READING
         absent: dict[ValueName, tuple[Cause, ...]] = {}
@@ -82,15 +87,14 @@ class TissueTracker:
         assert self._ucln is not None
         exposure_ms, bands = setup.settings.integration_ms, self._ucln.bands(light)
         if not self._is_lit(bands):
+            self._continuity.note_frame(setup, stamp_s, light, (Absence.RANGE_DIM,))
             return (Absence.RANGE_DIM,)
-        if self._continuity.is_broken_at(setup, light):
-            self._moved = self._is_fixed
-            if not self._is_fixed:
-                self.take_baseline()
+        if self._continuity.is_broken_at(setup, light) and not self._is_fixed:
+            self.take_baseline()
         if not self._complete:
             if self._is_fixed:
                 return (Absence.NO_BASELINE,)
-            self._baseline.add(light, exposure_ms, stamp_s)
+            self._baseline.add(light, exposure_ms, stamp_s, self.placement)
             if not self._baseline.lasts(setup.rules.baseline_s):
                 return (Absence.TAKING_BASELINE,)
             self._complete, self._number = True, self._number + 1
@@ -99,8 +103,8 @@ class TissueTracker:
         if self._is_fixed and not self._is_lit(self._baseline_bands):
             return (Absence.NO_BASELINE,)
         hbo2_um, hhb_um, *oxcco_um = self._ucln.changes_um(self._baseline_bands, bands)
-        factor = setup.rules.path_length_factor
-        return Changes(hbo2_um, hhb_um, oxcco_um[0] if oxcco_um else None, factor, self._number, self._moved)
+        factor, moved = setup.rules.path_length_factor, self._baseline.placements != {self.placement}
+        return Changes(hbo2_um, hhb_um, oxcco_um[0] if oxcco_um else None, factor, self._number, moved)
 
     def _is_lit(self, bands: FloatArray) -> bool:
         least, most = bands.item(bands.argmin()), bands.item(bands.argmax())

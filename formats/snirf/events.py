@@ -35,7 +35,7 @@ class Events:
             return self._codes.setdefault(frame.absent["hbo2_um"][0], len(self._codes))
         if changes.baseline != self._baseline:
             self.instants_s[NEW_BASELINE].append(frame.time_s)
-        if changes.moved and not self._moved:
+        if self._baseline is not None and changes.moved != self._moved:
             self.instants_s[_MOVED].append(frame.time_s)
         self._baseline, self._moved = changes.baseline, changes.moved
         return _PRESENT

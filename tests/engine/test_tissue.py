@@ -3,14 +3,17 @@
 import numpy as np
 import pytest
 
+from optaxon.core.passage import Passage
 from optaxon.core.reasons import Reason
 from optaxon.core.rules import Rules
 from optaxon.core.settings import Probe, Settings
 from optaxon.core.tissue import BLIND_READING, Absence, Pulse
+from optaxon.drivers.registry import create_driver
 from optaxon.engine.batch import create_engine
 from optaxon.engine.judge import Judge
 from optaxon.engine.tissue.pulse import PulseWatch
 from optaxon.engine.tissue.tracker import TissueTracker
+from optaxon.engine.tracing import trace_passages
 from support.command import SHARED_DATA, ask_lines, needs_shared_data, refusal
 from support.forearm import bare_setup, forearm, frames_of
 from support.rig import Rig
@@ -112,6 +115,41 @@ def test_a_slip_or_a_lift_never_passes_for_blood(change):
     found = [each.changes for each in followed.run(6) if each.changes]
     assert found[-1].baseline == 2
     assert max(abs(each.hbo2_um) for each in found) < 1.5
+
+
+@pytest.mark.parametrize("change", [{"subject": 3}, {"subject": 7}, {"placement": 3}])
+def test_a_lift_is_seen_though_a_lamp_of_the_room_keeps_the_frames_bright(change):
+    followed = Followed()
+    followed.run(2)
+    for each in ({"faults": ("tube_light",)}, change, {"faults": ()}):
+        followed.rig.change(**each)
+        found = followed.run(2.5)
+    assert {each.changes.baseline for each in found if each.changes} == {2}
+
+
+@pytest.mark.parametrize(("frozen_frames", "baseline"), [(4, 1), (30, 2)])
+def test_frozen_frames_count_as_a_gap(frozen_frames, baseline):
+    lights = steady(AXIS, 45 + frozen_frames)
+    lights[20 : 20 + frozen_frames] = lights[19]
+    assert readings(bare_setup(AXIS), lights)[-1].changes.baseline == baseline
+
+
+@pytest.mark.parametrize(
+    ("span_s", "moved"), [((0, 5), [False, True]), ((16, 21), [True, False]), ((0, 21), [True, True])]
+)
+def test_frames_are_marked_moved_unless_the_chosen_baseline_is_all_of_their_own_placement(span_s, moved):
+    setup, lights = bare_setup(AXIS), steady(AXIS, 40)
+    lights[20:] *= 0.7
+    frames = list(trace_passages(lambda: [Passage(setup, frames_of(setup, lights), None, 0.0, True)], span_s))
+    assert [frames[index].tissue.moved for index in (10, -1)] == moved
+
+
+@pytest.mark.parametrize("speed", [0.7, 1, 2])
+def test_the_simulator_gives_a_pulse_only_in_real_time(speed):
+    followed = Followed()
+    instrument = create_driver(f"sim:?seed=1&pixels=512&speed={speed}").open()
+    followed.rig.start(instrument=instrument)
+    assert followed.run(7)[-1].absent.get("pulse") == (None if speed == 1 else (Absence.SIMULATED_SPEED,))
 
 
 def test_the_baseline_outlasts_room_light_and_a_new_exposure():

@@ -19,7 +19,7 @@ NUMBER = re.compile(r"\d")
 
 @pytest.fixture(scope="module")
 def daemon():
-    with Station("sim:?seed=1&pixels=288&speed=2", config=QUICK + "baseline_s = 0.5\n") as started:
+    with Station("sim:?seed=1&pixels=288", config=QUICK + "baseline_s = 0.5\n") as started:
         yield started.calibrate()
 
 
