@@ -175,8 +175,10 @@ class StatusReporter:
         reference = channel.calibrations.reference_for(channel.probe)
 
         def age_s(capture: Capture | None) -> float | None:
-            if capture is None or now_s - capture.taken_s >= UNKNOWN_AGE_S:
+            if capture is None:
                 return None
+            if now_s - capture.taken_s >= UNKNOWN_AGE_S:  # it has expired, and is at least as old as the date says
+                return round(max(time.time() - capture.taken_unix_s, 0.0), 1)
             return round(now_s - capture.taken_s, 1)
 
         probes = dict.fromkeys(each.probe for each in channel.calibrations.references)
