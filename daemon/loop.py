@@ -78,6 +78,7 @@ class Loop:
         now_s = steady_s()
         self._station.monitor.tick(now_s)
         self._publisher.withdraw_amended(now_s)
+        self._station.heed_amended_run(now_s)
         self._reporter.tick(now_s)
         if now_s >= self._chores_due_s:
             self._chores_due_s = now_s + _CHORES_PERIOD_S

@@ -28,6 +28,21 @@ class Station:
         self.monitor.change_subject()
         self.channel.clear_average()
 
+    def heed_amended_run(self, now_s: float) -> None:
+        """The screens follow a corrected code, and lose a voided run: it may be another person's."""
+        run = self.monitor.subjects_run
+        if run is None or (record := self.amendments.amended.get(run.id)) is None:
+            return
+        if record.state != "voided":
+            if record.subject != run.subject:
+                self.subject.correct_code(record.subject)
+                self.monitor.correct_code(record.subject)
+        elif self.monitor.run:
+            run.end("Its record was voided.", now_s, interrupted=True)
+        else:
+            self.subject.change(None)
+            self.monitor.forget_run()
+
     def close(self) -> None:
         self.channel.end_stretch()
         self.amendments.close()

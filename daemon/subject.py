@@ -24,6 +24,10 @@ class Subject:
         self.code = self._background_owner = code
         self.set_report(None)
 
+    def correct_code(self, code: str) -> None:
+        """The person is the same, so their background stays."""
+        self.code = self._background_owner = code
+
     def set_background(self, background: Background | None) -> None:
         self.background, self._background_owner = background, None
 

@@ -92,6 +92,18 @@ class Monitor:
         """Straight after `change_subject`."""
         self.run = self.subjects_run = run
 
+    def correct_code(self, code: str) -> None:
+        """Of the subject's run."""
+        assert self.subjects_run is not None
+        self.subjects_run.correct_code(code)
+        self.latest = None
+        if self.last_report and self.last_report.id == self.subjects_run.id:
+            self.last_report = self.last_report.model_copy(update={"subject": code})
+
+    def forget_run(self) -> None:
+        """Once it has ended."""
+        self.subjects_run = self.latest = None
+
     def set_latest(self, message: Tissue | None) -> None:
         self.latest = message
 

@@ -83,6 +83,9 @@ class Run:
     def confirm_mark(self, mark: Mark) -> None:
         self.marks.append(mark)
 
+    def correct_code(self, code: str) -> None:
+        self.subject = code
+
     def store(self) -> Future[None]:
         return self._writer.store()
 

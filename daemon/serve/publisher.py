@@ -156,7 +156,8 @@ class Publisher:
     def withdraw_amended(self, now_s: float) -> None:
         """Take back the latest verdicts once a record is voided or changed: they may be another person's."""
         report, visit, amendments = self._standing, self.standing_visit, self._station.amendments
-        amendments.tick(now_s, [*([report.id] if report else ()), *(visit.measurements if visit else ())])
+        watched_ids = [each.id for each in (report, self._station.monitor.subjects_run) if each]
+        amendments.tick(now_s, [*watched_ids, *(visit.measurements if visit else ())])
         if visit and visit.id in amendments.withdrawn_visits:
             self.withdraw_visit("A step was voided or changed.")
         if report is None or (record := amendments.amended.get(report.id)) is None:

@@ -152,6 +152,28 @@ def test_a_run_keeps_its_subject_and_nothing_of_it_reaches_the_next(station):
     assert wait_for_values(station).subject is None
 
 
+def test_the_station_follows_a_corrected_code_and_ends_a_voided_run(station):
+    def amend(change, **correction):
+        station.client.run(commands.Amend(ids=[run_id], change=change, correction=correction, reason="A wrong code"))
+
+    run_id = begin_run(station, "wrong")
+    baseline = wait_for_values(station).tissue.baseline
+    amend("correct", subject="right")
+    status = station.wait_for_status(lambda status: status.subject == "right", "the new code")
+    reading = wait_for_values(station)
+    assert (status.run.subject, reading.subject, reading.tissue.baseline) == ("right", "right", baseline)
+    station.client.run(commands.StopRun())
+    amend("correct", subject="later")
+    status = station.wait_for_status(lambda status: status.subject == "later", "the next code")
+    assert status.last_run.subject == station.client.trend().run.subject == "later"
+    run_id = begin_run(station, "nobody")
+    amend("void")
+    status = station.wait_for_status(lambda status: status.subject is None, "the subject to go")
+    assert (status.run, status.last_run.cause) == (None, "Its record was voided.")
+    with pytest.raises(UserError, match="no run"):
+        station.client.trend()
+
+
 def test_a_blind_run_shows_no_value_until_it_is_unblinded(station):
     client, path = station.client, station.path / "measurements.sqlite"
     client.run(commands.SetBlind(blind=True))
