@@ -26,6 +26,10 @@ class Seen:
     answered_s: float
 
 
+def messages(heard, topic):
+    return [each.message for each in heard if each.message.topic == topic]
+
+
 class Audience:
     def __init__(self, station, display_port, token_file):
         self._station, self._port, self._token_file = station, display_port, token_file

@@ -12,12 +12,12 @@ from optaxon.formats.recording.reader import Recording
 from optaxon.formats.recording.table import read_records, records_to_study
 from optaxon.models.model_file import parse_model
 
-from .clinic import SUBJECT_PREFIX
+from .audience import messages
+from .clinic import MOST_STAMP_DELAY_S, PAGE_BLANKS_S, PAGE_FOLLOWS_S, SUBJECT_PREFIX
+from .run_checks import RunChecks
+from .visit_checks import VisitChecks
 
-MOST_STAMP_DELAY_S = 1.0  # from an exposure's end to the time that the station gives it
 MOST_GAP_S, MOST_GAP_IN_MEASUREMENT_S = 1.0, 2.5  # between two frames of one average
-PAGE_BLANKS_S = 3.0  # after frames stop: a frame is overdue, and then the last status expires
-PAGE_FOLLOWS_S = 1.5  # a status lives this long
 _TELLING = {"undecided", "unlike_training"} | {
     f"untrained_{name}" for name in ("gain", "colour", "stray_light", "shift", "separation")
 }
@@ -41,13 +41,15 @@ class Checks:
             "blind": self._blind(heard, seen),
             "honest": self._honest(heard),
             "recovered": self._recovered(may_cost),
+            **RunChecks(self._clinic).checks(heard, seen, may_cost),
+            **VisitChecks(self._clinic).checks(heard, seen, may_cost),
         }
         return [(name, finding) for name, check in checks.items() for finding in list(check)[:3]]
 
     def _right(self, heard, seen):
         """No verdict beats a wrong verdict."""
         probe, classes = self._clinic.probe, self._truth.classes
-        for message in _messages(heard, "result"):
+        for message in messages(heard, "result"):
             self._tally["results with a verdict" if message.label else "results withheld"] += 1
             acquired_s = message.acquired_steady_s
             if message.label and message.label not in probe.classes_between(
@@ -73,7 +75,7 @@ class Checks:
                 self._tally["spectra dated"] += 1
                 if (late_s := each.message.acquired_steady_s - exposed_s[each.counts_hash]) > MOST_STAMP_DELAY_S:
                     yield f"frame {each.message.frame} was dated {late_s:.1f} s after its exposure"
-        for result in _messages(heard, "result"):
+        for result in messages(heard, "result"):
             if self._frames and (self._frames[-1].boot_id, self._frames[-1].frame + 1) != (
                 result.boot_id,
                 result.frame,
@@ -96,9 +98,7 @@ class Checks:
             yield f"the page's running result was {running}"
         if tile["notice"]["kind"] != "verdict":
             return
-        if any(
-            began_s + PAGE_BLANKS_S < seen.asked_s and seen.answered_s < ended_s for began_s, ended_s in truth.outages
-        ):
+        if truth.was_without_frames(seen):
             yield "the page showed a verdict though no frames were coming"
         entered = [subject for since_s, subject in truth.subjects if since_s + PAGE_FOLLOWS_S < seen.asked_s]
         if entered and _number(tile["subject"]) < _number(entered[-1]):
@@ -166,13 +166,10 @@ class Checks:
                 yield f"{path.name} names a subject"
 
     def _blind(self, heard, seen):
-        spells = self._truth.blind_spells
-
-        def blind_at(from_s, to_s):
-            return any(began_s < from_s and to_s < ended_s for began_s, ended_s in spells)
-
-        verdicts = [(each, each) for each in _messages(heard, "result")]
+        blind_at = self._truth.was_blind
+        verdicts = [(each, each) for each in messages(heard, "result")]
         verdicts += [(each, each.verdict) for each in _reports(heard) if each.verdict]
+        verdicts += [(each, each.verdict) for each in messages(heard, "visit") if each.verdict]
         for message, verdict in verdicts:
             if blind_at(
                 message.acquired_steady_s, message.acquired_steady_s + message.valid_for_s * (message is verdict)
@@ -193,7 +190,7 @@ class Checks:
         for each in heard:
             if each.message.model_id not in (None, model.id):
                 yield f"a {each.message.topic} came from another model"
-        for status in _messages(heard, "status"):
+        for status in messages(heard, "status"):
             if status.model and status.model.balanced_accuracy != model.validation.balanced_accuracy:
                 yield f"the model's accuracy was given as {status.model.balanced_accuracy}"
 
@@ -212,12 +209,8 @@ def _drained(queue):
     return [queue.popleft() for _ in range(len(queue))]
 
 
-def _messages(heard, topic):
-    return [each.message for each in heard if each.message.topic == topic]
-
-
 def _reports(heard):
-    return [*_messages(heard, "measurement"), *filter(None, (each.measurement for each in _messages(heard, "status")))]
+    return [*messages(heard, "measurement"), *filter(None, (each.measurement for each in messages(heard, "status")))]
 
 
 def _number(subject):

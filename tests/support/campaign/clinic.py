@@ -15,6 +15,10 @@ from .disk import Disk
 from .probe import TissueProbe
 from .services import Environment, Service
 
+MOST_STAMP_DELAY_S = 1.0  # from an exposure's end to the time that the station gives it
+PAGE_BLANKS_S = 3.0  # after frames stop: a frame is overdue, and then the last status expires
+PAGE_FOLLOWS_S = 1.5  # a status lives this long
+WITHDRAWS_S = 3.0  # after a step is voided: the station looks at its records, and then the last status expires
 SUBJECT_PREFIX = "SECRET-"
 # The probe, the exposure and the model are left to the operator, so that a restart that forgot them would show.
 CONFIG = """
@@ -22,11 +26,23 @@ CONFIG = """
 average_frames = 16
 exposure_ladder_ms = [12, 25]
 reference_s = 0.5
+baseline_s = 0.2
 [recording]
 continuous = {continuous}
 continuous_max_mb = 16
 least_free_mb = 8
 """
+
+
+@dataclass
+class ToldRun:
+    """What the station has said is safe on disk."""
+
+    subject: str
+    began_s: float
+    frames: int = 0
+    marks: list = field(default_factory=list)
+    is_lost: bool = False  # and that has been dealt with
 
 
 @dataclass
@@ -36,7 +52,19 @@ class Truth:
     acknowledged: dict = field(default_factory=dict)  # what `measure` returned, by id
     blind_spells: list = field(default_factory=list)  # from when it was acknowledged until unblinding was asked
     outages: list = field(default_factory=list)  # spells in which no frame can have reached the daemon's clients
+    runs: dict = field(default_factory=dict)  # a `ToldRun` for each id
+    steps: dict = field(default_factory=dict)  # the subject of each acknowledged step of a visit, by id
+    voided_steps: dict = field(default_factory=dict)  # when each one's voiding was acknowledged, by id
     blind: bool = False
+
+    def was_blind(self, from_s, to_s):
+        return any(began_s < from_s and to_s < ended_s for began_s, ended_s in self.blind_spells)
+
+    def was_without_frames(self, seen):
+        """For so long, at this look, that the page should have been blank."""
+        return any(
+            began_s + PAGE_BLANKS_S < seen.asked_s and seen.answered_s < ended_s for began_s, ended_s in self.outages
+        )
 
 
 @dataclass

@@ -9,7 +9,7 @@ from functools import cache
 from support.command import wait_for
 
 PRIVATELY = ["unshare", "--map-root-user", "--mount"]
-_SIZE_MB = 64
+_SIZE_MB = 256
 
 
 @cache

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -15,21 +16,27 @@ from support.command import attempt
 
 from .checks import Checks
 from .clinic import open_clinic
-from .faults import Blow, possible_faults
+from .faults import Blow, possible_faults, read_only_disk
 from .operator import Operator
 from .sabotage import SABOTAGE
 
-PHASES = ("idle", "measuring", "measuring", "dark", "reference")
+PHASES = ("idle", "measuring", "run", "visit", "dark", "reference", "run", "measuring")  # taken in turn
 _BLINDING, _UNBLINDING = 0.1, 0.2  # the chance of each before a fault
 
 
 def begin_work(phase, operator, random):
-    """Gives the job in whose middle the fault is to strike, or None."""
+    """The fault is to strike in its middle. Gives what the operator does to end it afterwards."""
     if phase == "idle":
         operator.client.run(commands.Set(clear=["subject"] * random.randrange(2)))
         operator.let_pass(0.4)
-        return None
-    if phase == "measuring":
+        return lambda: None
+    if phase == "run":
+        operator.next_subject()
+        return partial(operator.end_run, operator.begin_run())
+    if phase == "visit":
+        operator.next_subject()
+        first_id, job = operator.take_step(1), operator.start_measuring(step=2)
+    elif phase == "measuring":
         job = operator.start_measuring(frames=random.choice((16, 40)))
     elif phase == "dark":
         job = operator.client.start(commands.TakeDark(ladder=False))
@@ -37,20 +44,30 @@ def begin_work(phase, operator, random):
         operator.to_tile()
         job = operator.client.start(commands.TakeReference())
     operator.let_pass(random.uniform(0, 0.35))
-    return job
+    return partial(end_visit, operator, job, first_id) if phase == "visit" else partial(operator.finish, job)
+
+
+def end_visit(operator, job, first_id):
+    """A last step that the fault cost is tried once more, if the station is still set up. Then the first is voided."""
+    is_taken = operator.finish(job)
+    has_forgotten = operator.forgotten(operator.wait_until_free())
+    if not (is_taken or has_forgotten):
+        with suppress(UserError):
+            operator.take_step(2)
+    if first_id:
+        operator.void_step(first_id)
 
 
 def strike(fault, phase, clinic, operator, checks, random):
     """One fault, the recovery from it, and every check."""
-    job = begin_work(phase, operator, random)
+    end_work = begin_work(phase, operator, random)
     blow = Blow(clinic, operator, random, operator.next_subject if phase in ("idle", "dark") else lambda: None, set())
     findings, began_s = [], steady_s()
     clinic.tally["faults that struck while a command was still running"] += bool(operator.client.status().job)
     try:
         fault(blow)
         began_s = steady_s()
-        if job:
-            operator.finish(job)
+        end_work()
         earlier = set(clinic.truth.acknowledged)
         status = operator.wait_until_free()
         forgotten, aloud = operator.forgotten(status), status.problems or "silently" in blow.may_cost
@@ -96,7 +113,9 @@ def run_lane(seed, model_path, own_disk, continuous, count, names):
             deck = deck or own.sample(faults, len(faults))
             if own.random() < (_UNBLINDING if clinic.truth.blind else _BLINDING):
                 operator.toggle_blind()
-            fault, phase = deck.pop(), own.choice(PHASES)
+            fault, phase = deck.pop(), PHASES[(4 * seed + number) % len(PHASES)]
+            if (fault, phase) == (read_only_disk, "run"):  # a run keeps its file open, so the kernel would refuse
+                phase = "measuring"
             facts = {
                 "seed": seed,
                 "number": number,

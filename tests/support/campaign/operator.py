@@ -6,15 +6,18 @@ from contextlib import suppress
 from optaxon.core.clock import steady_s
 from optaxon.core.errors import UserError
 from optaxon.core.measurement import Entry, Goal
+from optaxon.core.protocol import VisitProtocol
 from optaxon.daemon import commands
 from optaxon.daemon.client import Client
+from optaxon.study.visit import Visit
 from support.command import wait_for
 
-from .clinic import SUBJECT_PREFIX
+from .clinic import SUBJECT_PREFIX, WITHDRAWS_S, ToldRun
 from .probe import EXPOSURE_MS, PROBE
 
 PATIENCE_S = 60  # a busy machine is no fault
 _LIFT_S = 0.4
+_PROTOCOL = VisitProtocol(name="pair", separations_mm=[PROBE.separation_mm], fibers_um=[PROBE.fiber_um], placements=2)
 
 
 class Operator:
@@ -50,13 +53,56 @@ class Operator:
         until_s = steady_s() + seconds
         wait_for(lambda: steady_s() > until_s, "time to pass", seconds + PATIENCE_S)
 
-    def start_measuring(self, frames=16):
+    def start_measuring(self, frames=16, step=None):
+        """`step` makes it that step of the subject's visit, from 1."""
         if self.subject is None:
             self.next_subject()
         entry = Entry(subject=self.subject, note=f"About {self.subject}")
-        job = self.client.start(commands.Measure(entry=entry, goal=Goal(frames=frames, timeout_s=20)))
+        if step:
+            entry = Visit(protocol=_PROTOCOL, subject=self.subject).entry(_PROTOCOL.steps[step - 1])
+        goal = Goal(frames=frames, timeout_s=20)
+        job = self.client.start(commands.Measure(entry=entry, goal=goal, protocol=_PROTOCOL if step else None))
         self._truth.subjects.append((steady_s(), self.subject))
         return job
+
+    def take_step(self, number):
+        """Gives its id, or None."""
+        result = self.finish(self.start_measuring(step=number))
+        if result:
+            self._truth.steps[result["id"]] = self.subject
+        return result and result["id"]
+
+    def void_step(self, step_id):
+        """And look on until the visit's verdict has gone, or should have."""
+        voiding = commands.Amend(ids=[step_id], change="void", reason="The probe was on the wrong site.")
+        if self.attempt(voiding):
+            self._truth.acknowledged.pop(step_id, None)
+            self._truth.voided_steps[step_id] = voided_s = steady_s()
+            until_s = voided_s + WITHDRAWS_S + 1
+            self.wait_for_status(lambda now: not (now.visit and now.visit.verdict) or steady_s() > until_s, "a status")
+
+    def begin_run(self):
+        """It goes on until it has values, unless it is blind, and a mark. Gives its id."""
+        began_s, run_id = steady_s(), self.client.run(commands.StartRun(subject=self.subject)).result["id"]
+        self._truth.runs[run_id] = ToldRun(self.subject, began_s)
+        self._truth.subjects.append((steady_s(), self.subject))
+        self._clinic.tally["runs acknowledged"] += 1
+        self.wait_for_status(lambda now: now.tissue and now.tissue.run and (now.tissue.tissue or now.blind), "values")
+        self._mark(run_id)
+        return run_id
+
+    def _mark(self, run_id):
+        if result := self.attempt(commands.AddMark(text=f"Cuff on {self.subject}", run=run_id)):
+            self._clinic.tally["marks acknowledged"] += 1
+            self._truth.runs[result.pop("run")].marks.append(result)
+
+    def end_run(self, run_id):
+        """With a last mark, if it has outlived the fault."""
+        self.wait_until_free()
+        self._mark(run_id)
+        if result := self.attempt(commands.StopRun()):
+            self._truth.runs[run_id].frames = result["frames"]
+        self.wait_for_status(lambda status: status.run is None, "the run's end")
 
     def finish(self, job):
         """A job's result, or None where it failed aloud."""

@@ -3,9 +3,12 @@
 import sqlite3
 from contextlib import closing
 
+from optaxon.core.clock import steady_s
 from optaxon.daemon import commands
 from optaxon.models.model_file import save_model
 from support.command import wait_for
+
+from .clinic import WITHDRAWS_S
 
 
 def right(clinic, operator):
@@ -61,4 +64,49 @@ def recovered(clinic, operator):
     wait_for(lambda: clinic.display.own_exits, "the display's death")
 
 
-SABOTAGE = (kept, closed, right, fresh, blind, honest, recovered)
+def run_kept(clinic, operator):
+    """An acknowledged mark goes from the file."""
+    operator.end_run(operator.begin_run())
+    with closing(sqlite3.connect(clinic.folder.recording)) as database, database:
+        database.execute("DELETE FROM run_events WHERE rowid = (SELECT max(rowid) FROM run_events)")
+
+
+def tissue_right(clinic, operator):
+    """The values that were shown are not those of the run as it is stored."""
+    operator.end_run(run_id := operator.begin_run())
+    correction = {"separation_mm": 30}
+    operator.client.run(commands.Amend(ids=[run_id], change="correct", correction=correction, reason="Sabotage."))
+
+
+def _let_values_flow(operator):
+    operator.wait_for_status(lambda status: status.tissue and status.tissue.tissue, "values")
+    operator.let_pass(0.3)
+
+
+def tissue_fresh(clinic, operator):
+    """After `fresh`, whose old frames give values too."""
+    _let_values_flow(operator)
+
+
+def tissue_blind(clinic, operator):
+    """After `blind`, which leaves the values in view too."""
+    _let_values_flow(operator)
+
+
+def visit_right(clinic, operator):
+    """The first step was of someone else."""
+    operator.next_subject()
+    clinic.truth.steps[operator.take_step(1)] = "another"
+    operator.take_step(2)
+    wait_for(lambda: (visit := clinic.audience.latest.get("visit")) and visit.subject == operator.subject, "the visit")
+
+
+def visit_withdrawn(clinic, operator):
+    """After `visit_right`: the voiding of its last step is acknowledged, and never made."""
+    clinic.truth.voided_steps[operator.status().visit.id] = steady_s() - WITHDRAWS_S
+
+
+SABOTAGE = (
+    *(tissue_right, run_kept, visit_right, visit_withdrawn),
+    *(kept, closed, right, fresh, tissue_fresh, blind, tissue_blind, honest, recovered),
+)
