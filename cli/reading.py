@@ -29,6 +29,12 @@ _OPTIONS = {
     "variables": Annotated[
         str | None, typer.Option(metavar="ROLE=NAME,...", help="Those of a MATLAB file, such as spectra=X,axis=wl.")
     ],
+    "spectrum_column": Annotated[
+        str | None, typer.Option(metavar="NAME,...", help="The columns to read as spectra, by title or by place.")
+    ],
+    "time_column": Annotated[
+        str | None, typer.Option(metavar="NAME[:ms]", help="The column of times, if it is not `time_s`.")
+    ],
 }
 
 

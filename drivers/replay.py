@@ -35,6 +35,8 @@ class ReplayOptions(RawOptions):
     label_column: str | None = None
     subject_column: str | None = None
     variables: str | None = None
+    spectrum_column: str | None = None
+    time_column: str | None = None
     id: str | None = Field(None, min_length=1)  # of one record of a recording
 
 

@@ -97,7 +97,7 @@ class Judge:
         lacks_map = bool(maps and model.setting_maps) and maps.keys().isdisjoint(model.settings_for(setup.probe))
         findings = {
             Reason.MODEL_INSTRUMENT: not serves(model, setup.instrument.name),
-            Reason.MODEL_RANGE: judge.scorer is None or model.axis_unit != setup.instrument.axis_unit,
+            Reason.MODEL_RANGE: judge.scorer is None or not model.takes_axis_in(setup.instrument.axis_unit),
             Reason.MODEL_QUANTITY: not _can_give(setup.instrument, judge.takes),
             Reason.MODEL_PROBE: lacks_map or not _knows_probe(model, setup),
             Reason.MODEL_GEOMETRY: judge.takes != "counts" and not knows_geometry,

@@ -34,7 +34,8 @@ def _read_table(source: Source, options: ReadOptions) -> SpectrumFile:
     layout = find_layout(sheet, Layout.IN_ROWS if is_in_rows else stated)
     if layout is Layout.FILE_LIST:
         return SpectrumFile(layout.value, _read_list(source, sheet, options))
-    study = with_exposure_column(read_spectra(sheet, layout, is_stated=stated is not None))
+    study = read_spectra(sheet, layout, is_stated=stated is not None, choice=options.spectrum_column)
+    study = with_exposure_column(study)
     titles = source.text.lines
     if layout is Layout.IN_ROWS:
         titles = titles[: sheet.lines[top_row(sheet)] - source.text.first_line]

@@ -16,6 +16,8 @@ class ReadOptions:
     label_column: str | None = None
     subject_column: str | None = None
     variables: str | None = None  # of a MATLAB file, as in "spectra=data.X,axis=wl"
+    spectrum_column: str | None = None  # titles or places, in a table whose spectra run down
+    time_column: str | None = None  # as in "clock" or "clock:ms"
 
     def __post_init__(self) -> None:
         if self.layout not in (None, *get_args(TableLayout)):

@@ -30,6 +30,8 @@ def read_study(
     label_column: str | None = None,
     subject_column: str | None = None,
     variables: str | None = None,
+    spectrum_column: str | None = None,
+    time_column: str | None = None,
 ) -> Study:
     """Read a study table, a spectrum file, a folder of class folders, a recording or a station's folder.
 
@@ -45,6 +47,10 @@ def read_study(
         The columns that hold each spectrum's class and subject, if they are not called `label` and `subject`.
     variables : str, optional
         For a MATLAB file whose names leave a doubt, such as "spectra=data.X,axis=wl,time_s=clock".
+    spectrum_column : str, optional
+        The columns to read, by title or by place from 1, where spectra run down a table: "skin" or "2,5-9".
+    time_column : str, optional
+        The column that becomes `time_s`. It is in seconds, unless its title or a suffix says otherwise: "clock:ms".
 
     Returns
     -------
@@ -63,7 +69,7 @@ def read_study(
     >>> len(study), study.distinct("label")
     (80, ['control', 'disease'])
     """
-    options = ReadOptions(layout, label_column, subject_column, variables)
+    options = ReadOptions(layout, label_column, subject_column, variables, spectrum_column, time_column)
     return read_spectrum_file(study_file(path), options).study
 
 

@@ -54,7 +54,7 @@ def _once_each(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def require_axis_unit(model: FrozenModel, study: Study) -> None:
-    if model.axis_unit != study.axis_unit:
+    if not model.takes_axis_in(study.axis_unit):
         raise UserError(
             f"The model's axis is in {printable(model.axis_unit)}, and that of {study.name} is in {study.axis_unit}. "
             "Use spectra in the model's unit."

@@ -15,7 +15,6 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..core.arrays import FloatArray, StoredFloat32, StoredFloat64
-from ..core.axis_units import is_nm
 from ..core.limits import MAX_PIXELS, MAX_TEXT_CHARACTERS
 from ..core.reasons import Reason
 from ..core.settings import Geometry, Origin, Probe, Quantity
@@ -121,7 +120,7 @@ class FrozenModel(Value):
     origin: Origin = "instrument"
     probes: tuple[Probe, ...] = ()
     reference_geometries: tuple[Geometry, ...] = ()
-    axis_unit: ShortText = Field("nm", exclude_if=is_nm)
+    axis_unit: ShortText = Field("", exclude_if=not_)  # format 1 does not state it
     sites: tuple[str, ...] = Field((), exclude_if=not_)  # this and the next are those that training rows named
     instruments: tuple[str, ...] = Field((), exclude_if=not_)
     instrument_maps: tuple[InstrumentMap, ...] = Field((), exclude_if=not_)  # for the others that it was moved to
@@ -164,6 +163,9 @@ class FrozenModel(Value):
         if self.threshold is not None:
             cuts = tuple(self.threshold if name == self.positive else 1 - self.threshold for name in self.classes)
         return Decider(self.classes, self.prevalence, cuts, self.undecided_band, self.decision or Decision())
+
+    def takes_axis_in(self, unit: str) -> bool:
+        return self.axis_unit in ("", unit)
 
     def settings_for(self, probe: Probe) -> list[int]:
         """The places in `probes` of those that it could be."""

@@ -9,7 +9,7 @@ from ...models.cohort.selection import Cohort
 from ...models.preprocessing import Preprocessing
 from ...models.signal.analysis import subject_means
 from ...models.signal.targets import Target
-from .charts import axis_title
+from .charts import axis_title, unit_suffix
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +21,9 @@ class ChartedRegion:
 
 
 class ChartedStudy:
-    def __init__(self, cohort: Cohort, targets: Sequence[Target], axis_is_nm: bool, quantity: str | None) -> None:
+    def __init__(self, cohort: Cohort, targets: Sequence[Target], axis_unit: str, quantity: str | None) -> None:
         self.cohort, self.quantity = cohort, quantity
-        self.axis_title, self._unit = axis_title(axis_is_nm), " nm" if axis_is_nm else ""
+        self.axis_title, self._unit = axis_title(axis_unit), unit_suffix(axis_unit)
         self.means = cache(partial(subject_means, cohort))
         self.regions = [self._charted(target) for target in targets]
 

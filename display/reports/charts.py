@@ -55,8 +55,15 @@ def wrapped(text: str, characters: int) -> str:
     return "<br>".join(map(plain, textwrap.wrap(text, characters)))
 
 
-def axis_title(is_nm: bool) -> str:
-    return "Wavelength, nm" if is_nm else "Spectral position, in the file's units"
+def axis_title(unit: str) -> str:
+    """The unit may be a file's own text, so only known ones reach a chart."""
+    titles = {"nm": "Wavelength, nm", "um": "Wavelength, µm", "1/cm": "Wavenumber, 1/cm", "pixel": "Pixel"}
+    return titles.get(unit, "Spectral position, in the file's units")
+
+
+def unit_suffix(unit: str) -> str:
+    """To follow a place on the axis."""
+    return {"nm": " nm", "um": " µm", "1/cm": " 1/cm"}.get(unit, "")
 
 
 def colour(index: int) -> str:

@@ -16,6 +16,7 @@ from ...models.training.cross_validation import CrossValidation
 from ...models.validation_figures import VerdictShares
 from ..descriptions.model import ignored_in_words
 from ..descriptions.shares import decides_little, limit_in_words, shares_in_words, silent_settings, weakness
+from .charts import unit_suffix
 from .detail_tables import cohort_table, prediction_tables, requested_tables
 from .figure_tables import benchmark_tables, confusion_table, figures_table, setting_tables
 from .makeup_table import makeup_lines, makeup_tables
@@ -62,7 +63,7 @@ def summarise_training(result: CrossValidation, verbose: bool = False) -> Summar
         cautions.append("A model of simulated spectra gives no verdict on real measurements.")
     if verbose:
         probes = f", at {'; '.join(map(str, model.probes))}" if model.probes else ""
-        unit = " nm" if details.cohort.axis_is_nm else ""
+        unit = unit_suffix(details.cohort.axis_unit)
         facts.append(f"It reads from {model.axis[0]:g} to {model.axis[-1]:g}{unit}{probes}.")
         caption = "Higher and lower are said of the spectra after preprocessing."
         uses = Table("What the model uses", [], [[line] for line in model.explanation], caption)

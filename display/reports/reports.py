@@ -40,7 +40,7 @@ def write_signal_report(analysis: Analysis, model: FrozenModel | None, request: 
     thresholds = {
         (each.preprocessing, frozenset(each.classes)): each.threshold_log_s for each in findings.pixel_statistics
     }
-    study = ChartedStudy(cohort, targets, findings.cohort.axis_is_nm, cohort.quantity)
+    study = ChartedStudy(cohort, targets, findings.cohort.axis_unit, cohort.quantity)
     charts = spectrum_charts(study, findings.preprocessing, findings.statistic, thresholds)
     made = provenance.of_data(request, cohort.study, cohort.subjects) | provenance.of_model(model)
     made["Threshold"] = "A region counts at a p of 0.05 or less, allowing for all the tests made."
@@ -117,5 +117,5 @@ def _target(region: RegionFinding, class_names: Sequence[str]) -> Target:
 
 def _model_charts(cohort: Cohort, described: CohortTable, model: FrozenModel) -> list[Chart]:
     cohort, targets = frozen_targets(cohort, model)
-    study = ChartedStudy(cohort, targets, described.axis_is_nm, cohort.quantity or model.takes)
+    study = ChartedStudy(cohort, targets, described.axis_unit, cohort.quantity or model.takes)
     return spectrum_charts(study, targets[0].preprocessing)

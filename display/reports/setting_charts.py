@@ -86,7 +86,7 @@ def _t_heat_map(comparison: Comparison, title: str, shown: slice) -> Chart:
     reach = float(np.abs(comparison.t).max()) or 1.0
     names = [describe_setting(entry.setting) for entry in comparison.settings[shown]]
     outlines = [outline(span.start, span.end, range(len(names))) for span in comparison.regions]
-    x = axis_title(comparison.cohort.axis_is_nm)
+    x = axis_title(comparison.cohort.axis_unit)
     cells = heat_map(comparison.axis, comparison.t[shown], names, reach, x, "Student's t", outlines)
     (lower, higher), trait = comparison.subjects, comparison.regions[0].preprocessing.trait
     caption = f"Orange where the {trait} is higher in {higher}, and blue where it is higher in {lower}."

@@ -3,6 +3,7 @@
 from ...models.cohort.columns import counted
 from ...models.p_text import p_statement, p_value
 from ...models.signal.findings import Comparison, Findings, RegionFinding, SettingSignal, Span
+from .charts import unit_suffix
 from .detail_tables import cohort_table
 from .makeup_table import makeup_tables
 from .summary import ABSENT, Summary, Table, confounding_tables, number, subjects_line
@@ -55,7 +56,8 @@ def _regions_table(findings: Findings, caption: str) -> Table:
     trait, *other_traits = dict.fromkeys(region.preprocessing.trait for region in regions)
     of_model = regions[0].confirmed is not None
     higher = "expected higher in" if of_model else "higher in"
-    header = ["Region, nm" if findings.cohort.axis_is_nm else "Region", "Pixels"]
+    unit = unit_suffix(findings.cohort.axis_unit)
+    header = [f"Region,{unit}" if unit else "Region", "Pixels"]
     header += [(higher if other_traits else f"{trait} {higher}").capitalize(), "Than", "Signal", "Effect size", "p"]
     rows = [_region_row(region, findings.least_p, names_trait=bool(other_traits)) for region in regions]
     return Table("Regions", [*header, "Confirmed"] if of_model else header, rows, caption)
@@ -77,7 +79,7 @@ def _region_row(region: RegionFinding, least_p: float, names_trait: bool) -> lis
 def summarise_comparison(comparison: Comparison) -> Summary:
     chosen = ", chosen from all the settings alike" if comparison.region_was_chosen else ""
     same = "The same ones at every setting." if comparison.paired else "As many, but not the same, at every setting."
-    unit = " nm" if comparison.cohort.axis_is_nm else ""
+    unit = unit_suffix(comparison.cohort.axis_unit)
     facts = [
         f"{subjects_line(comparison.subjects)} {same}",
         *(

@@ -30,7 +30,7 @@ class RawTable:
 
 def read_raw_table(study: Study, options: RawOptions, spell: Spelling) -> RawTable:
     """Everything is checked here, so that a fault in any row shows before the first frame is judged."""
-    times_s = read_times_s(study)
+    times_s = read_times_s(study, spell)
     _check_axis(study)
     check_values(study, options.full_scale, spell)
     refuse_finished(study, options.full_scale, spell)

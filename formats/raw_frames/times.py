@@ -10,18 +10,19 @@ from ...core.frame import OVERDUE_S
 from ...core.study import Study
 from ...core.text import printable
 from ..source import number_or_none, quoted
+from .options import Spelling
 
 _LARGEST_TIME = 1e15
 
 
-def read_times_s(study: Study) -> FloatArray:
+def read_times_s(study: Study, spell: Spelling) -> FloatArray:
     """Strictly rising. An OceanView time series has no time_s, and is timed from its first frame."""
     column = "epoch_ms" if "epoch_ms" in study.columns and "time_s" not in study.columns else "time_s"
     if column not in study.columns:
         found = printable(", ".join(study.columns))[:200] or "none"
         raise UserError(
-            f"{study.name} has no time_s column (its named columns: {found}). Raw frames need a row each, "
-            "with the time in seconds under time_s and the counts under their wavelengths."
+            f"{study.name} has no time_s column (its named columns: {found}). Raw frames need their times: "
+            f"name that column with {spell('time_column')}, and add :ms or :min to its name if it is not in seconds."
         )
     cells = study.columns[column].tolist()
     times = np.array([number_or_none(cell.replace("\u2212", "-")) for cell in cells], float)  # None becomes NaN

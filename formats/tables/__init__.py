@@ -13,5 +13,6 @@ in_rows      a spectrum in each row
 in_columns   a spectrum in each column, plain two-column text included
 roles        which of those columns are the axis, settings and spectra
 steps        dark, reference, sample and result, by their titles
+choice       the user's choice of columns, and when to ask for it
 named        a table of named columns only
 """

@@ -78,6 +78,13 @@ def restates_axis(axis: FloatArray, spectra: FloatArray) -> BoolArray:
     return restated
 
 
+def is_mean_of_others(spectra: FloatArray, row: int) -> bool:
+    """To within a tenth of their spread, which allows for rounding."""
+    values = np.nan_to_num(spectra[:, _sampled(spectra.shape[1])]).clip(-1e30, 1e30)
+    others = np.delete(values, row, axis=0)
+    return len(others) > 1 and bool(np.abs(values[row] - others.mean(axis=0)).mean() <= 0.1 * others.std(axis=0).mean())
+
+
 def wildly_apart(spectra: FloatArray, names: Sequence[str]) -> tuple[int, int] | None:
     """A small spectrum and a large one with none between, unless they are a series: `scan 1`, `scan 2`."""
     is_series = any(names) and len({re.sub(r"[\d\W]+", "", name) for name in set(names)}) == 1

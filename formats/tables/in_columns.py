@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import FloatArray, TextArray
-from ...core.axis_units import other_unit_in
+from ...core.axis_units import unit_to_keep
 from ...core.study import Study
 from ..source import quoted
 from ..stack import with_facts
 from .axis import in_rising_order, names_axis, names_pixels
-from .evidence import are_wavelengths, restates_axis, wildly_apart
+from .choice import check_one_kind, how_to_choose, without_mean
+from .evidence import are_wavelengths, restates_axis
 from .extent import axis_title, data_rows, no_spectra, table_width
 from .names import KNOWN_NAMES, column_name, text_columns
 from .numbers import DecimalMark, find_marks, read_numbers
@@ -20,8 +21,8 @@ from .sheet import CUT, Sheet
 _WIDEST_MEASUREMENT = 5  # axis, dark, reference, sample, processed
 
 
-def read_in_columns(sheet: Sheet, any_order: bool = False, is_stated: bool = False) -> Study:
-    """`is_stated` is for a user who has said that the columns are spectra."""
+def read_in_columns(sheet: Sheet, any_order: bool = False, is_stated: bool = False, choice: str | None = None) -> Study:
+    """`is_stated` is for a user who has said that the columns are spectra, and `choice` for one who has said which."""
     title = axis_title(sheet)
     rows = data_rows(sheet, title)
     body = sheet.take(rows)
@@ -30,32 +31,33 @@ def read_in_columns(sheet: Sheet, any_order: bool = False, is_stated: bool = Fal
     heads = _heading_rows(sheet, rows.start, width, title)
     headings = [_padded(sheet.cells(row), width) for row in heads]
     titles = headings[heads.index(title[0])] if title and title[0] in heads else _titles(headings, width)
-    roles = find_roles(body, headings, titles)
+    roles = find_roles(body, headings, titles, choice)
 
     axis, spectra, mark = _read_numbers(body, roles)
     if not is_stated and titles[roles.axes[0]].lower().startswith("time") and not are_wavelengths(axis):
         raise no_spectra(sheet)  # a log, whose times are no axis
     is_labelled = any(column_name(cells[0]) in ("subject", "label") for cells in headings)
-    if len(roles.spectra) > 1 == len(roles.scans) and not is_labelled:
+    if len(roles.spectra) > 1 == len(roles.scans) and not is_labelled and not choice:
         restated = restates_axis(axis, spectra)
         if restated.any() and not restated.all():
             roles, spectra = replace(roles, spectra=np.array(roles.spectra)[~restated].tolist()), spectra[~restated]
         if not is_stated and not heads and len(spectra) > 1 and (rows.start or width <= _WIDEST_MEASUREMENT):
             raise body.fault(
                 0,
-                f"nothing says what these {width} columns are. If each after the first is a spectrum, add --layout "
-                "columns. If they are the steps of one scan, head them wavelength, dark, reference, sample. Decimal "
-                "commas need semicolons or tabs between the cells.",
+                f"nothing says what these {width} columns are. {how_to_choose(roles.spectra)} "
+                "Decimal commas need semicolons or tabs between the cells.",
             )
         if not is_stated:
-            _check_one_kind(body, spectra, roles.spectra, titles)
+            spectra, kept = without_mean(spectra, titles, roles.spectra)
+            roles = replace(roles, spectra=kept)
+            check_one_kind(body, spectra, titles, kept)
     axis, spectra = in_rising_order(axis, spectra, body.take(roles.scans[0]).fault, any_order)
     named = _named_rows(sheet.take(heads), headings, titles, roles, mark)
     columns = {name: np.tile(cells, len(roles.scans)) for name, cells in named.items()}
     columns |= _named_settings(body, titles, roles, mark)
     heading = titles[roles.axes[0]]
-    unit = "" if names_pixels(heading) else other_unit_in(heading)  # `pixel` may only be marking the layout
-    return with_facts(Study(axis, spectra, columns, sheet.name), units=roles.units, axis_unit=unit)
+    unit = "" if names_pixels(heading) else unit_to_keep(heading, axis)  # `pixel` may only be marking the layout
+    return with_facts(Study(axis, spectra, columns, sheet.name), **roles.facts, axis_unit=unit)
 
 
 def _read_numbers(body: Sheet, roles: Roles) -> tuple[FloatArray, FloatArray, DecimalMark]:
@@ -72,16 +74,6 @@ def _read_numbers(body: Sheet, roles: Roles) -> tuple[FloatArray, FloatArray, De
     if len(roles.scans) == 1:
         return np.ascontiguousarray(axis), np.ascontiguousarray(values.T), mark
     return axis[roles.scans[0]], np.concatenate([values[rows].T for rows in roles.scans]), mark
-
-
-def _check_one_kind(body: Sheet, spectra: FloatArray, columns: list[int], titles: list[str]) -> None:
-    if pair := wildly_apart(spectra, [titles[column] for column in columns]):
-        small, large = (quoted(titles[columns[each]] or f"column {columns[each] + 1}") for each in pair)
-        raise body.fault(
-            0,
-            f"{large} is over a thousand times {small}, so these may be the steps of one scan and not several spectra. "
-            "If each column is a spectrum, add --layout columns. If not, head them dark, reference, sample, processed.",
-        )
 
 
 def _padded(cells: list[str], width: int) -> list[str]:

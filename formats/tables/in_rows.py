@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.axis_units import other_unit_in
+from ...core.axis_units import unit_to_keep
 from ...core.study import Study
 from ..source import quoted
 from ..stack import with_facts
@@ -15,7 +15,7 @@ from .named import named_columns, rows_below
 from .names import KNOWN_NAMES, column_name
 from .numbers import find_marks, is_gap, is_number, read_numbers, rough_values
 from .sheet import CUT, Sheet
-from .steps import measured_columns, steps_of
+from .steps import facts_of, measured_columns, steps_of, unlike_the_rest
 
 _FEWEST_BARE_PIXELS = 16
 _MOST_STEPS = 8
@@ -56,7 +56,8 @@ def read_in_rows(sheet: Sheet, top: int, is_stated: bool = False) -> Study:
     study = Study(axis, spectra, texts, sheet.name)
     if len(texts) <= 1 and KNOWN_NAMES.isdisjoint(texts):
         study = _only_samples(study, body, is_stated)
-    return with_facts(study, axis_unit=other_unit_in(header[columns[0]].replace(points[columns[0]], " ")))
+    words = ["", header[columns[0]].replace(points[columns[0]], " ")]  # as in `Abs_905.2` or `1600 cm-1`
+    return with_facts(study, **facts_of(words, steps_of(words), [1]), axis_unit=unit_to_keep(words[1], axis))
 
 
 def _only_samples(study: Study, body: Sheet, is_stated: bool) -> Study:
@@ -66,6 +67,12 @@ def _only_samples(study: Study, body: Sheet, is_stated: bool) -> Study:
         titles = ["", *names]
         rows = [row - 1 for row in measured_columns(titles, steps_of(titles), list(range(1, len(titles))))]
         study, body, names = study.take(np.array(rows)), body.take(rows), [names[row] for row in rows]
+        if not is_stated and (odd := unlike_the_rest(names)) is not None:
+            raise body.fault(
+                odd,
+                f"{quoted(names[odd])} may be another kind of value than the rows beside it. "
+                "If each row is a spectrum, add --layout rows. If not, delete the others.",
+            )
     pair = None if is_stated else wildly_apart(study.spectra, names)
     # Bare rows under an axis have no other reading, unless one of them could be an axis too.
     if pair and (any(names) or axis_evidence(np.nan_to_num(study.spectra[pair[1]]))):

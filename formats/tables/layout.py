@@ -44,14 +44,17 @@ def find_layout(sheet: Sheet, stated: Layout | None = None) -> Layout:
     return stated or Layout.IN_COLUMNS
 
 
-def read_spectra(sheet: Sheet, layout: Layout, any_order: bool = False, is_stated: bool = False) -> Study:
+def read_spectra(
+    sheet: Sheet, layout: Layout, any_order: bool = False, is_stated: bool = False, choice: str | None = None
+) -> Study:
     """`any_order` lets an axis down a column turn back, where a file leaves no doubt that it is the axis.
 
     `is_stated` is for a layout that the user gave, which is not doubted for what the numbers suggest.
+    `choice` names the columns to read.
     """
     if layout is Layout.IN_ROWS:
         return read_in_rows(sheet, top_row(sheet), is_stated)
-    return read_in_columns(sheet, any_order, is_stated)
+    return read_in_columns(sheet, any_order, is_stated, choice)
 
 
 def _names_beside(header: list[str], points: dict[int, str]) -> list[str]:

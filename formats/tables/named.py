@@ -11,7 +11,7 @@ from .numbers import DecimalMark, is_number
 from .sheet import CUT, OtherContent, Sheet
 
 MAX_TITLE_ROWS = 200
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "median", "std", "stdev")
 
 
 class NamedColumns(dict[str, TextArray]):

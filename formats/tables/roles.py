@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from ...core.arrays import IntArray
 from .axis import UNITLESS, axis_kind, names_axis, names_pixels
+from .choice import chosen_columns
 from .evidence import is_count, is_wavelength_run
 from .extent import no_spectra
 from .names import KNOWN_NAMES, column_name
 from .numbers import is_gap, is_number, rough_values
 from .sheet import CUT, Sheet
-from .steps import Step, measured_columns, steps_of, units_of
+from .steps import Step, facts_of, is_result, measured_columns, steps_of
 
 _MOST_SETTINGS = 40  # a wider table is one of spectra, and splitting it into cells would be slow
 
@@ -23,11 +24,11 @@ class Roles:
     spectra: list[int]
     settings: dict[int, list[str]]  # a cell for each scan
     scans: IntArray  # the rows of each. There are several in a long table, whose axis comes round again
-    units: str
+    facts: dict[str, str]  # what the titles say of the values
     is_measurement: bool  # other columns are the dark, reference or other steps of these spectra
 
 
-def find_roles(body: Sheet, headings: list[list[str]], titles: list[str]) -> Roles:
+def find_roles(body: Sheet, headings: list[list[str]], titles: list[str], choice: str | None) -> Roles:
     width = len(titles)
     axes, other_axes = _axes(body, titles)
     others = [column for column in range(width) if column not in {*axes, *other_axes}]
@@ -42,8 +43,11 @@ def find_roles(body: Sheet, headings: list[list[str]], titles: list[str]) -> Rol
     if not columns:
         raise no_spectra(body)
     has_own_axes = len(axes) == len(columns) > 1
-    spectra = columns if has_own_axes else measured_columns(titles, steps, columns)
-    return Roles(axes, spectra, settings, scans, units_of(titles, steps, spectra), len(spectra) == 1 < len(columns))
+    if choice:
+        spectra = chosen_columns(body, titles, columns, choice)
+    else:
+        spectra = columns if has_own_axes else measured_columns(titles, steps, columns)
+    return Roles(axes, spectra, settings, scans, facts_of(titles, steps, spectra), len(spectra) == 1 < len(columns))
 
 
 def _axes(body: Sheet, titles: list[str]) -> tuple[list[int], list[int]]:
@@ -85,6 +89,8 @@ def _settings(
         is_beside_steps = bool(steps) and steps.get(column, Step.ASIDE) is Step.ASIDE
         if is_steady and (len(scans) > 1 or column < axis or column in texts | known or is_beside_steps):
             settings[column] = cells[scans[:, 0]].tolist()
+        elif is_steady and is_result(steps.get(column)) and rough_values([cells[0]]).tolist() == [0]:
+            asides.add(column)  # some programs write zeros for every result that they did not work out
         elif column in known and column_name(titles[column]) in ("subject", "label"):
             raise body.fault(
                 int(scans[cells[scans] != cells[scans[:, :1]]].min()),
@@ -96,6 +102,8 @@ def _settings(
                 asides.add(column)
         elif column < min(axis, others[-1]) and column not in steps and _never_falls(cells.tolist()):
             asides.add(column)
+    if not {*others} - {*settings} - asides:  # a spectrum may really be all zeros
+        asides = {column for column in asides if not is_result(steps.get(column))}
     return scans, settings, asides
 
 

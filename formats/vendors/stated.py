@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ...core.arrays import FloatArray
-from ...core.axis_units import unit_named
+from ...core.axis_units import unit_named, unit_to_keep
 from ...core.errors import UserError
 from ...core.limits import MAX_FILE_BYTES, MAX_PIXELS, MAX_SPECTRA
 from ...core.study import Study
@@ -35,7 +35,7 @@ def stated_study(axis: FloatArray, spectra: FloatArray, name: str, axis_words: s
     unit, units = unit_named(axis_words), units_named(value_words)
     return with_facts(
         Study(axis, spectra, name=name),
-        axis_unit="" if unit == "nm" else unit,
+        axis_unit=unit_to_keep(axis_words, axis) if unit == "nm" else unit,
         units=units,
         # A reflectance may be in percent, and counts may still hold the dark: neither is surely such a quantity.
         quantity=units if units == "absorbance" else "",

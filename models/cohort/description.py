@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, TextArray
+from ...core.axis_units import looks_like_nm
 from ...core.python_use import DataFrame, data_frame
 from ...core.record import RESULT_COLUMNS
 from ...core.study import Study
@@ -45,12 +46,7 @@ class ClassSummary(Value):
 
 class CohortTable(Value):
     classes: tuple[ClassSummary, ...]
-
-    @property
-    def axis_is_nm(self) -> bool:
-        """A probe's spectra are in nm. Any other table may hold wavenumbers, or the numbers of pixels."""
-        columns = self.classes[0].columns
-        return "axis_unit" not in columns and ("separation_mm" in columns or "reference_geometry" in columns)
+    axis_unit: str = ""  # blank where it is not known
 
     def to_frame(self) -> DataFrame:
         """A pandas table with a column for each class, and a row for each `column` and `figure`."""
@@ -92,6 +88,12 @@ def date_text(days: float) -> str:
     return (date(1970, 1, 1) + timedelta(days)).isoformat()
 
 
+def _known_axis_unit(study: Study) -> str:
+    """A probe's spectra are in nm. Any other table that states no unit may hold wavenumbers, or numbers of pixels."""
+    is_stated = any(map(study.distinct, ("axis_unit", "separation_mm", "reference_geometry")))
+    return study.axis_unit if is_stated or looks_like_nm(study.axis) else ""
+
+
 def describe_cohort(study: Study, subjects: IntArray) -> CohortTable:
     """A subject with two labels counts in both classes."""
     labels, classes = np.unique(study.column("label"), return_inverse=True)
@@ -101,6 +103,7 @@ def describe_cohort(study: Study, subjects: IntArray) -> CohortTable:
     names = [name for name in study.columns if name not in _RESULTS and not identifies(name)]
     columns = {name: _summaries(study.columns[name], subjects, by_class) for name in names[:MOST_COLUMNS]}
     return CohortTable(
+        axis_unit=_known_axis_unit(study),
         classes=tuple(
             ClassSummary(
                 label=label,
@@ -109,7 +112,7 @@ def describe_cohort(study: Study, subjects: IntArray) -> CohortTable:
                 columns={name: own[index] for name, own in columns.items() if own},
             )
             for index, label in enumerate(labels.tolist())
-        )
+        ),
     )
 
 
