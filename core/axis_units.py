@@ -29,7 +29,7 @@ def other_unit_in(words: str) -> str:
 
 def unit_to_keep(words: str, axis: FloatArray) -> str:
     """For a study's `axis_unit`: another unit, or a stated nm that the numbers would leave in doubt."""
-    says_nm = bool(words.strip()) and is_nm(unit_named(words))
+    says_nm = is_nm(unit_named(words)) and re.search("nm|nanomet", words.lower())
     return "nm" if says_nm and not looks_like_nm(axis) else other_unit_in(words)
 
 

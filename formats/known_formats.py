@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from importlib import import_module
 
+from ..core.errors import UserError
 from .read_options import ReadOptions
 from .source import Source, SpectrumFile
 from .vendors.unsupported import refuse_unsupported
@@ -56,5 +57,9 @@ def read_source(source: Source, options: ReadOptions) -> SpectrumFile:
     module = next((module for module, fits in FORMATS.items() if fits(source)), None)
     if module is None:
         refuse_unsupported(source)
+    elif options.spectrum_column and module != ".workbook":
+        raise UserError(
+            f"{source.name} is not a plain table, so it has no columns to choose. Leave out --spectrum-column."
+        )
     found: SpectrumFile = import_module(module or _ANY_OTHER_TEXT, __package__).read(source, options)
     return found

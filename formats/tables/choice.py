@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import UserError
+from ...core.study import Study
 from ..source import quoted
 from .evidence import is_mean_of_others, wildly_apart
 from .sheet import Sheet
@@ -31,6 +32,18 @@ def chosen_columns(body: Sheet, titles: list[str], columns: list[int], choice: s
             raise UserError(f"{body.name} has no column of values called {quoted(name)}. Choose among {listed}.")
         chosen.update(found)
     return sorted(chosen)
+
+
+def chosen_rows(study: Study, choice: str) -> Study:
+    """Where spectra run across, their titles are in the first named column."""
+    titles = [title.casefold() for title in next(iter(study.columns.values()), np.array([])).tolist()]
+    names = [name.strip().casefold() for name in choice.split(",")]
+    if missing := [name for name in names if name not in titles]:
+        raise UserError(
+            f"The spectra of {study.name} are in rows, and none is called {quoted(missing[0])}. "
+            "Correct --spectrum-column, or leave it out."
+        )
+    return study.take(np.flatnonzero(np.isin(titles, names)))
 
 
 def without_mean(spectra: FloatArray, titles: list[str], columns: list[int]) -> tuple[FloatArray, list[int]]:

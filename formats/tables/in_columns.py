@@ -86,7 +86,9 @@ def _heading_rows(sheet: Sheet, start: int, width: int, title: tuple[int, int] |
     for row in range(start):
         cells = sheet.cells(row)
         name, is_as_wide = column_name(cells[0]), len(cells) <= width <= sheet.rows[row].count(CUT) + 1
-        if title and row == title[0] and is_as_wide:
+        # AvaSoft titles a result that it does not write. Its row of units shows how many columns there are.
+        has_spare_title = len(cells) == width + 1 and row + 1 < start and len(sheet.cells(row + 1)) == width
+        if title and row == title[0] and (is_as_wide or (has_spare_title and sheet.delimiter != " ")):
             heads.append(row)
         elif any(column_name(cell) in ("subject", "label") for cell in cells[1:_WIDEST_MEASUREMENT]):
             raise no_spectra(sheet)  # a header of named columns over numeric codes

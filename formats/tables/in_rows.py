@@ -9,6 +9,7 @@ from ...core.study import Study
 from ..source import quoted
 from ..stack import with_facts
 from .axis import axis_cells, axis_value_in, has_own_prefix, in_rising_order, is_mistyped_axis_value, prefixed_runs
+from .choice import chosen_rows
 from .evidence import axis_evidence, is_evenly_spaced, wildly_apart
 from .extent import no_spectra
 from .named import named_columns, rows_below
@@ -23,8 +24,8 @@ _FEWEST_TIMES = 6
 _MOST_STEPS_AWAY = 10
 
 
-def read_in_rows(sheet: Sheet, top: int, is_stated: bool = False) -> Study:
-    """`is_stated` is for a user who has said that the rows are spectra."""
+def read_in_rows(sheet: Sheet, top: int, is_stated: bool = False, choice: str | None = None) -> Study:
+    """`is_stated` is for a user who has said that the rows are spectra, and `choice` for one who has said which."""
     points = axis_cells(sheet.cells(top))
     if len(points) < 2:
         raise no_spectra(sheet)
@@ -54,7 +55,9 @@ def read_in_rows(sheet: Sheet, top: int, is_stated: bool = False) -> Study:
         any_order=not KNOWN_NAMES.isdisjoint(texts),  # otherwise the "header" may be just another spectrum
     )
     study = Study(axis, spectra, texts, sheet.name)
-    if len(texts) <= 1 and KNOWN_NAMES.isdisjoint(texts):
+    if choice:
+        study = chosen_rows(study, choice)
+    elif len(texts) <= 1 and KNOWN_NAMES.isdisjoint(texts):
         study = _only_samples(study, body, is_stated)
     words = ["", header[columns[0]].replace(points[columns[0]], " ")]  # as in `Abs_905.2` or `1600 cm-1`
     return with_facts(study, **facts_of(words, steps_of(words), [1]), axis_unit=unit_to_keep(words[1], axis))
@@ -71,7 +74,7 @@ def _only_samples(study: Study, body: Sheet, is_stated: bool) -> Study:
             raise body.fault(
                 odd,
                 f"{quoted(names[odd])} may be another kind of value than the rows beside it. "
-                "If each row is a spectrum, add --layout rows. If not, delete the others.",
+                "If each row is a spectrum, add --layout rows. If not, name one with --spectrum-column.",
             )
     pair = None if is_stated else wildly_apart(study.spectra, names)
     # Bare rows under an axis have no other reading, unless one of them could be an axis too.

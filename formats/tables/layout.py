@@ -53,7 +53,7 @@ def read_spectra(
     `choice` names the columns to read.
     """
     if layout is Layout.IN_ROWS:
-        return read_in_rows(sheet, top_row(sheet), is_stated)
+        return read_in_rows(sheet, top_row(sheet), is_stated, choice)
     return read_in_columns(sheet, any_order, is_stated, choice)
 
 

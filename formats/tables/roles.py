@@ -86,11 +86,12 @@ def _settings(
     settings, asides = {}, set()
     for column, cells in zip(wanted, columns, strict=True):
         is_steady = (cells[scans] == cells[scans[:, :1]]).all()
+        is_lone_result = is_result(steps.get(column)) and [*steps.values()].count(steps[column]) == 1
         is_beside_steps = bool(steps) and steps.get(column, Step.ASIDE) is Step.ASIDE
         if is_steady and (len(scans) > 1 or column < axis or column in texts | known or is_beside_steps):
             settings[column] = cells[scans[:, 0]].tolist()
-        elif is_steady and is_result(steps.get(column)) and rough_values([cells[0]]).tolist() == [0]:
-            asides.add(column)  # some programs write zeros for every result that they did not work out
+        elif is_steady and is_lone_result and not rough_values([cells[0]]).any():
+            asides.add(column)  # some programs write zeros or blanks for every result that they did not work out
         elif column in known and column_name(titles[column]) in ("subject", "label"):
             raise body.fault(
                 int(scans[cells[scans] != cells[scans[:, :1]]].min()),

@@ -14,8 +14,8 @@ class Step(Enum):
     REFERENCE = "ref|reference|white|blank|baseline|lamp"
     PROCESSED = "processed"
     ABSORBANCE = "absorbance|absorption|abs|od|absorbanz|absorbancia"
-    REFLECTANCE = "reflectance|reflection|reflectivity|reflect|refl"
-    TRANSMITTANCE = "transmittance|transmission|trans"
+    REFLECTANCE = "reflectance|reflection|reflectivity|reflect|refl|rfr"
+    TRANSMITTANCE = "transmittance|transmission|trans|tfr"
     IRRADIANCE = "irradiance|radiance|irrad|rad"
     SAMPLE = "sample|target|tgt|raw|scope|intensity|intensities|counts|count|signal|adc|mean|average|avg"
 

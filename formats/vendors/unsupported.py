@@ -33,9 +33,7 @@ _BY_SUFFIX = {
     r"spc": "an SPC file of another kind than Galactic's, such as Shimadzu's",
 }
 _BY_FIRST_LINES = {
-    r"^File Version[;,]BW": "a B&W Tek file",
     r"^/\*\*\* Spectra Vista": "a Spectra Vista SIG file",
-    r"^Instrument: *(?:PSR|SR|RS|SM)-\d": "a Spectral Evolution file",
     r"^PE [A-Z]+ +.*SPECTRUM": "a PerkinElmer ASCII file",
     r"^ORIGIN[\t,;]JASCO": "a JASCO text file",
     r"\A\s*<(?:\?xml|!doctype|html)": "an XML or HTML document",

@@ -8,10 +8,13 @@ import pytest
 import optaxon
 from optaxon.core.errors import UserError
 from optaxon.core.reasons import Reason
+from optaxon.display.reports.charts import axis_title
 from optaxon.engine.batch import judge_study
 from optaxon.formats.playback import Playback
 from optaxon.formats.raw_frames.options import RawOptions
 from optaxon.formats.stack import with_facts
+from optaxon.models.cohort.description import describe_cohort
+from optaxon.models.frozen import FrozenModel
 from optaxon.models.model_file import load_model, save_model
 from optaxon.models.training.train import TrainOptions, train_model
 from support.spectrum_files import AXIS, PAIRS, TABLE_SPECTRA, read, refused, saved
@@ -67,6 +70,27 @@ def test_a_model_holds_to_its_own_unit(tmp_path, in_nm, in_wavenumbers):
         assert all(Reason.MODEL_RANGE in verdict.withheld for verdict in judge_study(model, other))
         with pytest.raises(UserError, match="The model's axis is in"):
             optaxon.transfer(model, on_instrument(own, "old"), on_instrument(other, "new"))
+
+
+def test_a_model_of_the_first_format_takes_any_unit(in_nm, in_wavenumbers):
+    stored = train_model(in_nm, TrainOptions(method="taxonomic", folds=0)).model.model_dump()
+    del stored["axis_unit"]
+    model = FrozenModel.model_validate(stored | {"format_version": 1})
+    assert all(Reason.MODEL_RANGE not in verdict.withheld for verdict in judge_study(model, in_wavenumbers))
+
+
+@pytest.mark.parametrize(
+    ("headings", "title"),
+    [
+        ("700,800,900", "Wavelength, nm"),
+        ("900 nm,1300 nm,1700 nm", "Wavelength, nm"),
+        ("700 cm-1,800 cm-1,900 cm-1", "Wavenumber, 1/cm"),
+        ("900,1300,1700", "Spectral position, in the file's units"),
+    ],
+)
+def test_a_report_names_the_unit_where_it_is_known(tmp_path, headings, title):
+    study = read(tmp_path, f"subject,label,{headings}\np1,ill,1,2,3\n")
+    assert axis_title(describe_cohort(study, np.array([0])).axis_unit) == title
 
 
 def on_instrument(study, name):

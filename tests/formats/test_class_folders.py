@@ -36,6 +36,7 @@ def test_each_file_is_one_spectrum_and_no_subject_is_guessed(study):
         "subfolder": "monday",
         "file_prefix": "ill0",
         "units": "absorbance",
+        "quantity": "absorbance",
     }
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from optaxon.core.errors import UserError
+from optaxon.formats.playback import Playback
+from optaxon.formats.raw_frames.options import RawOptions
 from optaxon.formats.reader import read_study
-from support.spectrum_files import as_text, assert_holds, columns_of, read, refused, saved
+from support.spectrum_files import OCEANVIEW, TABLE, as_text, assert_holds, columns_of, read, refused, saved
 
 NM = (905.2 + 3.7 * np.arange(20)).round(1)
 PER_CM = (1e7 / NM).round(1)
@@ -33,7 +35,7 @@ SETTINGS = "Method:,arm,,\nShift:,1.5,-0.9,0.2,,\nFit:,1790.5,-0.9,-0.0002,,\nEx
 ONE_SCAN = down(
     "Wavelength (nm),Absorbance (AU),Reference Signal (unitless),Sample Signal (unitless)", NM, A, WHITE, SIGNAL
 )
-ABSORBANCE, SIGNAL_UNITS = {"units": ["absorbance"]}, {"units": ["signal"]}
+ABSORBANCE, SIGNAL_UNITS = {"units": ["absorbance"], "quantity": ["absorbance"]}, {"units": ["signal"]}
 TABLES = {
     "one scan": (SETTINGS + ONE_SCAN, [A], {**ABSORBANCE, "integration_ms": ["0.635"]}),
     "wide settings and an end marker": (
@@ -49,6 +51,37 @@ TABLES = {
         SIGNAL_UNITS,
     ),
     "several results": (down("Wavelength,Intensity,Absorbance,Reflectance", NM, SIGNAL, A, B), [A], ABSORBANCE),
+    "an absorption, which may be a coefficient": (down("nm,Absorption (1/cm)", NM, A), [A], {"units": ["absorbance"]}),
+    "absorbance in the headings": (along(("", headed("Abs_{}")), ("", A)), [A], ABSORBANCE),
+    "results left blank": (down("nm,Absorbance,Reference,Sample", NM, "", "", SIGNAL), [SIGNAL], SIGNAL_UNITS),
+    "numbered steps, and results left at 0": (
+        "File Version;BWSpec4\n"
+        + down(
+            "Pixel,Wavelength,Wavenumber,Dark,Reference,Raw data #1,Dark Subtracted #1,Absorbance #1",
+            *(COUNT, NM, PER_CM, DARK, 65535, SIGNAL + DARK, SIGNAL, 0),
+        ).replace(",", ";"),
+        [SIGNAL],
+        {},
+    ),
+    "a field spectrometer": (
+        "Instrument: PSR-3500\n" + down("Wvl,Rad. (Ref.),Rad. (Target),Reflect. %", NM, B, C, A),
+        [A],
+        None,
+    ),
+    "a ratio to the reference": (down("Wvl,Irrad. (Ref.),Irrad. (Target),Tgt./Ref. %", NM, B, C, A), [A], {}),
+    "a lamp for a reference": (down("nm,dark,lamp,skin", NM, DARK, WHITE, SIGNAL), [SIGNAL], {}),
+    "a camera's channels": (down("nm,Average,Red,Green,Blue", NM, SIGNAL, A, B, C), [SIGNAL], SIGNAL_UNITS),
+    "samples beside their mean": (
+        down("nm,a,b,c,mean,SD", NM, A, B, C, ((A + B + C) / 3).round(3), A / 9),
+        [A, B, C],
+        {"name": list("abc")},
+    ),
+    "one of several results is 0": (down("nm,Abs,Abs", NM, A, 0), [A, 0 * A], None),
+    "a title with no column": (
+        down("Wave,Sample,Dark,Reference,Scope\n[nm],[counts],[counts],[counts]", NM, SIGNAL, DARK, WHITE),
+        [SIGNAL],
+        SIGNAL_UNITS,
+    ),
     "an uncertainty": (down("nm,reflectance,std", NM, A, B), [A], {"units": ["reflectance"]}),
     "samples beside their dark and reference": (
         down("nm,dark,white,a,b,c", NM, DARK, WHITE, A, B, C),
@@ -75,7 +108,7 @@ TABLES = {
     "names over pairs, and a log": (
         down("a,,b,\nWavelength (nm),Abs,Wavelength (nm),Abs,", NM, A, NM, B) + "\na,\nStart (nm)  900\n",
         [A, B],
-        {"name": ["a", "b"], "units": ["absorbance"] * 2},
+        {"name": ["a", "b"], "units": ["absorbance"] * 2, "quantity": ["absorbance"] * 2},
     ),
     "exposures in a heading row": (
         down("Int.time[ms]-->,80,40,20\nWavelength [nm],a,b,c", NM, A, B, C),
@@ -169,6 +202,48 @@ def test_numbered_variables_are_pixels(tmp_path):
 def test_a_doubtful_table_names_the_layout_that_reads_it(tmp_path, text, layout, spectra, axis):
     assert f"--layout {layout}" in refused(tmp_path, text)
     assert_holds(read_study(saved(tmp_path, text), layout=layout), spectra, axis=axis)
+
+
+@pytest.mark.parametrize(
+    "titles", ["dark,bulb,skin", "mean,fit,skin", "arm,arm_sd,skin", "arm,intensity,skin", "arm,arm absorbance,skin"]
+)
+def test_titles_of_several_kinds_ask_for_a_choice(tmp_path, titles):
+    for layout, text in (
+        ("columns", down(f"nm,{titles}", NM, A, B, C)),
+        ("rows", along(("nm", NM), *zip(titles.split(","), (A, B, C), strict=True))),
+    ):
+        assert re.search(f"--layout {layout}.*--spectrum-column", refused(tmp_path, text))
+        assert_holds(read_study(saved(tmp_path, text), spectrum_column="Skin"), [C], axis=NM)
+        assert_holds(read_study(saved(tmp_path, text), layout=layout), [A, B, C], axis=NM)
+
+
+def test_bounds_round_a_mean_are_not_its_samples(tmp_path):
+    assert "'mean' (column 2)" in refused(tmp_path, down("nm,mean,lower,upper", NM, A, A - B, A + B))
+
+
+def test_a_choice_of_columns_is_followed_or_refused(tmp_path):
+    assert_holds(read_study(saved(tmp_path, down("", NM, A, B, C)), spectrum_column="3-4"), [B, C], axis=NM)
+    path = saved(tmp_path, ONE_SCAN)
+    assert_holds(read_study(path, spectrum_column="sample signal (unitless)"), [SIGNAL], SIGNAL_UNITS, NM)
+    for text, message in ((ONE_SCAN, "Choose among 'Absorbance"), (TABLE, "in rows"), (OCEANVIEW, "not a plain table")):
+        with pytest.raises(UserError, match=message):
+            read_study(saved(tmp_path, text), spectrum_column="skin")
+
+
+@pytest.mark.parametrize(
+    ("text", "choice"),
+    [
+        (along(("0", NM), ("0", A), ("0.5", B)), "column_1"),
+        (down("0,0,500", NM, A, B), "name:ms"),
+        (along(("Time (ms)", NM), ("0", A), ("500", B)), "Time (ms)"),
+    ],
+    ids=range(3),
+)
+def test_any_column_may_hold_the_times(tmp_path, text, choice):
+    path, raw = saved(tmp_path, text), RawOptions(dark="0", integration_ms=10, separation_mm=30)
+    with pytest.raises(UserError, match=r"time.column"):
+        Playback(path, raw)
+    assert_holds(read_study(path, time_column=choice), [A, B], {"time_s": ["0", "0.5"]}, NM)
 
 
 @pytest.mark.parametrize(
