@@ -175,7 +175,7 @@ def test_higher_is_said_of_the_slope_which_is_drawn_first(reports):
     assert page.locator(".figure h2").first.inner_text() == "Class differences in slope"
     assert "regions of the slope" in card(page, "Class spectra").inner_text()
     assert page.locator(".xtitle").first.text_content() == "Wavelength, nm"
-    assert "nm" not in reports["seven"].locator(".xtitle").first.text_content()
+    assert reports["seven"].locator(".xtitle").first.text_content() == "Wavelength, nm"  # with no separation
 
 
 def test_the_dashed_line_is_the_threshold_that_the_search_used(reports):
