@@ -14,6 +14,7 @@ from optaxon.engine.judge import Judge
 from optaxon.engine.tissue.pulse import PulseWatch
 from optaxon.engine.tissue.tracker import TissueTracker
 from optaxon.engine.tracing import trace_passages
+from optaxon.formats.snirf.events import Events
 from support.command import SHARED_DATA, ask_lines, needs_shared_data, refusal
 from support.forearm import bare_setup, forearm, frames_of
 from support.rig import Rig
@@ -142,6 +143,10 @@ def test_frames_are_marked_moved_unless_the_chosen_baseline_is_all_of_their_own_
     lights[20:] *= 0.7
     frames = list(trace_passages(lambda: [Passage(setup, frames_of(setup, lights), None, 0.0, True)], span_s))
     assert [frames[index].tissue.moved for index in (10, -1)] == moved
+    events = Events()
+    for frame in frames:
+        events.note_frame(frame)
+    assert events.instants_s["probe moved"] == ([] if all(moved) else [pytest.approx(12.5, abs=1.5)])
 
 
 @pytest.mark.parametrize("speed", [0.7, 1, 2])
