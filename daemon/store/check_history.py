@@ -8,8 +8,9 @@ from ...core.errors import UserError
 from ...core.reasons import Reason
 from ...core.settings import Probe
 from ...engine.daily_check import Baseline, PhantomReading, as_baseline, judge_check, signal_faults
+from ...formats.recording.excerpts import read_excerpt
 from ...formats.recording.reader import Recording
-from ...formats.recording.table import RecordWithHistory, read_records
+from ...formats.recording.table import RecordWithHistory
 
 BASELINE = "baseline"  # the tag of a check that was meant to become one
 
@@ -18,7 +19,7 @@ Setting = tuple[str, Probe]  # an instrument's name, and its probe
 
 def read_baselines(recording: Recording) -> dict[Setting, Baseline]:
     """The one in force at each setting."""
-    checks = read_records(recording, "check")
+    checks = _check_records(recording)
     latest = {(each.instrument, each.probe): each for each in checks if _is_baseline(recording, each)}
     baselines = {}
     for setting, record in latest.items():
@@ -29,7 +30,7 @@ def read_baselines(recording: Recording) -> dict[Setting, Baseline]:
 
 def has_had_a_baseline(recording: Recording) -> bool:
     """Or has completed a check that was meant to be one, even if it has been voided since."""
-    return any(each.purpose == "check" and each.ending == "completed" for each in recording.measurements())
+    return any(each.stored.ending == "completed" for each in _check_records(recording))
 
 
 def report_checks(path: Path, most: int, like: str | None = None) -> dict[str, Any]:
@@ -42,11 +43,16 @@ def report_checks(path: Path, most: int, like: str | None = None) -> dict[str, A
     return checks[-1] | {"history": checks, "recording_damaged": bool(damage)}
 
 
+def _check_records(recording: Recording) -> list[RecordWithHistory]:
+    """Without parsing the study's measurements, which takes many seconds in a large one."""
+    return read_excerpt(recording, "check", lambda headings: [each for each in headings if each.purpose == "check"])
+
+
 def _read_checks(recording: Recording, most: int, like: str | None) -> list[DailyCheck]:
     """The latest, oldest first. With `like`, only those up to the check with that id, on its instrument and probe."""
     baselines: dict[Setting, RecordWithHistory] = {}
     found: list[tuple[Setting, RecordWithHistory, RecordWithHistory | None]] = []
-    for record in read_records(recording, "check"):
+    for record in _check_records(recording):
         setting = record.instrument, record.probe
         if _is_baseline(recording, record):
             baselines[setting] = record

@@ -16,6 +16,7 @@ from optaxon.daemon.store.inventory import Inventory, KnownCheck
 from optaxon.display.pages.tile import make_tile
 from optaxon.display.reports.check_summary import summarise_checks
 from optaxon.formats.recording.database import crc
+from optaxon.formats.recording.reader import Recording
 from optaxon.study.next_action import next_action
 from support.command import wait_for
 from support.in_process import invoke, invoke_json
@@ -128,3 +129,13 @@ def test_which_settings_of_an_instrument_a_fail_holds_for(checks, voided, withhe
     ]
     inventory = Inventory(checks=known, voided_checks=voided)
     assert [probe for probe in (NEAR, FAR) if inventory.failed_check("A", probe)] == withheld_at
+
+
+def test_the_history_of_checks_parses_none_of_the_study(monkeypatch):
+    with Station("sim:?seed=1&speed=20&pixels=288") as station:
+        check(station.calibrate())
+        measure(station)
+        last, parsed, parse = check(station), [], Recording.numbered
+        monkeypatch.setattr(Recording, "numbered", lambda *args: parsed.extend(found := parse(*args)) or found)
+        assert report_checks(station.path / "measurements.sqlite", 9)["history"] == last["history"]
+    assert [each.purpose for each in parsed] == ["check", "check"]
