@@ -98,7 +98,7 @@ def summarise_evaluation(evaluation: Evaluation, model: FrozenModel, verbose: bo
     tables += setting_tables(evaluation.by_setting, silent_settings(model), verbose)
     tables += requested_tables(details, verbose)
     if verbose:
-        facts.append(f"Labels were shuffled with seed {evaluation.seed}.")
+        facts.append(f"The shuffles that give each p use seed {evaluation.seed}.")
         tables += [
             confusion_table("Confusion matrix of verdicts", evaluation.withheld_as_wrong, classes),
             *_reason_tables(evaluation),

@@ -32,6 +32,8 @@ VERDICTS = {
     "Verdict": "A best guess that was sure enough to be given. The rest are undecided.",
     "Balanced accuracy": "The share that is right, with each class counting equally.",
     "Sensitivity, specificity": "The share that is right in the positive class, and in the rest.",
+    "Predictive value": "The share of positive verdicts, or of negative ones, that would be right where the positive "
+    "class is as common as the stated prevalence.",
     "AUC": "The area under the ROC curve. 0.5 is chance, and 1 is perfect.",
     "p": "How often shuffled labels do as well.",
     **_REGION,
