@@ -69,7 +69,7 @@ class Visit(Value):
         if self.label and labels and folded(self.label) not in labels:
             raise UserError(
                 f"This visit of {self.subject} was begun with the label {' and '.join(labels.values())}. "
-                "Check the code, or give the visit another name."
+                "Check the code and the label, or give the visit another name."
             )
         return self if self.label or len(labels) != 1 else self.model_copy(update={"label": labels.popitem()[1]})
 

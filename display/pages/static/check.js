@@ -1,7 +1,7 @@
 // The daily check, and accepting the loss of a recording.
 
 import { send, shown } from "./commands.js";
-import { byId, mark, reveal, write } from "./dom.js";
+import { byId, mark, reveal, withLocalTimes, write } from "./dom.js";
 import { askWithReason } from "./reason.js";
 
 byId("check").addEventListener("click", () => send({ command: "check", operator: byId("operator").value.trim() || null }));
@@ -17,7 +17,7 @@ byId("check-baseline").addEventListener("click", () =>
 byId("accept-loss").addEventListener("click", () =>
   askWithReason({
     title: "Accept the loss",
-    text: `The recording lacks ${shown.status?.loss}. Accept that only if the right file cannot be put back.`,
+    text: `The recording lacks ${withLocalTimes(shown.status?.loss)}. Accept that only if the right file cannot be put back.`,
     actions: [["Accept", (_, signature) => ({ command: "accept_loss", ...signature })]],
   }),
 );

@@ -1,6 +1,6 @@
 // Sending commands one at a time, and saying how each ended.
 
-import { byId, mark, write } from "./dom.js";
+import { byId, mark, withLocalTimes, write } from "./dom.js";
 import { ask } from "./live.js";
 
 const TIMEOUT_MS = 5000;
@@ -16,7 +16,7 @@ export const shown = { status: null, pending: null };
 let [queue, followedId] = [Promise.resolve(), null];
 
 export function tell(text, failed = false) {
-  write(byId("outcome"), text);
+  write(byId("outcome"), withLocalTimes(text));
   mark(byId("outcome"), "failed", failed);
 }
 

@@ -41,3 +41,9 @@ export function fillTable(table, headings, rows) {
   table.replaceChildren(...(rows.length ? [head, body] : []));
   reveal(table.parentElement, rows.length);
 }
+
+/** The daemon's messages give times in UTC. A page gives them by its own clock, as its lists do. */
+export const withLocalTimes = (message) =>
+  message?.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\+00:00/g, (time) =>
+    new Date(time).toLocaleString([], { hourCycle: "h23", dateStyle: "medium", timeStyle: "short" }),
+  );

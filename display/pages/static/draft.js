@@ -64,6 +64,12 @@ export function settleCode() {
   owner = byId("subject").value.trim() || null;
 }
 
+/** The stored label has been corrected to this, so the field's is not one that would be lost. */
+export function useStoredLabel(label) {
+  byId("label").value = label;
+  used = { ...used, label };
+}
+
 /** `measuring` resolves to whether it succeeded, or to null if that is unknown. A note is used only once. */
 export async function useFor(measuring, ids = OWN) {
   settleCode();

@@ -2,7 +2,7 @@
 
 import { api, send, sendQuietly, shown, tell } from "./commands.js";
 import { byId, make, mark, offer, reveal, write } from "./dom.js";
-import { followCode, settleCode, useFor } from "./draft.js";
+import { followCode, settleCode, useFor, useStoredLabel } from "./draft.js";
 import { ask } from "./live.js";
 import { declare, unapplied } from "./probe.js";
 
@@ -50,7 +50,7 @@ export function followCorrection(line, correction) {
     followCode();
     sendQuietly({ command: "set", clear: ["subject"] });
   } else if ("label" in correction && text("label") === line.label) {
-    byId("label").value = correction.label;
+    useStoredLabel(correction.label);
   }
 }
 

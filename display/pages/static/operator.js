@@ -2,7 +2,7 @@
 
 import { showCheck } from "./check.js";
 import { adopt, api, cancel, send, shown, stationNumber, tell } from "./commands.js";
-import { byId, make, reveal, write } from "./dom.js";
+import { byId, make, reveal, withLocalTimes, write } from "./dom.js";
 import { showEntry, visitQuery } from "./entry.js";
 import { Lease, poll } from "./live.js";
 import { figure } from "./plot.js";
@@ -131,7 +131,7 @@ function show(view, elapsedMs) {
   followOwner(status);
   write(byId("facts"), facts(status));
   write(byId("validation"), view.validation && `This model in validation: ${view.validation}.`);
-  write(byId("problems"), view.trouble);
+  write(byId("problems"), withLocalTimes(view.trouble));
   adopt(status.job);
   showGuide(view.guide, status.job?.command === "set" ? null : status.job);
   showButtons(status, showEntry(view, asked));

@@ -35,7 +35,7 @@ function cellsOf(line) {
     new Date(line.time).toLocaleTimeString([], { hourCycle: "h23" }),
     make("span", line.is_step ? "who step" : "who", ...who),
     make("span", `result ${line.kind}`, line.result),
-    line.is_step ? "" : line.label,
+    make("span", "label", line.is_step ? "" : line.label),
     setting.filter(Boolean).join(", "),
     line.frames,
     line.snr_median && figure(line.snr_median),

@@ -97,6 +97,7 @@ def test_a_visit_is_corrected_voided_and_restored_from_today(station, page):
     press(page, "Change S200, visit 1$")
     answer(page, "Correct", subject="S020", reason="Digits swapped")
     holds(page, subject="")
+    expect(page.locator("#aside")).to_be_hidden()  # the corrected label is stored, and must not be offered to another
     fill(page, subject="S020")
     take_step(page, 2)
     verdict = re.compile(r"S020 visit 1control >?\d+%control")
@@ -238,6 +239,7 @@ def test_the_daily_check_is_run_failed_and_given_a_new_baseline(station, page):
     outcome.to_have_attribute("data-failed", "true")
     state.to_contain_text("Failed today")
     expect(page.locator("#problems")).to_contain_text("Mend the cause and check again, or set a new baseline.")
+    expect(page.locator("#problems")).to_contain_text(re.compile(r"The daily check of [^+]* \d\d:\d\d failed"))
     press(page, "Set its baseline")
     answer(page, "Take the baseline", reason="Serviced")
     state.to_contain_text("Passed today")
