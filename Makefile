@@ -5,7 +5,7 @@ FOLDERS := api cli core daemon display drivers engine formats models study syste
 PYTEST = $(BIN)/pytest --numprocesses 4 --dist loadfile -rs
 INSTALL = PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test test-slow test-all lint bench clean FORCE
+.PHONY: demo install test test-slow test-all test-vm lint bench clean FORCE
 
 demo: install
 	$(BIN)/optaxon demo $(ARGS)
@@ -19,6 +19,10 @@ test-slow: .venv/with-test
 	$(PYTEST) -m slow $(ARGS)
 
 test-all: test test-slow
+
+# As root on Debian, after: apt install qemu-system-x86 mmdebstrap e2fsprogs git
+test-vm: .venv/with-test
+	$(BIN)/pytest tests/vm --timeout 0 -rP $(ARGS)
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .
