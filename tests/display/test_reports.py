@@ -138,7 +138,7 @@ def test_a_swipe_over_a_chart_scrolls_the_page(reports):
 
 def test_nothing_is_cut_on_paper(folder, browser):
     with browser.new_page() as page:
-        for name in ("settings", "train"):
+        for name in ("settings", "train", "evaluate"):
             page.set_viewport_size({"width": 1280, "height": 800})
             page.goto((folder / f"{name}.html").as_uri())
             page.evaluate("dispatchEvent(new Event('beforeprint'))")
@@ -167,6 +167,8 @@ def test_a_report_says_how_it_was_made_but_not_where_or_of_whom(folder, reports)
     assert f"above {model.threshold:.1%}" in made["evaluate"]
     assert "60 scans of 28 subjects" in made["evaluate"]
     assert "the classes sum to 56" in made["evaluate"]
+    for explained in ("The shuffles that give each p use seed", "as common as the stated prevalence"):
+        assert explained in reports["evaluate"].locator("main").inner_text()
 
 
 def test_higher_is_said_of_the_slope_which_is_drawn_first(reports):
