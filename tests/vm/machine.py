@@ -1,6 +1,7 @@
 """One guest under QEMU, with no network, and the commands that are typed into it."""
 
 import json
+import secrets
 import socket
 import subprocess
 import threading
@@ -12,6 +13,7 @@ from .disk import BLOCK_BYTES, Disk
 from .usb import UsbSocket
 
 PATIENCE_S = 1200  # emulation is slow, and a busy machine is no fault
+_RESEED_NOW = 0x5207  # RNDRESEEDCRNG
 _KERNEL_OPTIONS = (
     "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check tsc=reliable norandmaps"
 )
@@ -56,7 +58,9 @@ class Machine:
         wait_for(lambda: self._monitor("query-status")["status"] != "inmigrate", "the memory", PATIENCE_S)
         self._monitor("cont")
         self._add_usb_socket()
-        self.shell(f"date --set @{time.time()}")
+        # Or each resumed guest would draw the same random numbers, and give its measurements the same ids.
+        reseed = f'open F, ">/dev/urandom"; syswrite F, "{secrets.token_hex()}"; ioctl F, {_RESEED_NOW}, 0 or die'
+        self.shell(f"date --set @{time.time()}; perl -e '{reseed}'")
 
     def _start(self, kernel_options, *more_options):
         parts = [self.usb, *self.disks]
