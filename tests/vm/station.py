@@ -20,7 +20,8 @@ fiber_um = 600
 listen = "127.0.0.1"
 """
 BRIGHTNESS = 0.08  # which suits that exposure
-TISSUE = {600: 0.05, 700: 0.4, 760: 0.4, 800: 0.5, 900: 0.4, 975: 0.08, 1050: 0.25}  # reflectance, by nm
+# Reflectance, by nm. Blood lets no green or blue light through.
+TISSUE = {585: 0, 600: 0.05, 700: 0.4, 760: 0.4, 800: 0.5, 900: 0.4, 975: 0.08, 1050: 0.25}
 
 
 def configure(device):
