@@ -63,7 +63,7 @@ class Received:
 
 def _holds_its_arrays(body: Message | Reply, blobs: list[bytes]) -> bool:
     specs = getattr(body, "arrays", ())
-    if len(specs) != len(blobs):
+    if len(specs) != len(blobs) or len({spec.name for spec in specs}) < len(specs):
         return False
     return all(spec.size_bytes in (len(blob), None) for spec, blob in zip(specs, blobs, strict=True))
 

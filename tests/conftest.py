@@ -11,5 +11,10 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="optaxon-state-")
 atexit.register(shutil.rmtree, os.environ["XDG_STATE_HOME"], ignore_errors=True)
 
+# The workers inherit this from the process that starts them, and so share the models that they train.
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    os.environ["OPTAXON_TEST_MODELS"] = tempfile.mkdtemp(prefix="optaxon-models-")
+    atexit.register(shutil.rmtree, os.environ["OPTAXON_TEST_MODELS"], ignore_errors=True)
+
 # Hundreds of commands are started, and each would otherwise compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

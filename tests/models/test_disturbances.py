@@ -53,7 +53,9 @@ def share_with(reason, frozen, study):
     return np.mean([reason in verdict.withheld for verdict in judge_study(frozen, study)])
 
 
-@pytest.mark.parametrize("method", ["auto", "taxonomic", "flnd"])
+@pytest.mark.parametrize(
+    "method", ["taxonomic", *(pytest.param(each, marks=pytest.mark.slow) for each in ("auto", "flnd"))]
+)
 def test_partial_contact_brings_no_more_wrong_verdicts(method):
     unseen = cohort(unseen=True)
     right, wrong = right_and_wrong(model(method), unseen)
@@ -108,6 +110,7 @@ def test_the_taxonomic_method_still_finds_the_lines_and_withholds_a_shift_that_t
     assert max(right_and_wrong(frozen, each)[1] for each in shifted) <= right_and_wrong(frozen, unseen)[1] + 2
 
 
+@pytest.mark.slow
 def test_a_disturbance_that_resembles_the_disease_is_withheld_and_not_learned_away():
     """Here the ill are only brighter."""
 

@@ -13,6 +13,7 @@ DATA = banded_set((12, 12), effect=6)
 QUICK_FLND = {"draws": 20, "sets": 2, "population": 10, "generations": 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "estimator",
     [AutoClassifier(preprocess="none"), TaxonomicClassifier(), FlndClassifier(settings=QUICK_FLND)],

@@ -1,6 +1,7 @@
 import json
 import os
 from contextlib import suppress
+from random import Random
 
 import numpy as np
 import pytest
@@ -83,10 +84,10 @@ def test_saving_overwrites_only_when_asked(tmp_path):
 
 
 @SEEDED
-@given(st.randoms(use_true_random=False), JUNK, st.booleans())
-def test_any_changed_field_gives_the_same_model_or_a_message(text, random, junk, remove):
+@given(st.integers(0, 10_000), JUNK, st.booleans())
+def test_any_changed_field_gives_the_same_model_or_a_message(text, seed, junk, remove):
     fields = json.loads(text)
-    node, key = random.choice(list(places(fields)))
+    node, key = Random(seed).choice(list(places(fields)))
     node[key] = junk
     if remove:
         del node[key]

@@ -1,6 +1,9 @@
 """The simulated bench and the engine, joined by a simulated clock."""
 
+import fcntl
+import os
 from functools import cache
+from pathlib import Path
 
 from optaxon.core.calibration import Calibration
 from optaxon.core.frame import Frame
@@ -17,6 +20,7 @@ from optaxon.engine.captures.exposure import find_exposure_ms
 from optaxon.engine.captures.measurement import Measurement
 from optaxon.engine.captures.reference import take_reference
 from optaxon.engine.judge import Judge
+from optaxon.models.model_file import load_model, save_model
 from optaxon.models.training.train import TrainOptions, train_model
 
 NEAR = Probe(separation_mm=20, fiber_um=1000)  # well exposed at 50 ms
@@ -25,8 +29,20 @@ FAR = Probe(separation_mm=30, fiber_um=600)  # well exposed at 3 s
 
 @cache
 def simulated_model(probe=NEAR, method="taxonomic", pixels=2048, folds=5):
-    cohort = simulate_cohort(30, 0, [probe], options=SimulatorOptions(pixels=pixels))
-    return train_model(cohort, TrainOptions(method=method, folds=folds, benchmarks=False)).model
+    """Trained once in a test run, by whichever worker needs it first."""
+
+    def train():
+        cohort = simulate_cohort(30, 0, [probe], options=SimulatorOptions(pixels=pixels))
+        return train_model(cohort, TrainOptions(method=method, folds=folds, benchmarks=False)).model
+
+    if "OPTAXON_TEST_MODELS" not in os.environ:  # a benchmark is using the rig
+        return train()
+    path = Path(os.environ["OPTAXON_TEST_MODELS"], f"{probe} {method} {pixels} {folds}.json")
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            save_model(train(), path)
+    return load_model(path)
 
 
 class Rig:
