@@ -15,12 +15,12 @@ def steady_s() -> float:
     return time.clock_gettime(_CLOCK)
 
 
-def computer_boot_id() -> str:
-    """New each time that the computer starts, as the steady clock does. Empty where the system has none."""
+def computer_boot_id() -> str | None:
+    """New each time that the computer starts, as the steady clock does. None where it cannot be read."""
     try:
         return BOOT_ID_FILE.read_text().strip()
     except OSError:
-        return ""
+        return None
 
 
 def is_date_certain() -> bool:

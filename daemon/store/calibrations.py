@@ -48,7 +48,7 @@ class CalibrationStore(Sealed):
     references: tuple[Reference, ...] = ()  # the latest first
     filled_dark: FilledDark | None = None
     lit_masked_pixels: tuple[int, ...] = ()  # which the driver calls masked, and a reference showed to gain light
-    computer_boot_id: str | None = None  # of the steady clock that the captures are on. Version 1 did not say
+    computer_boot_id: str | None = None  # of the steady clock that the captures are on, where that is known
 
     @classmethod
     def migrated(cls, content: dict[str, Any], from_version: int) -> dict[str, Any]:

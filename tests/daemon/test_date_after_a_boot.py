@@ -7,6 +7,7 @@ import pytest
 from optaxon.core import clock
 from optaxon.daemon.store.calibrations import CalibrationStore
 from optaxon.formats.sealed import read_sealed
+from optaxon.systemd.files import FILES
 from support.station import FAST_SIMULATOR, Station
 
 
@@ -65,3 +66,15 @@ def test_a_file_that_names_no_boot_is_kept_while_the_two_clocks_agree(stored, co
     later_s = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later_s)
     assert are_in_date(released.reloaded()) == {False}
+
+
+def test_a_boot_id_that_cannot_be_read_matches_no_other(stored, computer, monkeypatch):
+    (computer / "BOOT_ID_FILE").unlink()
+    hidden = stored.model_copy(update={"computer_boot_id": clock.computer_boot_id()})
+    later_s = time.time() + 600
+    monkeypatch.setattr(time, "time", lambda: later_s)
+    assert are_in_date(hidden.reloaded()) == {False}
+
+
+def test_the_daemons_unit_does_not_hide_the_boot_id():
+    assert "ProcSubset" not in FILES["daemon"].text()

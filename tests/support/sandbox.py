@@ -142,7 +142,8 @@ def confine_files(unit, user):
     for folder in own:
         mount(folder, folder, flags=BIND)
         set_read_only(folder, False)
-    mount("proc", "/proc", "proc", options=f"hidepid={unit['ProtectProc'][0]},subset={unit['ProcSubset'][0]}")
+    subset = "".join(f",subset={each}" for each in unit.get("ProcSubset", []))
+    mount("proc", "/proc", "proc", options=f"hidepid={unit['ProtectProc'][0]}{subset}")
 
 
 def start_unit(path):
