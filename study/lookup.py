@@ -6,7 +6,8 @@ import numpy as np
 
 from ..core.errors import UserError
 from ..core.study import Study
-from ..formats.recording.reader import Purpose, Recording
+from ..formats.recording.reader import Recording
+from ..formats.recording.stored import Purpose
 from ..formats.recording.table import RecordWithHistory, columns_of, read_records
 from ..models.cohort.selection import Selection, select_where
 

@@ -10,7 +10,8 @@ from ..core.errors import UserError
 from ..core.reasons import Reason
 from ..core.study import Study
 from ..core.verdict import Verdict
-from ..formats.recording.reader import Blinding, Recording
+from ..formats.recording.reader import Recording
+from ..formats.recording.stored import Blinding
 from ..formats.recording.table import VOID, RecordWithHistory, read_records, records_to_study
 from ..formats.recording.tally import AttemptTally, tally
 from ..formats.recording.visits import correctable_cells

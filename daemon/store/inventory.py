@@ -7,7 +7,8 @@ from pydantic import Field
 from ...core.errors import UserError
 from ...core.settings import Probe
 from ...core.value import Value
-from ...formats.recording.reader import Contents, Recording
+from ...formats.recording.reader import Recording
+from ...formats.recording.stored import Contents
 from ...formats.recording.table import time_text
 from ...formats.sealed import Sealed, read_sealed
 from ..folder import Folder

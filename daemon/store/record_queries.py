@@ -13,7 +13,8 @@ from pydantic_core import to_json
 
 from ...core.limits import MAX_MESSAGE_BYTES
 from ...formats.recording.excerpts import of_subject, read_excerpt
-from ...formats.recording.reader import Heading, Recording
+from ...formats.recording.reader import Recording
+from ...formats.recording.stored import Heading
 from ...formats.recording.table import RecordWithHistory, columns_of, read_records, window_on
 from ..commands import GetRecords
 from ..folder import Folder

@@ -9,7 +9,8 @@ import structlog
 
 from ...core.errors import UserError
 from ...formats.recording.database import DamagedRecording, fold_in_log
-from ...formats.recording.reader import Contents, Recording, StoredMeasurement
+from ...formats.recording.reader import Recording
+from ...formats.recording.stored import Contents, StoredMeasurement
 from ...formats.recording.table import VOID
 from ...formats.recording.writer import ACCEPTED_LOSS, Amendment
 from ...formats.sealed import write_sealed

@@ -8,7 +8,8 @@ from ...core.settings import Probe
 from ...core.spelling import SPELLED_COLUMNS, Column, Spellings
 from ...core.text import folded
 from .excerpts import may_clash, read_excerpt
-from .reader import Heading, Recording
+from .reader import Recording
+from .stored import Heading
 from .table import VOID, RecordWithHistory, find_record, read_records
 from .writer import Amendment
 

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable
 from ...core.spelling import Column
 from ...core.text import folded
 from .database import DamagedRecording
-from .reader import Heading, Purpose, Recording, StoredMeasurement
+from .reader import Recording
+from .stored import Heading, Purpose, StoredMeasurement
 from .table import RecordWithHistory, records_from
 
 Choice = Callable[[list[Heading]], Iterable[Heading]]

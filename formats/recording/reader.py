@@ -6,99 +6,24 @@ import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import FloatArray
-from ...core.daily_check import CheckResult
 from ...core.frame import Frame
-from ...core.measurement import Ending, Opening, Outcome
+from ...core.measurement import Opening, Outcome
 from ...core.record import REPLACES
 from ...core.run import Restart, RunEvent, read_run_event
 from ...core.setup import Setup
 from ...core.text import folded
 from .database import STAMP_TYPE, DamagedRecording, blinding_bytes, crc, open_for_reading, plain_errors
 from .running import running_id
+from .stored import Blinding, Contents, Heading, Purpose, StoredMeasurement
 from .writer import Amendment
-
-Purpose = Literal["study", "check", "run", "continuous"]
-
-
-@dataclass(frozen=True)
-class StoredMeasurement:
-    """A measurement as it was entered. Amendments are applied by `table`."""
-
-    number: int
-    opening: Opening
-    outcome: Outcome | None
-    hidden: bool  # blind, and not yet unblinded
-    setup_id: str
-    axis_id: str
-    model_document_id: str | None
-    running: bool = False  # it has no outcome yet, and is still being written
-
-    @property
-    def ending(self) -> Ending:
-        return self.outcome.ending if self.outcome else "interrupted"
-
-    @property
-    def purpose(self) -> Purpose:
-        if self.opening.run:
-            return "run"
-        return self.opening.entry.purpose if self.opening.entry else "continuous"
-
-    @property
-    def has_spectrum(self) -> bool:
-        return self.outcome is not None and self.outcome.frames > 0 and not self.opening.run
-
-    @property
-    def check_result(self) -> CheckResult | None:
-        return self.outcome.check if self.outcome else None
-
-    @property
-    def all_frames(self) -> int | None:
-        """Accepted or not. Unknown where it never ended."""
-        return self.outcome.frames + sum(self.outcome.rejected.values()) if self.outcome else None
-
-    @property
-    def name(self) -> str:
-        entry = self.opening.entry
-        kind = "run" if self.opening.run else "measurement"
-        return f"{kind} {self.opening.id}" + (f" of {entry.subject}" if entry else "")
-
-
-class Heading(NamedTuple):
-    """Enough of a measurement to choose whether to read it. None of it is verified."""
-
-    number: int
-    id: str
-    purpose: Purpose
-    started_unix_s: float
-    codes: frozenset[str]  # every one that it has had, folded
-    replaces: str | None
-
-
-@dataclass(frozen=True)
-class Blinding:
-    unix_s: float
-    operator: str | None
-    blind: bool
-    after_measurement: int
-    reason: str | None
-
-
-@dataclass(frozen=True)
-class Contents:
-    """Enough to tell whether one recording holds all that another did."""
-
-    measurements: dict[str, int]  # each one's number, by its id
-    amendments: tuple[int, ...]  # by their checksums
-    blinding_events: tuple[int, ...]
-    unended: frozenset[str] = frozenset()  # the ids of those with no outcome
 
 
 class Recording:

@@ -23,7 +23,8 @@ from ...core.tissue import Absence
 from ...core.verdict import Verdict
 from ..stack import with_facts
 from ..tables.names import in_one_case
-from .reader import Purpose, Recording, StoredMeasurement
+from .reader import Recording
+from .stored import Purpose, StoredMeasurement
 from .visits import REPEAT_BEGUN, shown_probability, visit_fields
 from .writer import Amendment
 
