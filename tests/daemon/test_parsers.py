@@ -95,7 +95,10 @@ def test_a_client_passes_over_a_message_that_it_cannot_read(samples, impostor):
         frames = [[topic, data.draw(spoiled_json(body)), *blobs], [topic, body, *blobs[1:]], [topic], [b"\xff", body]]
         publisher.send_multipart(data.draw(st.sampled_from([frames[0], *frames])))
         if received := subscription.receive(20):
-            assert [array.tobytes() for array in received.arrays.values()] == received.blobs
+            # An array of a type that only a newer daemon knows is passed over.
+            sent = zip(getattr(received.message, "arrays", ()), received.blobs, strict=True)
+            known = {spec.name: blob for spec, blob in sent if spec.dtype in ("<f4", "<f8", "u1")}
+            assert {name: array.tobytes() for name, array in received.arrays.items()} == known
 
     with client.subscribe("") as subscription:
         publisher.recv()
