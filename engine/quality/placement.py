@@ -14,7 +14,8 @@ from .noise import NoiseModel
 _ROW_PERIOD_S, _ROWS = 0.2, 6
 _NOISE_SIGMAS = 7
 _MOST_RESHAPING, _MOST_UNEXPLAINED = 0.025, 0.005  # of the brightest band
-_LONG_EXPOSURE_MS, _LIFTED_SHARE = 2000.0, 0.6  # a lift as long as one frame leaves a half of one at most
+_LONG_EXPOSURE_MS = 2000.0
+LIFTED_SHARE = 0.6  # of the light. A lift as long as one frame leaves a half of one at most
 _PACE_MARGIN = 3  # blood may have changed this much faster while the probe moved than before or after
 
 
@@ -43,7 +44,7 @@ class PlacementWatch:
 
     def note_moving_frame(self, light: FloatArray, stamp_s: float, jumped: bool) -> None:
         """A probe is called moving for a while after its last jump. Those frames show what the blood does there."""
-        if self._hides_lifts and self._bands.means(light).sum() < _LIFTED_SHARE * self._before[-1].bands.sum():
+        if self._hides_lifts and self._bands.means(light).sum() < LIFTED_SHARE * self._before[-1].bands.sum():
             self._lifted = True
         if jumped:
             self._after.clear()  # and this frame is partly from before

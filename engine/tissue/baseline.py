@@ -12,12 +12,12 @@ from ..captures.frames import blocked_frame_count
 from ..quality.bands import Bands
 from ..quality.blood import BloodFit
 from ..quality.motion import LEVEL_PER_BLOOD
+from ..quality.placement import LIFTED_SHARE
 
 _FEWEST_FRAMES = 3
 _LONGEST_GAP_S = 10.0  # too little to move the probe to someone else
 _MOST_UNEXPLAINED = 0.02  # of the brightest band
 _WELL_LIT_SHARE = 0.25  # of the brightest band
-_LIFTED_SHARE = 0.6  # of a band's light. A lift as long as one frame leaves a half of one at most
 _OFF_THE_SKIN: frozenset[Cause] = frozenset({Reason.LOW_SIGNAL, Reason.NOT_TISSUE})
 
 
@@ -82,7 +82,7 @@ def _has_lost_light(earlier: Setup, earlier_light: FloatArray, setup: Setup, lig
     bands = Bands(setup.instrument.axis)
     scale = min(setup.settings.integration_ms / earlier.settings.integration_ms, 1)  # a longer exposure may clip
     before, after = bands.means(earlier_light) * scale, bands.means(light)
-    return bool(((after < _LIFTED_SHARE * before) & (before > _WELL_LIT_SHARE * before.max())).any())
+    return bool(((after < LIFTED_SHARE * before) & (before > _WELL_LIT_SHARE * before.max())).any())
 
 
 def _longest_gap_s(earlier: Setup, setup: Setup) -> float:
